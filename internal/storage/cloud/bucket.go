@@ -1,12 +1,10 @@
 // Package cloud connects package storage to S3, Google Cloud Storage and
-// Azure, through gocloud.dev. Importing it registers them.
+// Azure. Importing it registers them.
 package cloud
 
 import (
 	"bytes"
 	"context"
-	"fmt"
-	"io"
 	"strings"
 
 	"gocloud.dev/blob"
@@ -20,7 +18,9 @@ func init() {
 	storage.Register("abfss", openAzure)
 }
 
-// bucket is a storage.Bucket. The SDKs' retries are off: the store has its own.
+const contentType = "application/octet-stream"
+
+// bucket is a storage.Bucket on gocloud.dev. The SDKs' retries are off: the store has its own.
 type bucket struct {
 	blobs   *blob.Bucket
 	address storage.Address
@@ -32,22 +32,13 @@ type bucket struct {
 }
 
 func (b *bucket) Get(ctx context.Context, key string, offset, length int64) ([]byte, int64, error) {
-	switch {
-	case offset >= 0:
-		return b.read(ctx, key, offset, length, nil)
-	case b.suffix != nil:
+	if offset < 0 && b.suffix != nil {
 		return b.read(ctx, key, 0, length, b.suffix(length))
 	}
-	// The file's start tells its size, and is all there is of a small one.
-	data, size, err := b.read(ctx, key, 0, length, nil)
-	if err != nil || size <= length {
-		return data, size, err
-	}
-	return b.read(ctx, key, size-length, length, nil)
+	return tailByStart(offset, length, func(offset int64) ([]byte, int64, error) { return b.read(ctx, key, offset, length, nil) })
 }
 
 func (b *bucket) read(ctx context.Context, key string, offset, length int64, options *blob.ReaderOptions) (data []byte, size int64, err error) {
-	var refused error
 	err = watched(ctx, func(ctx context.Context) error {
 		reader, err := b.blobs.NewRangeReader(ctx, key, offset, length, options)
 		if err != nil {
@@ -55,28 +46,9 @@ func (b *bucket) read(ctx context.Context, key string, offset, length int64, opt
 		}
 		defer func() { _ = reader.Close() }()
 		size = reader.Size()
-		wanted := max(size-offset, 0)
-		if length >= 0 {
-			wanted = min(wanted, length)
-		}
-		location := storage.Join(b.address.String(), key)
-		if refused = storage.CheckRange(location, offset, wanted, size); refused != nil {
-			return nil
-		}
-		data = make([]byte, wanted)
-		if _, err = io.ReadFull(reader, data); err != nil {
-			return err
-		}
-		// Reading to the end also frees the connection for the next request.
-		extra, err := io.Copy(io.Discard, io.LimitReader(reader, 1))
-		if extra > 0 {
-			refused = fmt.Errorf("%s: the store sent other bytes than the range that was asked for", location)
-		}
+		data, err = readBody(reader, storage.Join(b.address.String(), key), offset, length, size)
 		return err
 	})
-	if err == nil {
-		err = refused
-	}
 	return data, size, err
 }
 
@@ -113,7 +85,7 @@ func (b *bucket) List(ctx context.Context, query storage.Query) (objects []stora
 }
 
 func (b *bucket) Put(ctx context.Context, key string, data []byte, ifAbsent bool) error {
-	options := &blob.WriterOptions{ContentType: "application/octet-stream", IfNotExist: ifAbsent}
+	options := &blob.WriterOptions{ContentType: contentType, IfNotExist: ifAbsent}
 	b.tune(options, len(data))
 	return watched(ctx, func(ctx context.Context) error { return b.blobs.Upload(ctx, key, bytes.NewReader(data), options) })
 }

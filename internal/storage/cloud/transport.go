@@ -40,6 +40,9 @@ type exchange struct {
 
 type exchangeKey struct{}
 
+// final is an error about an answer that came whole, so asking again would not help.
+type final struct{ error }
+
 // watched runs a call to an SDK, and reports its failure as the wire showed it.
 func watched(ctx context.Context, call func(ctx context.Context) error) error {
 	ctx, abort := context.WithCancelCause(ctx)
@@ -48,6 +51,8 @@ func watched(ctx context.Context, call func(ctx context.Context) error) error {
 	err := call(context.WithValue(ctx, exchangeKey{}, seen))
 	if err == nil {
 		return nil
+	} else if verdict, ok := errors.AsType[final](err); ok {
+		return verdict.error
 	}
 	seen.mu.Lock()
 	defer seen.mu.Unlock()
