@@ -2,16 +2,14 @@ package deltawrite
 
 import (
 	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
-	"slices"
 
-	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/compress/snappy"
 
 	"github.com/xlate-tables/xlate/internal/delta"
+	"github.com/xlate-tables/xlate/internal/parquetfile/parquetwrite"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -20,8 +18,6 @@ const (
 	headCheckpointInterval = 10
 	// filesPerPart is the most files in one part of a checkpoint.
 	filesPerPart = 100_000
-	// rowsAtOnce is how many rows are passed to the Parquet writer together.
-	rowsAtOnce = 64
 )
 
 // checkpointIsDue is true once replaying the log costs a reader more than a
@@ -39,6 +35,7 @@ type checkpointRow struct {
 	Txn      *txnRow      `parquet:"txn"`
 }
 
+// addRow gives only the schema. addColumns writes the values.
 type addRow struct {
 	Path             string             `parquet:"path"`
 	PartitionValues  map[string]*string `parquet:"partitionValues"`
@@ -133,64 +130,25 @@ func (w *writer) checkpoint(ctx context.Context) error {
 	return nil
 }
 
-// quickSnappy compresses at three times the speed of the library's choice, into files a little larger.
-type quickSnappy struct{ snappy.Codec }
-
-func (*quickSnappy) Encode(dst, src []byte) ([]byte, error) {
-	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
-}
-
-// likelySize spares a checkpoint's buffer from doubling.
-func likelySize(records []*record) int {
-	size := 0
-	for _, r := range records {
-		size += len(r.path) + r.stats.end - r.stats.start
-	}
-	return size/2 + 16<<10
-}
-
+// encodeCheckpoint leaves the schema and the table's own rows to the Parquet library.
 func (w *writer) encodeCheckpoint(first []checkpointRow, records []*record) ([]byte, error) {
-	out := bytes.NewBuffer(make([]byte, 0, likelySize(records)))
-	file := parquet.NewGenericWriter[checkpointRow](out, parquet.Compression(&quickSnappy{}), parquet.DataPageVersion(1), parquet.PageBufferSize(128<<10),
-		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain), parquet.MaxRowsPerRowGroup(10_000), parquet.SkipPageBounds("add", "stats"), parquet.SkipPageStatistics("add", "stats"))
-	if _, err := file.Write(first); err != nil {
+	var start bytes.Buffer
+	library := parquet.NewGenericWriter[checkpointRow](&start, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
+		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain), parquet.PageBufferSize(4<<10), parquet.WriteBufferSize(0))
+	_, err := library.Write(first)
+	if err = cmp.Or(err, library.Close()); err != nil {
 		return nil, err
 	}
-	unpacker := statsUnpacker{store: w.files.stats}
-	text := make([]byte, 0, rowsAtOnce<<10)
-	partitions := map[string]map[string]*string{}
-	rows, adds := make([]checkpointRow, rowsAtOnce), make([]addRow, rowsAtOnce)
-	for chunk := range slices.Chunk(records, rowsAtOnce) {
-		text = text[:0]
-		for i, r := range chunk {
-			stats, err := unpacker.read(r.stats)
-			if err != nil {
-				return nil, err
-			}
-			values := partitions[r.partition]
-			if values == nil {
-				// Restating brings back the nulls that an earlier checkpoint's reader left out.
-				if err := json.Unmarshal([]byte(w.encoder.restate(parsePartition(r.partition))), &values); err != nil {
-					return nil, err
-				}
-				partitions[r.partition] = values
-			}
-			// A resumed run does not know when each file was added, yet must write
-			// the same bytes, or it could not complete a checkpoint of several parts.
-			adds[i] = addRow{Path: r.path, PartitionValues: values, Size: r.size, ModificationTime: w.time.UnixMilli()}
-			if len(stats) > 0 {
-				text = append(text, stats...)
-				adds[i].Stats = text[len(text)-len(stats):]
-			}
-			if v := r.vector; v != nil {
-				adds[i].DeletionVector = &vectorRow{v.StorageType, v.PathOrInlineDv, int32(v.Offset), int32(v.SizeInBytes), v.Cardinality}
-			}
-			rows[i].Add = &adds[i]
-		}
-		if _, err := file.Write(rows[:len(chunk)]); err != nil {
-			return nil, err
-		}
+	stats, err := w.files.stats.reader()
+	if err != nil {
+		return nil, err
 	}
-	err := file.Close()
-	return out.Bytes(), err
+	file, err := parquetwrite.Extend(start.Bytes(), likelySize(records))
+	if err != nil {
+		return nil, err
+	}
+	if err := (&addColumns{w, stats, map[string][]partitionValue{}}).write(file, records); err != nil {
+		return nil, err
+	}
+	return file.Finish()
 }

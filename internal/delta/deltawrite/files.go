@@ -16,8 +16,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/parallel"
 )
 
-// groupSize is how many added files share a worker, a block of statistics and
-// a file of deletion vectors.
+// groupSize is how many added files share a worker and a file of deletion vectors.
 const groupSize = 256
 
 // group is the encoded form of some of a version's added files.
@@ -64,13 +63,13 @@ func (w *writer) appendFiles(ctx context.Context, data []byte, v *history.Versio
 	data = w.withRoom(data, size)
 	for _, g := range groups {
 		data = append(data, g.scratch.lines...)
-		scratches.Put(g.scratch)
 		for _, r := range g.records {
 			if old := w.files.records[r.path]; old != nil {
 				return nil, fmt.Errorf("the source lists %s twice, which a Delta table cannot; remove one listing from the source", r.path)
 			}
-			w.files.put(r)
+			w.files.put(r, g.scratch.stats[r.stats.start:r.stats.end])
 		}
+		scratches.Put(g.scratch)
 		w.actionsSinceCheckpoint += len(g.records)
 	}
 	if repartitioned {
@@ -143,9 +142,9 @@ func (w *writer) encodeGroup(ctx context.Context, files []*history.File, leaving
 			g.unchanged = append(g.unchanged, r.path)
 			continue
 		}
-		r.stats.start = len(room.stats)
+		r.stats.start = int32(len(room.stats)) // in the scratch, until the record is put
 		room.stats = w.encoder.appendStats(room.stats, file, r.vector != nil, room)
-		r.stats.end, g.records = len(room.stats), append(g.records, r)
+		r.stats.end, g.records = int32(len(room.stats)), append(g.records, r)
 	}
 	if err := vectors.stage(ctx, w.store, w.root, w.commit.Plan); err != nil {
 		return g, err
@@ -153,7 +152,6 @@ func (w *writer) encodeGroup(ctx context.Context, files []*history.File, leaving
 	for _, r := range g.records {
 		room.lines = appendAdd(room.lines, r, room.stats[r.stats.start:r.stats.end], quoteOwnJSON, dataChange)
 	}
-	w.files.stats.keep(room.stats, g.records)
 	return g, nil
 }
 
@@ -200,12 +198,15 @@ func (w *writer) appendRemoves(data []byte, leaving map[string]*record, groups [
 // columns that no longer partition the table. A new partition column comes
 // with every file in the version's own changes.
 func (w *writer) appendRepartitioned(data []byte, newest int64, dataChange bool) ([]byte, error) {
-	unpacker := statsUnpacker{store: w.files.stats}
+	kept, err := w.files.stats.reader()
+	if err != nil {
+		return nil, err
+	}
 	for _, r := range w.files.inOrder() {
 		if r.order > newest {
 			break
 		}
-		stats, err := unpacker.read(r.stats)
+		stats, err := kept.read(r.stats)
 		if err != nil {
 			return nil, err
 		}

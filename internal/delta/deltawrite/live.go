@@ -42,9 +42,9 @@ type liveSet struct {
 	removed map[string]bool
 }
 
-func (s *liveSet) put(r *record) {
+func (s *liveSet) put(r *record, stats []byte) {
 	s.added++
-	r.order, s.records[r.path] = s.added, r
+	r.order, r.stats, s.records[r.path] = s.added, s.stats.keep(r.path, stats), r
 }
 
 func (s *liveSet) remove(path string) {
@@ -101,21 +101,13 @@ func recordOf(action *delta.FileAction) *record {
 
 // replay applies a commit of ours, which has its removes before its adds.
 func (s *liveSet) replay(actions []delta.FileAction, modified int64) {
-	var text []byte
-	var records []*record
-	for chunk := range slices.Chunk(actions, groupSize) {
-		text, records = text[:0], records[:0]
-		for i := range chunk {
-			action := &chunk[i]
-			if action.Remove {
-				s.remove(action.Path)
-				continue
-			}
-			r, start := recordOf(action), len(text)
-			text = append(text, action.StatsJSON()...)
-			r.modified, r.stats, records = modified, statsRef{start: start, end: len(text)}, append(records, r)
-			s.put(r)
+	for i := range actions {
+		if action := &actions[i]; action.Remove {
+			s.remove(action.Path)
+		} else {
+			r := recordOf(action)
+			r.modified = modified
+			s.put(r, action.StatsJSON())
 		}
-		s.stats.keep(text, records)
 	}
 }

@@ -2,98 +2,119 @@ package deltawrite
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/xlate-tables/xlate/internal/parallel"
+	"github.com/xlate-tables/xlate/internal/parquetfile/parquetwrite"
 )
 
 const (
-	// statsInMemory is how many bytes of blocks are held before the rest go to a temporary file.
+	// statsInMemory is how many bytes of pages are held before the rest go to a temporary file.
 	statsInMemory = 2 << 20
-	// statsBlockSize is the text below which several groups share a block.
-	statsBlockSize = 64 << 10
+	// A page has this many files on average, or ends at this much text.
+	filesPerPage, mostPageText = 128, 1 << 20
+	// The levels of a checkpoint's row that is an add, and of its statistics.
+	addLevel, statsLevel = 1, 2
+	// packers is how many pages are compressed at once.
+	packers = 4
 )
 
-// statsStore keeps the statistics of the live files in compressed blocks. They
-// are most of a file's record, and only checkpoints need them again.
-type statsStore struct {
-	mu     sync.Mutex
-	budget int
-	// open is the block that small groups are added to, and text what it holds.
-	open *statsBlock
-	text []byte
+// endsPage goes by the file, not by its position, so that a removal leaves the
+// other pages as they are, and a resumed run cuts them where the first did.
+func endsPage(path string, text int) bool {
+	return text >= mostPageText || xxh3.HashString(path)%filesPerPage == 0
+}
 
+// statsStore keeps the statistics of the live files, which are most of their
+// records. Only checkpoints need them again, so they are kept as a checkpoint's
+// compressed pages, and copied into each for as long as a page's files are live.
+type statsStore struct {
+	// open is the page that is being added to, and gathered what it holds.
+	open     *statsPage
+	gathered *parquetwrite.Page
+	text     int
+	packing  errgroup.Group
+
+	mu      sync.Mutex // guards the rest while pages are being packed
+	budget  int
 	spill   *os.File
 	spilled int64
 	// noSpill means that there is no room for a temporary file, so memory must do.
 	noSpill bool
 }
 
-// statsBlock is in memory, or else at an offset of the temporary file.
-type statsBlock struct {
-	packed       []byte
-	offset, size int64
+// statsPage has its data in memory, or else at an offset of the temporary file.
+type statsPage struct {
+	parquetwrite.PackedPage
+	offset, length int64
 }
 
-// statsRef is a part of a block's text.
+// statsRef is one of a page's values: its number, and where it lies among them.
 type statsRef struct {
-	block      *statsBlock
-	start, end int
+	page              *statsPage
+	place, start, end int32
 }
 
-var packBuffers = sync.Pool{New: func() any { return new([]byte) }}
+func newStatsStore(budget int) *statsStore {
+	s := &statsStore{budget: budget}
+	s.packing.SetLimit(packers)
+	return s
+}
 
-// keep stores text, and completes the records' references, which so far point into it.
-func (s *statsStore) keep(text []byte, records []*record) {
-	var block *statsBlock
-	offset := 0
-	if len(text) >= statsBlockSize {
-		block = &statsBlock{}
-		pack(text, func(packed []byte) {
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.put(block, packed)
-		})
+var (
+	gatherers   = sync.Pool{New: func() any { return &parquetwrite.Page{MostDefinition: statsLevel} }}
+	pagePackers = sync.Pool{New: func() any { return new(parquetwrite.Packer) }}
+)
+
+func addStats(page *parquetwrite.Page, text []byte) {
+	if len(text) == 0 {
+		page.Null(0, addLevel)
 	} else {
-		block, offset = s.share(text)
-	}
-	for _, r := range records {
-		r.stats = statsRef{block, offset + r.stats.start, offset + r.stats.end}
+		parquetwrite.AddText(page, 0, text)
 	}
 }
 
-func pack(text []byte, use func(packed []byte)) {
-	buffer := packBuffers.Get().(*[]byte)
-	defer packBuffers.Put(buffer)
-	*buffer = s2.Encode((*buffer)[:cap(*buffer)], text) //nolint:staticcheck // S2 is frozen but already linked, and the bytes never outlive the run
-	use(*buffer)
+// keep stores a file's statistics.
+func (s *statsStore) keep(path string, text []byte) statsRef {
+	if s.open == nil {
+		s.open, s.gathered, s.text = &statsPage{}, gatherers.Get().(*parquetwrite.Page), 0
+	}
+	addStats(s.gathered, text)
+	end := len(s.gathered.Values())
+	ref := statsRef{s.open, int32(s.gathered.Count() - 1), int32(end - len(text)), int32(end)}
+	if s.text += len(text); endsPage(path, s.text) {
+		page, gathered := s.open, s.gathered
+		s.open, s.gathered = nil, nil
+		s.packing.Go(func() error { return parallel.Guard(func() error { return s.pack(page, gathered) }) })
+	}
+	return ref
 }
 
-func (s *statsStore) share(text []byte) (block *statsBlock, offset int) {
+func (s *statsStore) pack(page *statsPage, gathered *parquetwrite.Page) (err error) {
+	packer := pagePackers.Get().(*parquetwrite.Packer)
+	defer pagePackers.Put(packer)
+	if page.PackedPage, err = packer.Pack(gathered); err != nil {
+		return err
+	}
+	gatherers.Put(gathered)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.open == nil {
-		s.open = &statsBlock{}
-	}
-	block, offset = s.open, len(s.text)
-	if s.text = append(s.text, text...); len(s.text) >= statsBlockSize {
-		pack(s.text, func(packed []byte) { s.put(block, packed) })
-		s.open, s.text = nil, s.text[:0]
-	}
-	return block, offset
-}
-
-func (s *statsStore) put(block *statsBlock, packed []byte) {
-	if s.budget -= len(packed); s.budget < 0 && !s.noSpill {
-		if s.noSpill = s.writeOut(packed) != nil; !s.noSpill {
-			block.offset, block.size = s.spilled, int64(len(packed))
-			s.spilled += block.size
-			return
+	page.length = int64(len(page.Data))
+	if s.budget -= len(page.Data); s.budget < 0 && !s.noSpill {
+		if s.noSpill = s.writeOut(page.Data) != nil; !s.noSpill {
+			page.Data, page.offset, s.spilled = nil, s.spilled, s.spilled+page.length
+			return nil
 		}
 	}
-	block.packed = bytes.Clone(packed)
+	page.Data = bytes.Clone(page.Data)
+	return nil
 }
 
 func (s *statsStore) writeOut(packed []byte) (err error) {
@@ -108,43 +129,69 @@ func (s *statsStore) writeOut(packed []byte) (err error) {
 }
 
 func (s *statsStore) close() {
-	if s.spill != nil {
+	if _ = s.packing.Wait(); s.spill != nil { // nothing will read the pages now
 		_ = s.spill.Close()
 		_ = os.Remove(s.spill.Name())
 		s.spill = nil
 	}
 }
 
-// statsUnpacker reads statistics back, while none are being stored. It is quick
-// on records in their order.
-type statsUnpacker struct {
+// statsReader reads statistics back, until more are stored. It is quick on
+// records in their order.
+type statsReader struct {
 	store        *statsStore
-	block        *statsBlock
-	packed, text []byte
+	page         *statsPage
+	packed, body []byte
 }
 
-func (u *statsUnpacker) read(ref statsRef) ([]byte, error) {
-	if ref.block == u.store.open {
-		return u.store.text[ref.start:ref.end], nil
-	}
-	if ref.block != u.block {
-		if err := u.unpack(ref.block); err != nil {
-			return nil, fmt.Errorf("statistics that were set aside in %s cannot be read back: %w; run apply again", os.TempDir(), err)
+func (s *statsStore) reader() (*statsReader, error) { return &statsReader{store: s}, s.packing.Wait() }
+
+// wholePage returns the stored page that holds these records' statistics and no others, or nil.
+func (r *statsReader) wholePage(records []*record) *statsPage {
+	page := records[0].stats.page
+	for i, record := range records {
+		if record.stats.page != page || int(record.stats.place) != i {
+			return nil
 		}
 	}
-	return u.text[ref.start:ref.end], nil
+	if page == r.store.open || page.Count != len(records) {
+		return nil
+	}
+	return page
 }
 
-func (u *statsUnpacker) unpack(block *statsBlock) (err error) {
-	packed := block.packed
-	if packed == nil {
-		u.packed = append(u.packed[:0], make([]byte, block.size)...)
-		if _, err := u.store.spill.ReadAt(u.packed, block.offset); err != nil {
-			return err
-		}
-		packed = u.packed
+// load returns a page whose data lasts until the next call.
+func (r *statsReader) load(page *statsPage) (parquetwrite.PackedPage, error) {
+	packed := page.PackedPage
+	if packed.Data != nil {
+		return packed, nil
 	}
-	u.block = block
-	u.text, err = s2.Decode(u.text[:cap(u.text)], packed)
-	return err
+	r.packed = append(r.packed[:0], make([]byte, page.length)...)
+	packed.Data = r.packed
+	_, err := r.store.spill.ReadAt(r.packed, page.offset)
+	return packed, lostStats(err)
+}
+
+func (r *statsReader) read(ref statsRef) ([]byte, error) {
+	if ref.page == r.store.open {
+		return r.store.gathered.Values()[ref.start:ref.end], nil
+	}
+	if ref.page != r.page {
+		packed, err := r.load(ref.page)
+		if err != nil {
+			return nil, err
+		}
+		if r.body, err = s2.Decode(r.body[:cap(r.body)], packed.Data); err != nil || len(r.body) != packed.Size {
+			return nil, lostStats(errors.Join(err, errors.New("they have changed")))
+		}
+		r.page = ref.page
+	}
+	return r.body[ref.page.ValuesAt:][ref.start:ref.end], nil
+}
+
+func lostStats(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("statistics that were set aside in %s cannot be read back: %w; run apply again", os.TempDir(), err)
 }

@@ -1,0 +1,121 @@
+// Package parquetwrite assembles Parquet files of table metadata from pages.
+package parquetwrite
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/crc32"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+const magic = "PAR1"
+
+// Builder adds row groups to a file that parquet-go began. Unlike that
+// library's writer, it takes pages that are compressed already.
+type Builder struct {
+	data   []byte
+	schema *parquet.Schema
+	footer format.FileMetaData
+	page   Page
+	packer Packer
+}
+
+// Extend continues a file that has no dictionary pages. Room is how much it is likely to grow.
+func Extend(file []byte, room int) (*Builder, error) {
+	opened, err := parquet.OpenFile(bytes.NewReader(file), int64(len(file)), parquet.SkipPageIndex(true))
+	if err != nil {
+		return nil, err
+	}
+	b := &Builder{schema: opened.Schema(), footer: *opened.Metadata()}
+	end := int64(len(magic))
+	for _, group := range b.footer.RowGroups {
+		for i := range group.Columns {
+			// Readers expect page indexes for all row groups or for none.
+			c := &group.Columns[i]
+			c.ColumnIndexOffset, c.ColumnIndexLength, c.OffsetIndexOffset, c.OffsetIndexLength = 0, 0, 0, 0
+			end = max(end, c.MetaData.DataPageOffset+c.MetaData.TotalCompressedSize)
+		}
+	}
+	b.data = append(make([]byte, 0, len(file)+room), file[:end]...)
+	return b, nil
+}
+
+// Chunk is one column of the row group that is being added. Its values go into
+// Page, which becomes its last page, or come as whole pages.
+type Chunk struct {
+	*Page
+	// Path is the column's names, joined by dots.
+	Path    string
+	builder *Builder
+	meta    *format.ColumnMetaData
+}
+
+// RowGroup adds rows. A column to which fill adds nothing is null from its root.
+func (b *Builder) RowGroup(rows int, fill func(*Chunk) error) error {
+	group := format.RowGroup{NumRows: int64(rows), FileOffset: int64(len(b.data)), Ordinal: int16(len(b.footer.RowGroups))}
+	for _, path := range b.schema.Columns() {
+		leaf, _ := b.schema.Lookup(path...)
+		b.page.MostRepetition, b.page.MostDefinition = byte(leaf.MaxRepetitionLevel), byte(leaf.MaxDefinitionLevel)
+		meta := format.ColumnMetaData{
+			Type: format.Type(leaf.Node.Type().Kind()), PathInSchema: path, Codec: format.Snappy,
+			Encoding: []format.Encoding{format.Plain, format.RLE}, DataPageOffset: int64(len(b.data)),
+		}
+		chunk := &Chunk{&b.page, strings.Join(path, "."), b, &meta}
+		if err := fill(chunk); err != nil {
+			return err
+		}
+		if meta.NumValues == 0 && chunk.Count() == 0 {
+			for range rows {
+				chunk.Null(0, 0)
+			}
+		}
+		if err := chunk.Flush(); err != nil {
+			return err
+		}
+		group.Columns = append(group.Columns, format.ColumnChunk{MetaData: meta})
+		group.TotalByteSize += meta.TotalUncompressedSize
+		group.TotalCompressedSize += meta.TotalCompressedSize
+	}
+	b.footer.RowGroups, b.footer.NumRows = append(b.footer.RowGroups, group), b.footer.NumRows+group.NumRows
+	return nil
+}
+
+// Flush ends the page that is being gathered, which must hold whole rows.
+func (c *Chunk) Flush() error {
+	if c.Count() == 0 {
+		return nil
+	}
+	page, err := c.builder.packer.Pack(c.Page)
+	if err != nil {
+		return err
+	}
+	return c.AddPage(page)
+}
+
+// AddPage adds a page of whole rows. None may be waiting in Page.
+func (c *Chunk) AddPage(page PackedPage) error {
+	header, err := thrift.Marshal(new(thrift.CompactProtocol), &format.PageHeader{
+		Type: format.DataPage, UncompressedPageSize: int32(page.Size), CompressedPageSize: int32(len(page.Data)), CRC: int32(crc32.ChecksumIEEE(page.Data)),
+		DataPageHeader: thrift.New(format.DataPageHeader{
+			NumValues: int32(page.Count), Encoding: format.Plain, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+			Statistics: format.Statistics{NullCount: int64(page.Nulls)},
+		}),
+	})
+	c.builder.data = append(append(c.builder.data, header...), page.Data...)
+	c.meta.NumValues += int64(page.Count)
+	c.meta.Statistics.NullCount += int64(page.Nulls)
+	c.meta.TotalUncompressedSize += int64(len(header) + page.Size)
+	c.meta.TotalCompressedSize += int64(len(header) + len(page.Data))
+	return err
+}
+
+// Finish returns the file.
+func (b *Builder) Finish() ([]byte, error) {
+	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &b.footer)
+	footer = append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...)
+	return append(b.data, footer...), err
+}
