@@ -30,6 +30,10 @@ func (r router) listSparingly(ctx context.Context, dir string, describe func(str
 	return routed(r, dir, func(s Store) ([]Object, error) { return ListSparingly(ctx, s, dir, describe) })
 }
 
+func (c *Confined) listSparingly(ctx context.Context, dir string, describe func(string) bool) ([]Object, error) {
+	return ListSparingly(ctx, c.Store, dir, describe)
+}
+
 func (l *Local) listSparingly(ctx context.Context, dir string, describe func(string) bool) ([]Object, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(absentIfBelowFile(err), fs.ErrNotExist) {

@@ -37,10 +37,14 @@ func (l *Local) Stage(ctx context.Context, location string, data []byte) error {
 
 // Publish implements Store.
 func (l *Local) Publish(ctx context.Context, files ...File) error {
-	return adviseIfFull(despiteSweeps(func() error { return l.publish(ctx, files) }))
+	return l.publishInTurn(ctx, func() error { return nil }, files)
 }
 
-func (l *Local) publish(ctx context.Context, files []File) error {
+func (l *Local) publishInTurn(ctx context.Context, turn func() error, files []File) error {
+	return adviseIfFull(despiteSweeps(func() error { return l.publish(ctx, turn, files) }))
+}
+
+func (l *Local) publish(ctx context.Context, turn func() error, files []File) error {
 	temporaries := make([]string, 0, len(files))
 	defer func() {
 		for _, temporary := range temporaries {
@@ -56,6 +60,11 @@ func (l *Local) publish(ctx context.Context, files []File) error {
 		if err := os.Chtimes(temporary, file.Modified, file.Modified); err != nil {
 			return err
 		}
+	}
+	if err := turn(); err != nil {
+		return err
+	}
+	for _, temporary := range temporaries {
 		l.noteUnsynced(temporary)
 	}
 	if err := l.sync(files); err != nil {

@@ -40,12 +40,12 @@ func Canonical(location string) string {
 	scheme, rest := SplitScheme(location)
 	switch scheme {
 	case "":
-		return path.Clean(filepath.ToSlash(location))
+		return clean(filepath.ToSlash(location))
 	case "file":
 		if strings.HasPrefix(rest, "//localhost/") {
 			rest = rest[len("//localhost"):]
 		}
-		local := path.Clean(rest)
+		local := clean(rest)
 		if filepath.VolumeName(local[1:]) != "" {
 			return local[1:]
 		}
@@ -61,6 +61,14 @@ func Canonical(location string) string {
 		rest = password.ReplaceAllString(rest, "//")
 	}
 	return scheme + ":" + strings.TrimRight(rest, "/")
+}
+
+// clean is path.Clean, with a quick way for the usual path, which is clean already.
+func clean(name string) string {
+	if len(name) > 1 && name[0] == '/' && name[len(name)-1] != '/' && !strings.Contains(name, "//") && !strings.Contains(name, "/.") {
+		return name
+	}
+	return path.Clean(name)
 }
 
 // Respell writes a canonical location with the scheme and host that another

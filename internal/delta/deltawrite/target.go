@@ -136,7 +136,7 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 	if len(commit.Drop)+len(commit.Retire) > 0 {
 		return nil, errors.New("versions cannot be taken out of a Delta log")
 	}
-	w := &writer{Target: t, commit: commit, spare: make(chan []byte, 8), files: &liveSet{records: map[string]*record{}, stats: newStatsStore(t.statsBudget)}}
+	w := &writer{Target: t, commit: commit, outbox: outbox{spare: make(chan []byte, 8)}, files: &liveSet{records: map[string]*record{}, stats: newStatsStore(t.statsBudget)}}
 	if commit.Base == nil {
 		return w, nil
 	}

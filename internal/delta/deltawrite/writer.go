@@ -9,21 +9,13 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/history"
-	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/storage"
-)
-
-// A batch of commits shares one flush to disk.
-const (
-	batchBytes = 4 << 20
-	batchFiles = 1000
 )
 
 type writer struct {
@@ -42,14 +34,7 @@ type writer struct {
 	// ownsHead means that this plan wrote the last version, in this run or an earlier one.
 	ownsHead, checkpointed                         bool
 	commitsSinceCheckpoint, actionsSinceCheckpoint int
-	pending                                        []storage.File
-	pendingBytes                                   int
-	// pointer is the content of _last_checkpoint, once pending is published.
-	pointer []byte
-	// publishing gives the outcome of the batch that is being published, if one is.
-	publishing chan error
-	failure    error
-	spare      chan []byte
+	outbox
 }
 
 // Write implements history.Writer. Earlier versions may be published meanwhile.
@@ -132,82 +117,6 @@ func (w *writer) appendDefinition(data []byte, schema *history.Schema) ([]byte, 
 
 func sameMetadata(a, b *delta.Metadata) bool {
 	return b != nil && a.SchemaString == b.SchemaString && slices.Equal(a.PartitionColumns, b.PartitionColumns) && reflect.DeepEqual(a.Configuration, b.Configuration)
-}
-
-func (w *writer) queue(file storage.File) {
-	w.pending, w.pendingBytes = append(w.pending, file), w.pendingBytes+len(file.Data)
-}
-
-func (w *writer) flushIfFull(ctx context.Context) error {
-	if w.pendingBytes < batchBytes && len(w.pending) < batchFiles {
-		return nil
-	}
-	return w.flush(ctx)
-}
-
-// flush starts to publish the pending files, once those before them are published.
-func (w *writer) flush(ctx context.Context) error {
-	if err := w.settle(); err != nil {
-		return err
-	}
-	files, pointer, outcome := w.pending, w.pointer, make(chan error, 1)
-	w.pending, w.pendingBytes, w.pointer, w.publishing = nil, 0, nil, outcome
-	go func() {
-		err := parallel.Guard(func() error { return w.publishBatch(ctx, files, pointer) })
-		w.recycle(files)
-		outcome <- err
-	}()
-	return nil
-}
-
-// worthReusing is the size from which a commit's buffer is used again.
-const worthReusing = 256 << 10
-
-// withRoom returns data with room for more, in a published commit's buffer if one is free.
-func (w *writer) withRoom(data []byte, more int) []byte {
-	if more < worthReusing {
-		return slices.Grow(data, more)
-	}
-	select {
-	case buffer := <-w.spare:
-		if cap(buffer) >= len(data)+more {
-			return append(buffer[:0], data...)
-		}
-	default:
-	}
-	return slices.Grow(data, more+more/16)
-}
-
-// recycle leaves an object store's files alone: a request that timed out may still be reading them.
-func (w *writer) recycle(published []storage.File) {
-	for _, file := range published {
-		if size := cap(file.Data); size >= worthReusing && size <= 2*batchBytes && strings.HasSuffix(file.Location, ".json") && storage.IsLocal(w.root) {
-			select {
-			case w.spare <- file.Data:
-			default:
-			}
-		}
-	}
-}
-
-func (t *Target) publishBatch(ctx context.Context, files []storage.File, pointer []byte) error {
-	if len(files) > 0 {
-		if err := t.store.Publish(ctx, files...); err != nil {
-			return err
-		}
-	}
-	if pointer == nil {
-		return nil
-	}
-	return t.store.Replace(ctx, t.pointerLocation(), pointer)
-}
-
-// settle waits for the batch that is being published. After a failure, nothing more is.
-func (w *writer) settle() error {
-	if w.publishing != nil {
-		w.failure, w.publishing = <-w.publishing, nil
-	}
-	return w.failure
 }
 
 // Publish implements history.Writer.
