@@ -22,6 +22,7 @@ type replay struct {
 	first int64
 	// resumed means that the caller has the first version's files already.
 	resumed bool
+	visit   func(*history.File) // see history.Scan
 	// start holds the files of the first version that was replayed, and
 	// earlier the changes since, until a version is yielded.
 	start   []*history.File
@@ -49,7 +50,7 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 				yield(nil, fmt.Errorf("%s: version %s: %w", s.log.Root, scan.From.ID, history.ErrVersionGone))
 				return
 			}
-			r.first, r.resumed = from, true
+			r.first, r.resumed, r.visit, r.quiet = from, true, scan.Visit, scan.Visit != nil
 		}
 		if err := r.run(ctx); err != nil && !errors.Is(err, errStopped) {
 			yield(nil, err)
@@ -189,6 +190,10 @@ func (r *replay) emit(version int64, v *history.Version, commit *Actions) error 
 		v = r.whole(r.earlier.Take(v))
 		if version > 0 {
 			v.Operation, v.Imported = history.Append, true
+		}
+		if r.quiet {
+			r.visitLive(r.visit)
+			v.Added, r.quiet = nil, false
 		}
 	}
 	r.yielded = &history.Version{Mark: v.Mark}

@@ -23,6 +23,8 @@ type state struct {
 	stats      *statsIndex
 	issues     []history.Issue // of the protocol and metadata
 	live       map[string]liveFile
+	// quiet means that nobody wants to hear of added files yet.
+	quiet bool
 }
 
 // liveFile is kept for every file of the table, so it is small.
@@ -34,7 +36,19 @@ type liveFile struct {
 
 // file describes a live file, less its statistics.
 func (s *state) file(location string, live liveFile) *history.File {
-	file := &history.File{Path: location, Size: live.size, Rows: live.rows, Partition: live.partition.values}
+	return new(s.describeFile(location, live))
+}
+
+func (s *state) visitLive(visit func(*history.File)) {
+	var file history.File
+	for location, live := range s.live {
+		file = s.describeFile(location, live)
+		visit(&file)
+	}
+}
+
+func (s *state) describeFile(location string, live liveFile) history.File {
+	file := history.File{Path: location, Size: live.size, Rows: live.rows, Partition: live.partition.values}
 	if live.vector != nil {
 		file.Deletes = deletes{s.locator, live.vector, location}
 	}
@@ -84,11 +98,14 @@ func (s *state) appendNew(v *history.Version, actions []FileAction) bool {
 	if slices.ContainsFunc(actions, func(action FileAction) bool { return action.Remove }) {
 		return false
 	}
-	v.Added = slices.Grow(v.Added, len(actions))
+	if !s.quiet {
+		v.Added = slices.Grow(v.Added, len(actions))
+	}
 	for i := range actions {
 		if location, err := s.resolve(actions[i].Path); err != nil || s.add(v, location, &actions[i]) != nil {
-			for _, file := range v.Added {
-				delete(s.live, file.Path)
+			for _, added := range actions[:i] {
+				location, _ := s.resolve(added.Path) // it did resolve
+				delete(s.live, location)
 			}
 			v.Added = nil
 			return false
@@ -194,9 +211,10 @@ func (s *state) add(v *history.Version, location string, action *FileAction) err
 	}
 	rows, stats := s.stats.statsOf(action)
 	live := liveFile{action.Size, rows, partition, action.Vector}
-	file := s.file(location, live)
-	s.live[location], file.Stats = live, stats
-	v.Added = append(v.Added, file)
+	if s.live[location] = live; !s.quiet {
+		file := s.file(location, live)
+		file.Stats, v.Added = stats, append(v.Added, file)
+	}
 	return nil
 }
 

@@ -46,6 +46,9 @@ type Scan struct {
 	From Mark
 	// Stamps are those on the translation of From.
 	Stamps map[string]string
+	// Visit, if set with From, is shown that version's files in any order, and
+	// Added is left empty. It may keep a file's fields, but not the File.
+	Visit func(*File)
 }
 
 // Source reads a table as it stood when it was opened.

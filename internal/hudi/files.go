@@ -63,7 +63,7 @@ func (g groupID) String() string { return path.Join(g.partition, g.fileID) }
 type dataFile struct {
 	group groupID
 	path  string // below the table's root
-	// location is empty, or the whole path; path then shares its bytes.
+	// location is the whole path, whose bytes path shares.
 	location string
 	size     int64
 	log      bool

@@ -1,25 +1,19 @@
 package hudi
 
-// fileGroups follows each file group's newest slice through the commits.
-type fileGroups interface {
-	add(file *dataFile)
-	// apply returns the files that it takes the commit to have written.
-	apply(c *commit) []*dataFile
-	// slice returns the group's base file, if any, and whether logs apply on top.
-	slice(id groupID) (base *dataFile, logs bool)
-}
-
-// replayedGroups takes each commit's word for what it wrote.
-type replayedGroups struct {
-	groups map[groupID]replayedGroup
-	// retired holds the groups that active commits replaced. Hudi hides those
-	// even from a write that completes later.
-	retired map[groupID]bool
-}
-
-type replayedGroup struct {
-	base *dataFile
-	logs *groupLogs // nil if it has had none
+// group is what a scan holds of a file group. There is one for each, so the
+// parts of the scan share it.
+type group struct {
+	// base and logs are a replay's findings, and files is a listing's.
+	base  *dataFile
+	logs  *groupLogs // nil if it has had none
+	files []*dataFile
+	// live is the group as the last version had it.
+	live liveFile
+	// retired means that an active commit replaced the group. Hudi hides such a
+	// one even from a write that completes later.
+	retired     bool
+	touched     bool
+	nextTouched *group
 }
 
 type groupLogs struct {
@@ -27,39 +21,90 @@ type groupLogs struct {
 	newestSlice string
 }
 
-func newReplayedGroups() *replayedGroups {
-	return &replayedGroups{groups: map[groupID]replayedGroup{}, retired: map[groupID]bool{}}
+// groupTable holds the file groups, and chains those that may have changed.
+type groupTable struct {
+	byID         map[groupID]*group
+	firstTouched *group
 }
+
+func newGroupTable() groupTable { return groupTable{byID: map[groupID]*group{}} }
+
+func (t *groupTable) table() *groupTable { return t }
+
+// change returns a group that is about to change.
+func (t *groupTable) change(id groupID) *group {
+	g := t.byID[id]
+	if g == nil {
+		g = &group{}
+		t.byID[id] = g
+	}
+	t.touch(g)
+	return g
+}
+
+func (t *groupTable) touch(g *group) {
+	if !g.touched {
+		g.touched, g.nextTouched, t.firstTouched = true, t.firstTouched, g
+	}
+}
+
+// takeTouched returns nil once no group is left that may have changed.
+func (t *groupTable) takeTouched() *group {
+	g := t.firstTouched
+	if g != nil {
+		t.firstTouched, g.touched, g.nextTouched = g.nextTouched, false, nil
+	}
+	return g
+}
+
+// peek returns an empty group for one that has not been seen.
+func (t *groupTable) peek(id groupID) group {
+	if g := t.byID[id]; g != nil {
+		return *g
+	}
+	return group{}
+}
+
+// fileGroups follows each file group's newest slice through the commits.
+type fileGroups interface {
+	table() *groupTable
+	add(file *dataFile)
+	apply(c *commit)
+	// slice returns the group's base file and one of the logs that apply on top. Either may be nil.
+	slice(g *group) (base, log *dataFile)
+}
+
+// replayedGroups takes each commit's word for what it wrote.
+type replayedGroups struct{ groupTable }
+
+func newReplayedGroups() *replayedGroups { return &replayedGroups{newGroupTable()} }
 
 func (r *replayedGroups) add(file *dataFile) {
-	if r.retired[file.group] {
-		return
-	}
-	group := r.groups[file.group]
-	if file.log {
-		if group.logs == nil {
-			group.logs = &groupLogs{first: file}
+	switch g := r.change(file.group); {
+	case g.retired:
+	case file.log:
+		if g.logs == nil {
+			g.logs = &groupLogs{first: file}
 		}
-		group.logs.newestSlice = max(group.logs.newestSlice, file.slice)
-	} else if group.base == nil || file.slice >= group.base.slice {
-		group.base = file
+		g.logs.newestSlice = max(g.logs.newestSlice, file.slice)
+	case g.base == nil || file.slice >= g.base.slice:
+		g.base = file
 	}
-	r.groups[file.group] = group
 }
 
-func (r *replayedGroups) apply(c *commit) []*dataFile {
+func (r *replayedGroups) apply(c *commit) {
 	for _, file := range c.files {
 		r.add(file)
 	}
 	for _, id := range c.replaced {
-		if delete(r.groups, id); !c.archived {
-			r.retired[id] = true
-		}
+		g := r.change(id)
+		g.base, g.logs, g.retired = nil, nil, g.retired || !c.archived
 	}
-	return c.files
 }
 
-func (r *replayedGroups) slice(id groupID) (*dataFile, bool) {
-	group := r.groups[id]
-	return group.base, group.logs != nil && (group.base == nil || group.logs.newestSlice >= group.base.slice)
+func (r *replayedGroups) slice(g *group) (base, log *dataFile) {
+	if g.logs != nil && (g.base == nil || g.logs.newestSlice >= g.base.slice) {
+		log = g.logs.first
+	}
+	return g.base, log
 }

@@ -9,18 +9,18 @@ import (
 // readers do. It shares no logic with replayedGroups, so that each checks the
 // other.
 type listedGroups struct {
+	// A group's files are the committed ones from its newest base file on, in slice order.
+	groupTable
 	byWriter map[string][]*dataFile
-	// groups holds each group's committed files from its newest base file on, in slice order.
-	groups   map[groupID][]*dataFile
-	replaced map[groupID]bool
 }
 
 func newListedGroups(byWriter map[string][]*dataFile) *listedGroups {
-	return &listedGroups{byWriter: byWriter, groups: map[groupID][]*dataFile{}, replaced: map[groupID]bool{}}
+	return &listedGroups{newGroupTable(), byWriter}
 }
 
 func (l *listedGroups) add(file *dataFile) {
-	files := l.groups[file.group]
+	g := l.change(file.group)
+	files := g.files
 	at, _ := slices.BinarySearchFunc(files, file, func(held, next *dataFile) int {
 		if order := strings.Compare(held.slice, next.slice); order != 0 {
 			return order
@@ -33,16 +33,16 @@ func (l *listedGroups) add(file *dataFile) {
 	switch superseded := at == 0 && len(files) > 0 && !files[0].log; {
 	case superseded:
 	case file.log:
-		l.groups[file.group] = slices.Insert(files, at, file)
+		g.files = slices.Insert(files, at, file)
 	default:
-		l.groups[file.group] = append([]*dataFile{file}, files[at:]...)
+		g.files = append([]*dataFile{file}, files[at:]...)
 	}
 }
 
 // apply consults the commit's own list for two things that folders cannot
 // tell: which of a retried task's files counts, and which files were cleaned.
 // Those stay in the version, to be found missing.
-func (l *listedGroups) apply(c *commit) []*dataFile {
+func (l *listedGroups) apply(c *commit) {
 	named, found := make(map[string]bool, len(c.files)), map[string]bool{}
 	hasNamedBase := map[groupID]bool{}
 	for _, file := range c.files {
@@ -64,21 +64,20 @@ func (l *listedGroups) apply(c *commit) []*dataFile {
 		l.add(file)
 	}
 	for _, id := range c.replaced {
-		if delete(l.groups, id); !c.archived {
-			l.replaced[id] = true
-		}
+		g := l.change(id)
+		g.files, g.retired = nil, g.retired || !c.archived
 	}
-	return files
 }
 
-func (l *listedGroups) slice(id groupID) (*dataFile, bool) {
-	files := l.groups[id]
-	switch {
-	case len(files) == 0 || l.replaced[id]:
-		return nil, false
+func (l *listedGroups) slice(g *group) (base, log *dataFile) {
+	switch files := g.files; {
+	case len(files) == 0 || g.retired:
+		return nil, nil
 	case files[0].log:
-		return nil, true
+		return nil, files[0]
+	case len(files) > 1:
+		return files[0], files[1]
 	default:
-		return files[0], len(files) > 1
+		return files[0], nil
 	}
 }

@@ -42,11 +42,13 @@ func (s *Source) findHoles(ctx context.Context, p *past) error {
 // whose start the groups have not seen. Later logs do not stand in for that.
 func (r *replayedGroups) lacksPreviousSlice(c *commit, known map[string]*instant) bool {
 	return slices.ContainsFunc(c.files, func(file *dataFile) bool {
-		if file.previous == "" || file.previous >= c.requested || known[file.previous] != nil || r.retired[file.group] {
+		if file.previous == "" || file.previous >= c.requested || known[file.previous] != nil {
 			return false
 		}
-		group := r.groups[file.group]
-		if group.base != nil {
+		group := r.peek(file.group)
+		if group.retired {
+			return false
+		} else if group.base != nil {
 			return group.base.slice < file.previous
 		}
 		return group.logs == nil || group.logs.first.written > file.previous
@@ -64,8 +66,8 @@ func (s *Source) endsCleanedSlice(ctx context.Context, p *past, groups *replayed
 		}
 	}
 	for _, id := range ended {
-		group := groups.groups[id]
-		if group.base != nil || groups.retired[id] {
+		group := groups.peek(id)
+		if group.base != nil || group.retired {
 			continue
 		}
 		if group.logs == nil || p.doomed[group.logs.first.path] {

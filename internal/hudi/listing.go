@@ -71,8 +71,9 @@ func listFolder(ctx context.Context, store storage.Store, root, folder string, w
 			isPartition = true
 		default:
 			if fileID, named, log, ok := parseFileName(name); ok && wanted(named) {
+				below := object.Location[len(object.Location)-len(strings.TrimPrefix(folder+"/", "/"))-len(name):]
 				listing.files = append(listing.files, &dataFile{
-					group: groupID{folder, fileID}, path: path.Join(folder, name), size: object.Size, log: log, written: named, slice: named,
+					group: groupID{folder, fileID}, path: below, location: object.Location, size: object.Size, log: log, written: named, slice: named,
 				})
 			}
 		}

@@ -10,22 +10,18 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
-	"github.com/xlate-tables/xlate/internal/storage"
 )
 
 // liveFiles turns changes to file groups into changes to a version's files.
 type liveFiles struct {
-	root   string
 	doomed map[string]bool
 	groups fileGroups
 
 	schema *tableSchema
-	files  map[groupID]liveFile
-	logged map[groupID]bool
+	// logged holds the groups that have live logs.
+	logged map[*group]groupID
 	// folders holds the reading of each folder's sound files.
 	folders map[string]*reading
-	// touched holds the groups that may have changed since the last version.
-	touched map[groupID]bool
 	// faults counts the live files that give rise to each issue.
 	faults map[history.Issue]int
 }
@@ -45,86 +41,73 @@ type reading struct {
 
 func (f liveFile) listed() bool { return f.base != nil && !f.foreign }
 
-func (l *liveFiles) fileOf(f liveFile) *history.File {
-	location := f.base.location
-	if location == "" {
-		location = storage.Join(l.root, f.base.path)
-	}
+func (f liveFile) file() history.File {
 	// An unknown row count makes the planner read every footer.
-	return &history.File{Path: location, Size: f.base.size, Rows: history.Unknown, Partition: f.partition}
+	return history.File{Path: f.base.location, Size: f.base.size, Rows: history.Unknown, Partition: f.partition}
 }
 
-func newLiveFiles(root string, doomed map[string]bool, groups fileGroups) *liveFiles {
+func newLiveFiles(doomed map[string]bool, groups fileGroups) *liveFiles {
 	return &liveFiles{
-		root: root, doomed: doomed, groups: groups, folders: map[string]*reading{},
-		files: map[groupID]liveFile{}, logged: map[groupID]bool{}, touched: map[groupID]bool{}, faults: map[history.Issue]int{},
+		doomed: doomed, groups: groups, folders: map[string]*reading{},
+		logged: map[*group]groupID{}, faults: map[history.Issue]int{},
 	}
 }
 
 func (l *liveFiles) apply(next step) {
-	if l.touched == nil {
-		l.touched = make(map[groupID]bool, len(next.files))
-	}
 	for _, file := range next.unrecorded {
 		l.groups.add(file)
-		l.touched[file.group] = true
 	}
-	for _, file := range l.groups.apply(next.commit) {
-		l.touched[file.group] = true
-	}
-	for _, id := range next.replaced {
-		l.touched[id] = true
-	}
+	l.groups.apply(next.commit)
 }
 
-// changes returns the net change since it was last called.
-func (l *liveFiles) changes(schema *tableSchema) (removed, added []*history.File) {
-	reread := l.schema != nil && l.schema != schema
+// changes returns the net change since it was last called. If visit is set, it
+// is shown the added files instead.
+func (l *liveFiles) changes(schema *tableSchema, visit func(*history.File)) (removed, added []*history.File) {
+	table, reread := l.groups.table(), l.schema != nil && l.schema != schema
 	if l.schema = schema; reread {
 		clear(l.folders)
-		for id := range l.files {
-			l.touched[id] = true
+		for _, g := range table.byID {
+			table.touch(g)
 		}
 	}
-	for id := range l.touched {
-		base, logs := l.groups.slice(id)
-		if delete(l.logged, id); logs {
-			l.logged[id] = true
+	var visited history.File
+	for g := table.takeTouched(); g != nil; g = table.takeTouched() {
+		base, log := l.groups.slice(g)
+		if delete(l.logged, g); log != nil {
+			l.logged[g] = log.group
 		}
-		old := l.files[id]
+		old := g.live
 		if base == old.base && !reread {
 			continue
 		}
-		next := l.replace(id, old, base)
-		if base == old.base && old.listed() && slices.Equal(old.partition, next.partition) {
+		l.replace(g, base)
+		if base == old.base && old.listed() && slices.Equal(old.partition, g.live.partition) {
 			continue
 		}
 		if old.listed() {
-			removed = append(removed, l.fileOf(old))
+			removed = append(removed, new(old.file()))
 		}
-		if next.listed() {
-			added = append(added, l.fileOf(next))
+		if g.live.listed() && visit != nil {
+			visited = g.live.file()
+			visit(&visited)
+		} else if g.live.listed() {
+			added = append(added, new(g.live.file()))
 		}
 	}
-	l.touched = nil // a cleared map would stay as large as the largest commit
 	byPath := func(a, b *history.File) int { return strings.Compare(a.Path, b.Path) }
 	slices.SortFunc(removed, byPath)
 	slices.SortFunc(added, byPath)
 	return removed, added
 }
 
-func (l *liveFiles) replace(id groupID, old liveFile, base *dataFile) liveFile {
-	if old.base != nil {
-		l.count(old.faults, -1)
+func (l *liveFiles) replace(g *group, base *dataFile) {
+	if g.live.base != nil {
+		l.count(g.live.faults, -1)
 	}
-	if base == nil {
-		delete(l.files, id)
-		return liveFile{}
+	if g.live = (liveFile{}); base != nil {
+		g.live = liveFile{base, l.read(base)}
+		l.count(g.live.faults, 1)
 	}
-	next := liveFile{base, l.read(base)}
-	l.count(next.faults, 1)
-	l.files[id] = next
-	return next
 }
 
 func (l *liveFiles) count(faults []history.Issue, change int) {
@@ -185,7 +168,7 @@ func (l *liveFiles) issues() []history.Issue {
 // toCompact names the file groups that have live logs.
 func (l *liveFiles) toCompact(omit bool) history.Issue {
 	names := make([]string, 0, len(l.logged))
-	for id := range l.logged {
+	for _, id := range l.logged {
 		names = append(names, id.String())
 	}
 	slices.Sort(names)

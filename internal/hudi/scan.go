@@ -43,7 +43,7 @@ func (s *Source) scan(ctx context.Context, scan history.Scan, yield func(*histor
 	if s.options.FromListing {
 		groups = newListedGroups(p.listed)
 	}
-	r := scanner{s, newLiveFiles(s.root, p.doomed, groups), &schemas{source: s}, newFrontier(p.commits, s.pending), p.unreadableBefore}
+	r := scanner{s, newLiveFiles(p.doomed, groups), &schemas{source: s}, newFrontier(p.commits, s.pending), p.unreadableBefore}
 	index := -1
 	for next, err := range s.steps(ctx, p, order) {
 		if err != nil {
@@ -57,7 +57,11 @@ func (s *Source) scan(ctx context.Context, scan history.Scan, yield func(*histor
 		if index++; index < first {
 			continue
 		}
-		v, err := r.version(next.commit, index == len(order)-1)
+		var visit func(*history.File)
+		if index == first && scan.From.ID != "" {
+			visit = scan.Visit
+		}
+		v, err := r.version(next.commit, index == len(order)-1, visit)
 		if err != nil {
 			return err
 		}
@@ -99,7 +103,7 @@ func (s *Source) order(p *past, scan history.Scan) (order []*instant, first int,
 	return order, first, nil
 }
 
-func (r *scanner) version(c *commit, isHead bool) (*history.Version, error) {
+func (r *scanner) version(c *commit, isHead bool, visit func(*history.File)) (*history.Version, error) {
 	mark, err := r.mark(c.instant)
 	if err != nil {
 		return nil, err
@@ -116,7 +120,7 @@ func (r *scanner) version(c *commit, isHead bool) (*history.Version, error) {
 		v.Author = c.extra[r.options.AuthorKey]
 	}
 	hadLogs := len(r.live.logged) > 0
-	v.Removed, v.Added = r.live.changes(schema)
+	v.Removed, v.Added = r.live.changes(schema, visit)
 	// Clustering merges logs as well, which changes the rows of the base files.
 	if v.Operation = history.NetOperation(v.Removed, v.Added); c.operation == "CLUSTER" && !hadLogs && len(v.Removed) > 0 {
 		v.Operation = history.Replace

@@ -96,16 +96,28 @@ func (c *cursor) pairs(bounds bool) (packed []byte) {
 	return packed
 }
 
-// skipShortPairs passes the usual pairs, whose two numbers take a byte each,
-// and returns how many of count are left. Most of a manifest is such pairs.
+// skipShortPairs passes the usual pairs, and returns how many of count are
+// left. Most of a manifest is such pairs: an id of one byte, and a length of
+// one byte or a count of up to three.
 func (c *cursor) skipShortPairs(count int64, bounds bool) int64 {
 	data, at := c.data, c.at
-	for ; count > 0 && at+1 < len(data) && data[at]|data[at+1] < 0x80; count-- {
-		next := at + 2
-		if bounds {
-			if next += int(data[at+1] >> 1); data[at+1]&1 != 0 || next > len(data) {
-				break
+	for ; count > 0 && at+3 < len(data) && data[at] < 0x80; count-- {
+		next, second := at+2, data[at+1]
+		switch {
+		case bounds:
+			if next += int(second >> 1); second&0x81 != 0 || next > len(data) {
+				next = at
 			}
+		case second < 0x80:
+		case data[at+2] < 0x80:
+			next++
+		case data[at+3] < 0x80:
+			next += 2
+		default:
+			next = at
+		}
+		if next == at {
+			break
 		}
 		at = next
 	}

@@ -62,14 +62,19 @@ const mostAtOnce = 10_000
 
 func decodeListDirectly(file *container, shape []slot) ([]manifestRef, error) {
 	refs := make([]manifestRef, 0, min(file.records, mostAtOnce))
+	var block *cursor
+	var text string // the block, which all its paths share
 	err := file.eachRecord(func(in *cursor) error {
-		refs = append(refs, readRef(in, shape))
+		if in != block {
+			block, text = in, string(in.data)
+		}
+		refs = append(refs, readRef(in, text, shape))
 		return nil
 	})
 	return refs, err
 }
 
-func readRef(in *cursor, shape []slot) manifestRef {
+func readRef(in *cursor, text string, shape []slot) manifestRef {
 	ref := manifestRef{addedBy: -1, live: history.Unknown}
 	added, existing := int64(-1), int64(-1)
 	for i := range shape {
@@ -82,7 +87,8 @@ func readRef(in *cursor, shape []slot) manifestRef {
 		}
 		switch s.id {
 		case manifestPathID:
-			ref.path = string(in.bytes())
+			length := len(in.bytes())
+			ref.path = text[in.at-length : in.at]
 		case manifestLengthID:
 			ref.length = in.long()
 		case specID:

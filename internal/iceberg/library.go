@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"unique"
 
 	ice "github.com/apache/iceberg-go"
 
@@ -169,8 +170,9 @@ func (d *libraryDecoder) decode(file *container, ref manifestRef, spec *spec) (*
 
 func convertEntry(native ice.ManifestEntry, spec *spec, scratch *[]byte) (entry, error) {
 	file := native.DataFile()
+	// The library's strings share large blocks of memory with the statistics.
 	e := entry{
-		content: file.ContentType(), recorded: file.FilePath(), format: strings.ToUpper(string(file.FileFormat())),
+		content: file.ContentType(), recorded: strings.Clone(file.FilePath()), format: unique.Make(strings.ToUpper(string(file.FileFormat()))).Value(),
 		encrypted: len(file.KeyMetadata()) > 0, size: file.FileSizeBytes(), rows: file.Count(), sequence: native.SequenceNum(),
 		metrics: metricsOf(file, scratch),
 	}

@@ -38,6 +38,8 @@ type manifestRef struct {
 	skipStats bool
 	// summaries is nil unless they are to be checked.
 	summaries []ice.FieldSummary
+	// known is the manifest, if the step before listed it too.
+	known *liveManifest
 }
 
 // manifestList is a snapshot's manifests, or why they are unknown.

@@ -20,6 +20,7 @@ import (
 type state struct {
 	source     *Source
 	manifests  map[manifestKey]*liveManifest
+	listed     []*liveManifest      // the same, in their list's order
 	files      map[uint64]*dataFile // by the hash of the recorded path
 	partitions map[string]*partition
 	deletes    deleteIndex
@@ -32,9 +33,14 @@ type state struct {
 	specs   []int32 // of the live data files
 	schema  *schema
 	scans   scanCost
+	// visit, if set, is shown the next step's files in place of their being listed.
+	visit   func(*history.File)
+	visited history.File
 }
 
 type liveManifest struct {
+	key     manifestKey
+	place   int // among the listed
 	spec    *spec
 	files   []*dataFile
 	deletes []*deleteFile
@@ -84,6 +90,23 @@ func newState(source *Source) *state {
 	}
 }
 
+// recognise finds the live manifests among those of the next step. A list
+// mostly repeats the one before, so that few need looking up.
+func (s *state) recognise(refs []manifestRef) {
+	next := 0
+	for i := range refs {
+		ref := &refs[i]
+		if next < len(s.listed) && s.listed[next].key == ref.manifestKey {
+			ref.known = s.listed[next]
+		} else {
+			ref.known = s.manifests[ref.manifestKey]
+		}
+		if ref.known != nil {
+			next = ref.known.place + 1
+		}
+	}
+}
+
 // specsAfter returns the specs of the data files that a step will leave live.
 func (s *state) specsAfter(f *fetched) []int32 {
 	if f.fault != nil && s.specs != nil {
@@ -95,14 +118,18 @@ func (s *state) specsAfter(f *fetched) []int32 {
 
 func (s *state) listedSpecs(f *fetched) []int32 {
 	var ids []int32
-	for _, ref := range f.refs {
-		if ref.deletes || f.fault != nil {
+	for i := range f.refs {
+		var id int32
+		switch ref := &f.refs[i]; {
+		case ref.deletes || f.fault != nil:
 			continue
+		case ref.known != nil:
+			id = ref.known.spec.id
+		default:
+			id = f.manifests[ref.manifestKey].spec.id
 		}
-		if live := s.manifests[ref.manifestKey]; live != nil {
-			ids = append(ids, live.spec.id)
-		} else {
-			ids = append(ids, f.manifests[ref.manifestKey].spec.id)
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
 		}
 	}
 	if len(ids) == 0 {
@@ -110,31 +137,39 @@ func (s *state) listedSpecs(f *fetched) []int32 {
 		return []int32{s.source.schemas.firstSpec}
 	}
 	slices.Sort(ids)
-	return slices.Compact(ids)
+	return ids
 }
 
 // advance moves to the snapshot that f describes, and records the difference in v.
 func (s *state) advance(ctx context.Context, f *fetched, schema *schema, v *history.Version) error {
 	s.step++
-	for _, ref := range f.refs {
-		if live := s.manifests[ref.manifestKey]; live != nil {
+	for i := range f.refs {
+		if live := f.refs[i].known; live != nil {
 			live.step = s.step
 		}
 	}
-	for key, live := range s.manifests {
+	for _, live := range s.listed {
 		if live.step != s.step {
-			delete(s.manifests, key)
+			delete(s.manifests, live.key)
 			for _, file := range live.files {
 				s.touch(file).leaving = true
 			}
 			s.deletes.release(live.deletes)
 		}
 	}
-	for _, ref := range f.refs {
-		if s.manifests[ref.manifestKey] == nil {
-			s.manifests[ref.manifestKey] = s.admit(f.manifests[ref.manifestKey], ref.deletes)
+	s.makeRoom(f)
+	clear(s.listed)
+	s.listed = s.listed[:0]
+	for i := range f.refs {
+		ref, live := &f.refs[i], f.refs[i].known
+		if live == nil {
+			live = s.admit(f.manifests[ref.manifestKey], ref.deletes)
+			live.key = ref.manifestKey
+			live.key.path = strings.Clone(ref.path) // which lets go of the rest of the list
+			s.manifests[live.key] = live
 			delete(f.manifests, ref.manifestKey) // a first step has every live entry
 		}
+		live.place, s.listed = i, append(s.listed, live)
 	}
 	if err := s.settleDeletes(ctx); err != nil {
 		return err
@@ -149,6 +184,17 @@ func (s *state) advance(ctx context.Context, f *fetched, schema *schema, v *hist
 	return nil
 }
 
+// makeRoom spares a large step from growing its lists again and again.
+func (s *state) makeRoom(f *fetched) {
+	entries := 0
+	for _, m := range f.manifests {
+		entries += len(m.entries)
+	}
+	if s.touched = slices.Grow(s.touched, entries); len(s.files) == 0 {
+		s.files = make(map[uint64]*dataFile, entries)
+	}
+}
+
 // gainsPartitionColumn reports whether all files now have an identity value
 // that some lacked. A target can then partition by it, given every file again.
 func (s *state) gainsPartitionColumn(next *schema) bool {
@@ -160,7 +206,7 @@ func (s *state) gainsPartitionColumn(next *schema) bool {
 func (s *state) admit(m *manifest, deletes bool) *liveManifest {
 	live := &liveManifest{spec: m.spec, step: s.step}
 	if !deletes {
-		live.files, s.touched = make([]*dataFile, 0, len(m.entries)), slices.Grow(s.touched, len(m.entries))
+		live.files = make([]*dataFile, 0, len(m.entries))
 	}
 	var p *partition
 	for i := range m.entries {
@@ -265,7 +311,7 @@ func (s *state) emit(v *history.Version, relist bool) {
 		t.file.touch = 0
 		s.emitFile(v, t, relist)
 	}
-	s.touched = nil
+	s.touched, s.visit = nil, nil
 	byPath := func(a, b *history.File) int { return strings.Compare(a.Path, b.Path) }
 	slices.SortFunc(v.Removed, byPath)
 	slices.SortFunc(v.Added, byPath)
@@ -287,7 +333,11 @@ func (s *state) emitFile(v *history.Version, t touch, relist bool) {
 		}
 		v.Removed = append(v.Removed, new(old))
 	}
-	added := new(old)
+	added := &s.visited
+	if s.visit == nil {
+		added = new(history.File)
+	}
+	*added = old
 	if added.Deletes = deletes; file.deletes != nil {
 		file.deletes.yielded = deletes
 	}
@@ -297,7 +347,11 @@ func (s *state) emitFile(v *history.Version, t touch, relist bool) {
 	if scanned := valueOf(file.deletes).scanned; scanned != nil {
 		s.scans.countData(scanned, file.size)
 	}
-	v.Added = append(v.Added, added)
+	if s.visit != nil {
+		s.visit(added)
+	} else {
+		v.Added = append(v.Added, added)
+	}
 }
 
 func deletesID(deletes history.Deletes) string {

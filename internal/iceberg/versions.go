@@ -53,6 +53,9 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 			return
 		}
 		state, lists, i := newState(s), newListReader(s, steps), 0
+		if scan.From.ID != "" {
+			state.visit = scan.Visit
+		}
 		fetch := func(ctx context.Context, i int) (*fetched, error) {
 			return s.fetch(ctx, lists, i, i == 0 && scan.From.ID != "" && !s.options.Independent)
 		}
@@ -86,7 +89,7 @@ func (s *Source) fetch(ctx context.Context, lists *listReader, i int, skipStats 
 			// A delete file's bounds say which data file it concerns.
 			f.refs[i].skipStats = skipStats && !f.refs[i].deletes
 		}
-		err = s.load(ctx, f, st.snapshot, func(ref manifestRef) bool {
+		err = s.load(ctx, f, st.snapshot, func(ref *manifestRef) bool {
 			return ref.addedBy == st.snapshot.id && (st.kind == committed || st.kind == unlogged)
 		})
 	}
@@ -125,11 +128,11 @@ func mayRepeat(refs []manifestRef) bool {
 }
 
 // load reads the wanted manifests that f lacks.
-func (s *Source) load(ctx context.Context, f *fetched, snapshot *snapshot, wanted func(manifestRef) bool) error {
+func (s *Source) load(ctx context.Context, f *fetched, snapshot *snapshot, wanted func(*manifestRef) bool) error {
 	var refs []manifestRef
-	for _, ref := range f.refs {
-		if wanted(ref) && f.manifests[ref.manifestKey] == nil {
-			refs = append(refs, ref)
+	for i := range f.refs {
+		if ref := &f.refs[i]; wanted(ref) && f.manifests[ref.manifestKey] == nil {
+			refs = append(refs, *ref)
 		}
 	}
 	if len(refs) == 0 {
@@ -155,7 +158,8 @@ func (s *Source) load(ctx context.Context, f *fetched, snapshot *snapshot, wante
 func (s *Source) version(ctx context.Context, state *state, steps []step, i int, f *fetched) (*history.Version, error) {
 	st := steps[i]
 	if f.fault == nil {
-		err := s.load(ctx, f, st.snapshot, func(ref manifestRef) bool { return state.manifests[ref.manifestKey] == nil })
+		state.recognise(f.refs)
+		err := s.load(ctx, f, st.snapshot, func(ref *manifestRef) bool { return ref.known == nil })
 		if err := f.absorb(err); err != nil {
 			return nil, err
 		}
@@ -233,14 +237,36 @@ func (s *Source) describeVersion(v *history.Version, st step, follows bool) {
 	v.Author = cmp.Or(properties.get(history.StampAuthor), properties.get(s.options.AuthorKey))
 	v.Engine = strings.TrimSpace(properties.get("engine-name") + " " + properties.get("engine-version"))
 	v.Imported = v.Engine == "" || properties.get("import-partition-count") != ""
-	info := map[string]string{"operation": string(declared)}
-	for key, value := range properties.all() {
+	v.Info = infoOf(st.snapshot)
+}
+
+// infoOf gives a summary, less our own stamps, as encoding/json would give its map.
+func infoOf(s *snapshot) string {
+	members := append(make([][2]string, 0, 32), [2]string{"operation", s.operation})
+	for key, value := range s.summary.all() {
 		if !strings.HasPrefix(key, "xlate.") {
-			info[key] = value
+			members = append(members, [2]string{key, value})
 		}
 	}
-	text, _ := json.Marshal(info) // strings always marshal
-	v.Info = string(text)
+	slices.SortStableFunc(members, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) })
+	text := append(make([]byte, 0, 1024), '{')
+	for i, member := range members {
+		if i+1 == len(members) || members[i+1][0] != member[0] { // the last of a repeated key counts
+			text = append(appendJSONString(append(appendJSONString(text, member[0]), ':'), member[1]), ',')
+		}
+	}
+	text[len(text)-1] = '}'
+	return string(text)
+}
+
+func appendJSONString(text []byte, s string) []byte {
+	for _, c := range []byte(s) {
+		if c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&' {
+			quoted, _ := json.Marshal(s) // strings always marshal
+			return append(text, quoted...)
+		}
+	}
+	return append(append(append(text, '"'), s...), '"')
 }
 
 func (s *Source) stamp(v *history.Version, st step) {

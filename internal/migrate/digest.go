@@ -27,9 +27,6 @@ type tally struct {
 
 // advance applies a version, and returns the digest of the state after it.
 func (t *tally) advance(v *history.Version) string {
-	if v.Whole {
-		t.high, t.low, t.data = 0, 0, plans.Data{}
-	}
 	var carry uint64
 	for _, file := range v.Removed {
 		hash := t.hash(file)
@@ -38,10 +35,7 @@ func (t *tally) advance(v *history.Version) string {
 		t.data.Files, t.data.Bytes = t.data.Files-1, t.data.Bytes-file.Size
 	}
 	for _, file := range v.Added {
-		hash := t.hash(file)
-		t.low, carry = bits.Add64(t.low, hash.Lo, 0)
-		t.high += hash.Hi + carry
-		t.data.Files, t.data.Bytes = t.data.Files+1, t.data.Bytes+file.Size
+		t.add(file)
 	}
 	if v.Schema != t.schema {
 		t.schema, t.schemaSum = v.Schema, sha256.Sum256([]byte(v.Schema.Fingerprint()))
@@ -49,6 +43,13 @@ func (t *tally) advance(v *history.Version) string {
 	state := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(t.scratch[:0], t.high), t.low)
 	sum := sha256.Sum256(append(state, t.schemaSum[:]...))
 	return hex.EncodeToString(sum[:12])
+}
+
+func (t *tally) add(file *history.File) {
+	hash := t.hash(file)
+	low, carry := bits.Add64(t.low, hash.Lo, 0)
+	t.low, t.high = low, t.high+hash.Hi+carry
+	t.data.Files, t.data.Bytes = t.data.Files+1, t.data.Bytes+file.Size
 }
 
 func (t *tally) hash(file *history.File) xxh3.Uint128 {

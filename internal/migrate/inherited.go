@@ -5,15 +5,69 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
+// inheritance follows the files that the target has already. A sync adds few
+// to many, so only their paths are held.
+type inheritance struct {
+	start origin
+	// base says of each whether the source has yet to remove it.
+	base map[string]bool
+	// left holds those that it has removed, in order.
+	left []leaver
+	// examined means that a schema change made their footers matter, so that the live set has them.
+	examined bool
+}
+
+// leaver is a file of the base, and the index of the version that removes it.
+type leaver struct {
+	*history.File
+	at int
+}
+
+func (h *inheritance) noteLeaving(file *history.File, at int) {
+	if h.base[file.Path] {
+		h.base[file.Path], h.left = false, append(h.left, leaver{file, at})
+	}
+}
+
+func (h *inheritance) holdsUnexamined(path string) bool { return !h.examined && h.base[path] }
+
+// rereadBase returns the files of the base that are still live.
+func (s *surveyor) rereadBase(ctx context.Context) (files []*history.File, err error) {
+	if len(s.base) == len(s.left) {
+		return nil, nil
+	}
+	scan := history.Scan{From: s.start.from, Stamps: s.start.stamps, Visit: func(file *history.File) {
+		if s.base[file.Path] {
+			files = append(files, new(*file))
+		}
+	}}
+	for _, err = range s.job.Source.Versions(ctx, scan) {
+		break
+	}
+	if errors.Is(err, history.ErrVersionGone) {
+		return nil, stale("the source was cleaned up while it was being read (%v)", err)
+	}
+	slices.SortFunc(files, func(a, b *history.File) int { return strings.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(files, func(a, b *history.File) bool { return a.Path == b.Path }), err
+}
+
 // examineInherited reads the footers of the files that the target already has.
 func (s *surveyor) examineInherited(ctx context.Context, schema *history.Schema) error {
-	base := &history.Version{Added: history.SortedFiles(s.inherited), Schema: schema, Imported: true}
-	s.inherited = nil
+	if s.examined {
+		return nil
+	}
+	s.examined = true
+	files, err := s.rereadBase(ctx)
+	if err != nil {
+		return err
+	}
+	base := &history.Version{Added: files, Schema: schema, Imported: true}
 	sampled := s.sampler.pick(base)
 	if s.sampler.all && !s.job.AllFooters && len(base.Added) > everyFooterUpTo {
 		sampled = (&sampler{covered: map[writerAndSchema]bool{}}).pick(base)
@@ -36,10 +90,17 @@ func (s *surveyor) examineInherited(ctx context.Context, schema *history.Schema)
 // removed, which are the ones that a vacuum takes.
 func (s *surveyor) checkBaseExists(ctx context.Context) error {
 	var paths []string
-	for _, file := range s.base {
-		if _, left := s.leftAt[file.Path]; len(s.survey.Versions) > 0 && (left || s.job.AllFooters || len(s.base) <= everyFooterUpTo) {
-			paths = append(paths, file.Path)
+	if len(s.survey.Versions) > 0 && (s.job.AllFooters || len(s.base) <= everyFooterUpTo) {
+		for path, live := range s.base {
+			if live {
+				paths = append(paths, path)
+			}
 		}
+		slices.Sort(paths)
+	}
+	staying := len(paths)
+	for _, file := range s.left {
+		paths = append(paths, file.Path)
 	}
 	sizes, err := s.store.Sizes(ctx, paths)
 	if err != nil {
@@ -47,14 +108,10 @@ func (s *surveyor) checkBaseExists(ctx context.Context) error {
 	}
 	unreadable := 0
 	for i, path := range paths {
-		if sizes[i] != storage.Missing {
-			continue
-		}
-		leftAt, left := s.leftAt[path]
-		if !left {
+		if sizes[i] == storage.Missing && i < staying {
 			s.live.faults[path] = missing(path)
 		}
-		for ; unreadable < leftAt; unreadable++ {
+		for ; sizes[i] == storage.Missing && i >= staying && unreadable < s.left[i-staying].at; unreadable++ {
 			s.survey.Versions[unreadable].Report(vacuumedIssue(path))
 		}
 	}
@@ -65,17 +122,18 @@ func (s *surveyor) checkBaseExists(ctx context.Context) error {
 // replaced, which a vacuum takes while their data file stays.
 func (s *surveyor) checkBaseDeletesExist(ctx context.Context, unreadable int) error {
 	var probes []probe
-	for _, file := range s.base {
-		if file.Deletes != nil && s.leftAt[file.Path] > unreadable {
-			probes = append(probes, probe{file: file})
+	var leftAt []int
+	for _, file := range s.left {
+		if file.Deletes != nil && file.at > unreadable {
+			probes, leftAt = append(probes, probe{file: file.File}), append(leftAt, file.at)
 		}
 	}
 	err := s.examine(ctx, probes, func(i int) error {
 		probes[i].footer, probes[i].deleted = nil, nil
 		return nil
 	})
-	for _, p := range probes {
-		for ; errors.Is(p.fault, fs.ErrNotExist) && unreadable < s.leftAt[p.file.Path]; unreadable++ {
+	for i, p := range probes {
+		for ; errors.Is(p.fault, fs.ErrNotExist) && unreadable < leftAt[i]; unreadable++ {
 			s.survey.Versions[unreadable].Report(vacuumedIssue(missingPath(p.fault, p.file.Path)))
 		}
 	}

@@ -34,17 +34,23 @@ type step struct {
 type cursor struct {
 	source history.Source
 	origin origin
-	// onBase, if set, is given the version that the target holds.
-	onBase func(*history.Version)
+	// onBase, if set, is given the version that the target holds, once
+	// onBaseFile has been given the path of each of its files.
+	onBase     func(*history.Version)
+	onBaseFile func(path string)
 }
 
 func (c cursor) steps(ctx context.Context) iter.Seq2[step, error] {
 	return func(yield func(step, error) bool) {
 		var scan history.Scan
-		if c.origin.from.ID != "" && !c.origin.jump {
-			scan = history.Scan{From: c.origin.from, Stamps: c.origin.stamps}
-		}
 		state := tally{root: c.source.Table().Location}
+		if c.origin.from.ID != "" && !c.origin.jump {
+			scan = history.Scan{From: c.origin.from, Stamps: c.origin.stamps, Visit: func(file *history.File) {
+				if state.add(file); c.onBaseFile != nil {
+					c.onBaseFile(file.Path)
+				}
+			}}
+		}
 		var older history.Change
 		atBase := scan.From.ID != ""
 		for v, err := range c.source.Versions(ctx, scan) {

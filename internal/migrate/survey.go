@@ -25,12 +25,7 @@ type surveyor struct {
 	live          *liveSet
 	schemaColumns sync.Map // schema to its ByKey
 
-	// inherited holds the target's live files until a schema change makes
-	// their footers matter.
-	inherited map[string]*history.File
-	// base lists those files, and leftAt the index of the version that removes one.
-	base       []*history.File
-	leftAt     map[string]int
+	inheritance
 	lastLayout *history.Layout
 	// faulty is the file that the issue of the current unreadable stretch names.
 	faulty  string
@@ -43,13 +38,11 @@ func newSurveyor(job Job, survey *Survey) *surveyor {
 }
 
 func (s *surveyor) run(ctx context.Context, start origin) error {
-	steps := cursor{s.job.Source, start, func(base *history.Version) {
-		s.survey.BaseSchema, s.inherited = base.Schema, make(map[string]*history.File, len(base.Added))
-		s.base, s.leftAt = base.Added, map[string]int{}
-		for _, file := range base.Added {
-			s.inherited[file.Path] = file
-		}
-	}}.steps
+	s.inheritance = inheritance{start: start, base: map[string]bool{}}
+	steps := cursor{
+		source: s.job.Source, origin: start,
+		onBase: func(v *history.Version) { s.survey.BaseSchema = v.Schema }, onBaseFile: func(path string) { s.base[path] = true },
+	}.steps
 	for batch, err := range batches(ctx, everyFooterUpTo, steps) {
 		if err != nil {
 			return err
@@ -93,10 +86,7 @@ func (s *surveyor) record(ctx context.Context, v step, found []*facts) error {
 	updated := make(map[string]*facts, len(v.Removed))
 	for _, file := range v.Removed {
 		updated[file.Path] = s.live.remove(file.Path)
-		delete(s.inherited, file.Path)
-		if _, left := s.leftAt[file.Path]; !left && s.leftAt != nil {
-			s.leftAt[file.Path] = len(s.survey.Versions)
-		}
+		s.noteLeaving(file, len(s.survey.Versions))
 	}
 	if v.line.SchemaChanged {
 		if err := s.examineInherited(ctx, v.Schema); err != nil {
@@ -105,7 +95,7 @@ func (s *surveyor) record(ctx context.Context, v step, found []*facts) error {
 	}
 	surveyed := &Surveyed{Mark: v.Mark, Schema: v.Schema, Issues: slices.Clip(v.Issues), line: v.line, data: v.data}
 	for i, file := range v.Added {
-		if s.live.files[file.Path] != nil || s.inherited[file.Path] != nil {
+		if s.live.files[file.Path] != nil || s.holdsUnexamined(file.Path) {
 			return fmt.Errorf("%s: version %s lists %s twice, so readers disagree on its rows; remove the duplicate in the source", s.root, v.ID, file.Path)
 		}
 		before, isUpdate := updated[file.Path]
