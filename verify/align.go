@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/plans"
@@ -83,7 +82,7 @@ func (o *outline) choose(candidates []int, mark history.Mark, last int) int {
 			return i
 		}
 	}
-	expired := o.Format == history.Iceberg && !mark.Time.IsZero() && len(candidates) > 0 && mark.Time.Before(o.logStart())
+	expired := o.Format == history.Iceberg && !mark.Time.IsZero() && len(candidates) > 0 && mark.Time.Before(o.logStart)
 	if len(candidates) == 0 || expired {
 		return none
 	}
@@ -92,11 +91,6 @@ func (o *outline) choose(candidates []int, mark history.Mark, last int) int {
 	}
 	at, _ := slices.BinarySearch(candidates, last+1)
 	return candidates[min(at, len(candidates)-1)]
-}
-
-// logStart is the time of the first version in Iceberg's snapshot log.
-func (o *outline) logStart() time.Time {
-	return o.commits[max(slices.IndexFunc(o.commits, func(c commit) bool { return !c.unlogged }), 0)].Time
 }
 
 // merge lays both timelines out in one list. A target version that names a

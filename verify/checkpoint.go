@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
 )
@@ -17,32 +18,36 @@ func (c *comparison) checkCheckpoints(ctx context.Context, e *entry) error {
 		if table.Format != history.Delta || index != len(table.commits)-1 || side(at) == sourceSide && !c.symmetric() {
 			continue
 		}
-		for head, err := range table.reader.Versions(ctx, history.Scan{From: table.commits[index].Mark}) {
+		var found []problem
+		scan := history.Scan{From: table.commits[index].Mark, Visit: func(file *history.File) {
+			found = append(found, c.compareCheckpointed(side(at), file)...)
+		}}
+		for _, err := range table.reader.Versions(ctx, scan) {
 			if err != nil {
 				return err
 			}
-			c.compareCheckpoint(e, side(at), head)
 		}
+		slices.SortStableFunc(found, func(a, b problem) int { return strings.Compare(a.file, b.file) })
+		e.problems = append(e.problems, found...)
 	}
 	return nil
 }
 
-func (c *comparison) compareCheckpoint(e *entry, at side, head *history.Version) {
-	for _, file := range head.Added {
-		r := c.live.records[file.Path]
-		if r == nil || r.files[at] == nil {
-			continue // the reader holds the schema and the list of files against the commits
-		}
-		listed := r.file(at)
-		report := func(kind, what string) {
-			detail := fmt.Sprintf("The %s's checkpoint, which engines read, gives this file %s than its commits.", at, what)
-			e.problems = append(e.problems, problem{kind: kind, file: file.Path, rows: max(listed.Rows, 0), detail: detail})
-		}
-		if !slices.Equal(file.Partition, listed.Partition) {
-			report(kindPartition, "other partition values")
-		}
-		if file.Size != listed.Size {
-			report(kindFileSize, "another size")
-		}
+func (c *comparison) compareCheckpointed(at side, file *history.File) (found []problem) {
+	r := c.live.records[file.Path]
+	if r == nil || r.files[at] == nil {
+		return nil // the reader holds the schema and the list of files against the commits
 	}
+	listed := r.file(at)
+	report := func(kind, what string) {
+		detail := fmt.Sprintf("The %s's checkpoint, which engines read, gives this file %s than its commits.", at, what)
+		found = append(found, problem{kind: kind, file: file.Path, rows: max(listed.Rows, 0), detail: detail})
+	}
+	if !slices.Equal(file.Partition, listed.Partition) {
+		report(kindPartition, "other partition values")
+	}
+	if file.Size != listed.Size {
+		report(kindFileSize, "another size")
+	}
+	return found
 }

@@ -86,10 +86,10 @@ func compare(ctx context.Context, store storage.Store, p *pair, options Options)
 func (c *comparison) walk(ctx context.Context) error {
 	tables := [2]*outline{c.source, c.target}
 	var next [2]func() (*history.Version, error, bool)
+	var stop [2]func()
 	for _, at := range bothSides {
-		var stop func()
-		next[at], stop = iter.Pull2(tables[at].lastChanges(ctx))
-		defer stop()
+		next[at], stop[at] = iter.Pull2(tables[at].lastChanges(ctx))
+		defer stop[at]()
 	}
 	var lastSource history.Mark
 	for i, s := range c.steps {
@@ -104,7 +104,9 @@ func (c *comparison) walk(ctx context.Context) error {
 			if !ok || v.ID != tables[at].commits[index].ID {
 				return tables[at].changedMeanwhile()
 			}
-			c.live.apply(side(at), v)
+			if c.live.apply(side(at), v); index == len(tables[at].commits)-1 {
+				stop[at]() // which frees the reader's live files before a checkpoint's are read
+			}
 			if side(at) == sourceSide {
 				lastSource = v.Mark
 				c.fold(i, v)

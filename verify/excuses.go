@@ -65,13 +65,12 @@ func (c *comparison) sourceRetired(mark history.Mark, i int) bool {
 // Iceberg's snapshot log. Java cuts off the log's start, and may keep some of
 // those snapshots. PyIceberg removes single entries, which breaks the lineage.
 func (c *comparison) leftTheLog(mark history.Mark, i int) bool {
-	if at := c.target.commits[c.steps[i].target].Time; at.Before(c.source.logStart()) {
+	if at := c.target.commits[c.steps[i].target].Time; at.Before(c.source.logStart) {
 		return !mark.Time.After(at)
 	}
 	base, _, _ := strings.Cut(mark.ID, schemaInfix)
 	next := slices.IndexFunc(c.steps[i:], func(s step) bool { return s.source != none && !c.source.commits[s.source].unlogged })
-	return next >= 0 && c.source.commits[c.steps[i+next].source].detached &&
-		!slices.ContainsFunc(c.source.commits, func(kept commit) bool { return kept.ID == base })
+	return next >= 0 && c.source.commits[c.steps[i+next].source].detached && !c.source.has(base)
 }
 
 // supersededSchemaChange reports whether the target's version at a step can be

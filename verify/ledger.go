@@ -71,6 +71,7 @@ func newLedger(p *pair, method string, options Options, live *liveFiles) *ledger
 	if p.plan != nil {
 		l.result.Plan = p.plan.ID()
 	}
+	l.result.Versions = slices.Grow(l.result.Versions, max(len(p.source.commits), len(p.target.commits)))
 	return l
 }
 

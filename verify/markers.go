@@ -15,27 +15,25 @@ import (
 type claim struct {
 	history.Mark // the time is zero unless xlate stamped it
 	format       history.Format
+	by           *marker
 }
 
 // marker is one tool's way to name the source version.
 type marker struct {
-	name  string
-	index int // in markers and commit.claims
-	read  func(stamps map[string]string) claim
+	name string
+	read func(stamps map[string]string) claim
 }
 
-const markerCount = 4
-
 var (
-	stampMarker = &marker{"stamps", 0, readStamps}
-	markers     = [markerCount]*marker{
-		stampMarker, {"xtable", 1, readXTable}, {"uniform", 2, readUniForm}, {"iceberg-action", 3, readActionTag},
+	stampMarker = &marker{"stamps", readStamps}
+	markers     = []*marker{
+		stampMarker, {"xtable", readXTable}, {"uniform", readUniForm}, {"iceberg-action", readActionTag},
 	}
 )
 
 func readStamps(stamps map[string]string) claim {
 	mark, _ := history.SourceMark(stamps)
-	return claim{mark, history.Format(stamps[history.StampSourceFormat])}
+	return claim{Mark: mark, format: history.Format(stamps[history.StampSourceFormat])}
 }
 
 func readXTable(stamps map[string]string) claim {
@@ -43,18 +41,35 @@ func readXTable(stamps map[string]string) claim {
 	if text := stamps["XTABLE_METADATA"]; text == "" || json.Unmarshal([]byte(text), &sync) != nil {
 		return claim{}
 	}
-	return claim{history.Mark{ID: sync.SourceIdentifier}, history.Format(strings.ToLower(sync.SourceTableFormat))}
+	return claim{Mark: history.Mark{ID: sync.SourceIdentifier}, format: history.Format(strings.ToLower(sync.SourceTableFormat))}
 }
 
 func readUniForm(stamps map[string]string) claim {
-	return claim{history.Mark{ID: cmp.Or(stamps["delta-version"], stamps["converted_delta_version"])}, history.Delta}
+	return claim{Mark: history.Mark{ID: cmp.Or(stamps["delta-version"], stamps["converted_delta_version"])}, format: history.Delta}
 }
 
 var actionTag = regexp.MustCompile(`\bdelta-version-(\d+)\b`)
 
 func readActionTag(stamps map[string]string) claim {
 	if match := actionTag.FindStringSubmatch(stamps[stampTags]); match != nil {
-		return claim{history.Mark{ID: match[1]}, history.Delta}
+		return claim{Mark: history.Mark{ID: match[1]}, format: history.Delta}
+	}
+	return claim{}
+}
+
+func (c *commit) noteClaim(m *marker, stamps map[string]string) {
+	if claim := m.read(stamps); claim.ID != "" {
+		claim.by = m
+		c.claims = append(c.claims, claim)
+	}
+}
+
+// claimBy is empty if the marker says nothing of the commit.
+func (c *commit) claimBy(m *marker) claim {
+	for _, claim := range c.claims {
+		if claim.by == m {
+			return claim
+		}
 	}
 	return claim{}
 }
@@ -62,8 +77,8 @@ func readActionTag(stamps map[string]string) claim {
 // claimHeadByProperties serves the tools that mark the table, not each version.
 func (o *outline) claimHeadByProperties() {
 	for _, m := range markers {
-		if len(o.commits) > 0 && !slices.ContainsFunc(o.commits, func(c commit) bool { return c.claims[m.index].ID != "" }) {
-			o.commits[len(o.commits)-1].claims[m.index] = m.read(o.Properties)
+		if len(o.commits) > 0 && !slices.ContainsFunc(o.commits, func(c commit) bool { return c.claimBy(m).ID != "" }) {
+			o.commits[len(o.commits)-1].noteClaim(m, o.Properties)
 		}
 	}
 }
@@ -73,7 +88,7 @@ func findMarker(source, target *outline) *marker {
 	for _, m := range markers {
 		for i := range target.commits {
 			c := &target.commits[i]
-			if c.claims[m.index].ID == "" || c.claims[m.index].format != source.Format {
+			if claim := c.claimBy(m); claim.ID == "" || claim.format != source.Format {
 				continue
 			}
 			if m != stampMarker || c.sourceTable == source.ID || c.sourceAddress == source.Location {
@@ -89,5 +104,5 @@ func (p *pair) claimOf(target int) history.Mark {
 	if p.marker == nil {
 		return history.Mark{}
 	}
-	return p.target.commits[target].claims[p.marker.index].Mark
+	return p.target.commits[target].claimBy(p.marker).Mark
 }

@@ -1,23 +1,13 @@
 package verify
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
 	"iter"
-	"strings"
-	"unique"
+	"slices"
+	"time"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/progress"
-)
-
-// Marks that the readers put among a version's stamps.
-const (
-	stampUnlogged = "iceberg.unlogged"
-	stampDetached = "iceberg.detached"
-	stampTags     = "iceberg.tags"
-	stampView     = "xlate.view"
 )
 
 // keptFileChanges is how many file changes of one table stay in memory, to
@@ -25,9 +15,16 @@ const (
 // files, which take memory anyway. A longer history is read again instead.
 var keptFileChanges = 25_000
 
-func worthKeeping(changes, live int) bool {
+func worthKeeping(changes, live int, format history.Format, withStats bool) bool {
+	if withStats && format == history.Delta {
+		// The statistics hold on to their commits' text, and a log is quick to read again.
+		return changes <= keptFileChanges/10
+	}
 	return changes <= keptFileChanges || changes <= min(2*live, 10*keptFileChanges)
 }
+
+// fileChanges is what a version does to the live files.
+type fileChanges struct{ removed, added []*history.File }
 
 // outline is a table's list of versions, without their files.
 type outline struct {
@@ -35,34 +32,11 @@ type outline struct {
 	reader  history.Source
 	commits []commit
 	// kept holds every version's files, if they are few.
-	kept []*history.Version
-}
-
-// commit is what alignment and the report need of a version.
-type commit struct {
-	history.Mark
-	operation history.Operation
-	native    string
-	author    string
-	schema    *history.Schema
-	issues    []history.Issue
-	// idle means that neither the files nor the schema changed, and that the reader can tell.
-	idle     bool
-	unlogged bool
-	// detached means that it was not committed on top of the version before it.
-	detached bool
-	// schemaOnly marks the translation of a schema change, if it keeps the files.
-	schemaOnly bool
-
-	// claims holds what each of the markers says of this version.
-	claims                     [markerCount]claim
-	stampedAuthor, view        string
-	options                    string
-	sourceTable, sourceAddress string
-	omitted                    []history.Omission
-	approvals                  string
-	// ordering holds the stamps from which a Hudi source learns the target's order.
-	ordering map[string]string
+	kept []fileChanges
+	// logStart is the time of the first version in Iceberg's snapshot log.
+	logStart time.Time
+	// ids holds the commits' ids, once someone has asked.
+	ids map[string]bool
 }
 
 // readOutline reads a table through once. Without withStats, the files that it
@@ -71,79 +45,54 @@ func readOutline(ctx context.Context, reader history.Source, at side, withStats 
 	o := &outline{Table: reader.Table(), reader: reader}
 	report := progress.From(ctx)
 	var schema *history.Schema
+	var stamps *runStamps
 	changes, live, keeping := 0, 0, true
 	for v, err := range reader.Versions(ctx, history.Scan{}) {
 		if err != nil {
 			return nil, err
 		}
-		c := commitOf(v)
+		c := commitOf(v, stamps)
 		c.idle = len(v.Added)+len(v.Removed) == 0 && (schema == nil || schema == v.Schema) && o.obstacle(&c) == nil
-		schema = v.Schema
+		schema, stamps = v.Schema, c.runStamps
 		o.commits = append(o.commits, c)
 		changes, live = changes+len(v.Added)+len(v.Removed), live+len(v.Added)-len(v.Removed)
-		if keeping = keeping && worthKeeping(changes, live); keeping {
-			o.kept = append(o.kept, fileChanges(v, withStats))
+		if keeping = keeping && worthKeeping(changes, live, o.Format, withStats); keeping {
+			o.kept = append(o.kept, changesOf(v, withStats))
 		} else {
 			o.kept = nil
 		}
 		report("Reading the "+at.String(), len(o.commits), 0)
 	}
-	o.claimHeadByProperties()
+	if o.claimHeadByProperties(); len(o.commits) > 0 {
+		o.logStart = o.commits[max(slices.IndexFunc(o.commits, func(c commit) bool { return !c.unlogged }), 0)].Time
+	}
 	return o, nil
 }
 
-func fileChanges(v *history.Version, withStats bool) *history.Version {
-	changes := &history.Version{Mark: v.Mark, Added: v.Added, Removed: v.Removed}
+func changesOf(v *history.Version, withStats bool) fileChanges {
+	changes := fileChanges{v.Removed, v.Added}
 	if !withStats {
-		changes.Added = make([]*history.File, len(v.Added))
+		changes.added = make([]*history.File, len(v.Added))
 		for i, file := range v.Added {
-			changes.Added[i] = file.WithoutStats()
+			changes.added[i] = file.WithoutStats()
 		}
 	}
 	return changes
-}
-
-func commitOf(v *history.Version) commit {
-	// Most stamps repeat from version to version.
-	shared := func(key string) string { return unique.Make(v.Stamps[key]).Value() }
-	c := commit{
-		Mark: v.Mark, operation: v.Operation, native: validText(v.NativeOperation), schema: v.Schema, issues: v.Issues,
-		author: validText(cmp.Or(v.Author, shared(history.StampAuthor))), stampedAuthor: shared(history.StampAuthor),
-		options: shared(history.StampOptions), view: shared(stampView), approvals: shared(history.StampApprovals),
-		sourceTable: shared(history.StampSourceTable), sourceAddress: shared(history.StampSourceLocation),
-	}
-	_, c.unlogged = v.Stamps[stampUnlogged]
-	_, c.detached = v.Stamps[stampDetached]
-	c.schemaOnly = strings.Contains(v.Stamps[history.StampSourceVersion], schemaInfix) && keepsFiles(v)
-	if v.Stamps[history.StampSourceFormat] == string(history.Hudi) {
-		c.ordering = map[string]string{}
-		for key, value := range v.Stamps {
-			if key == history.StampSourceVersion || strings.HasPrefix(key, "xlate.hudi.") {
-				c.ordering[key] = value
-			}
-		}
-	}
-	for i, m := range markers {
-		c.claims[i] = m.read(v.Stamps)
-	}
-	if text := v.Stamps[history.StampOmitted]; text != "" && json.Unmarshal([]byte(text), &c.omitted) != nil {
-		c.omitted = nil // so the versions count as missing
-	}
-	return c
 }
 
 func (o *outline) orderStamps() []map[string]string {
 	var stamps []map[string]string
 	for i := range o.commits {
 		if ordering := o.commits[i].ordering; ordering != nil {
-			stamps = append(stamps, ordering)
+			byKey := make(map[string]string, len(ordering))
+			for _, stamp := range ordering {
+				byKey[stamp[0]] = stamp[1]
+			}
+			stamps = append(stamps, byKey)
 		}
 	}
 	return stamps
 }
-
-// validText gives text as JSON metadata can hold it.
-func validText(text string) string { return string([]rune(text)) }
 
 // changes yields each commit's file changes.
 func (o *outline) changes(ctx context.Context) iter.Seq2[*history.Version, error] {
@@ -151,8 +100,8 @@ func (o *outline) changes(ctx context.Context) iter.Seq2[*history.Version, error
 		return o.reader.Versions(ctx, history.Scan{})
 	}
 	return func(yield func(*history.Version, error) bool) {
-		for _, v := range o.kept {
-			if !yield(v, ctx.Err()) {
+		for i, changes := range o.kept {
+			if !yield(o.versionAt(i, changes), ctx.Err()) {
 				return
 			}
 		}
@@ -166,12 +115,26 @@ func (o *outline) lastChanges(ctx context.Context) iter.Seq2[*history.Version, e
 		return o.changes(ctx)
 	}
 	return func(yield func(*history.Version, error) bool) {
-		for i, v := range kept {
-			if kept[i] = nil; !yield(v, ctx.Err()) {
+		for i, changes := range kept {
+			if kept[i] = (fileChanges{}); !yield(o.versionAt(i, changes), ctx.Err()) {
 				return
 			}
 		}
 	}
+}
+
+func (o *outline) versionAt(i int, changes fileChanges) *history.Version {
+	return &history.Version{Mark: o.commits[i].Mark, Removed: changes.removed, Added: changes.added}
+}
+
+func (o *outline) has(id string) bool {
+	if o.ids == nil {
+		o.ids = make(map[string]bool, len(o.commits))
+		for i := range o.commits {
+			o.ids[o.commits[i].ID] = true
+		}
+	}
+	return o.ids[id]
 }
 
 func (o *outline) describe() Table {
@@ -188,14 +151,4 @@ func (o *outline) obstacle(c *commit) *history.Issue {
 		}
 	}
 	return c.withheld()
-}
-
-// withheld returns an issue for which the reader itself sets the commit aside.
-func (c *commit) withheld() *history.Issue {
-	for i := range c.issues {
-		if c.issues[i].Omit {
-			return &c.issues[i]
-		}
-	}
-	return nil
 }

@@ -53,12 +53,13 @@ func (c *comparison) compareProvenance(e *entry, i int, net *history.Version) {
 }
 
 // rollbackForgotten reports whether the target records a rollback that the source
-// may no longer show. Once Iceberg's log has lost a snapshot's first entry, a later
-// one reads as the snapshot's own commit, with that commit's operation and author.
+// may no longer show. Once Iceberg's log has lost the snapshot's first entry, or the
+// entry just before, it reads as the snapshot's own commit, with that commit's operation and author.
 func (c *comparison) rollbackForgotten(i int) bool {
 	source, target := &c.source.commits[c.steps[i].source], &c.target.commits[c.steps[i].target]
-	return c.source.Format == history.Iceberg && target.native == nativeRollback && source.native != nativeRollback &&
-		slices.ContainsFunc(c.steps[:i], func(s step) bool { return s.source == none })
+	lostEntry := func(s step) bool { return s.source == none && c.claimOf(s.target).ID == source.ID }
+	return c.source.Format == history.Iceberg && target.native == nativeRollback && source.native != nativeRollback && i > 0 &&
+		(c.steps[i-1].source == none || slices.ContainsFunc(c.steps[:i], lostEntry))
 }
 
 const nativeRollback = "rollback"

@@ -1,0 +1,104 @@
+package verify
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"unique"
+
+	"github.com/xlate-tables/xlate/internal/history"
+)
+
+// Marks that the readers put among a version's stamps.
+const (
+	stampUnlogged = "iceberg.unlogged"
+	stampDetached = "iceberg.detached"
+	stampTags     = "iceberg.tags"
+	stampView     = "xlate.view"
+)
+
+// commit is what alignment and the report need of a version. Both tables' are
+// all held, so it is kept small.
+type commit struct {
+	history.Mark
+	operation history.Operation
+	native    string
+	author    string
+	schema    *history.Schema
+	issues    []history.Issue
+	// idle means that neither the files nor the schema changed, and that the reader can tell.
+	idle     bool
+	unlogged bool
+	// detached means that it was not committed on top of the version before it.
+	detached bool
+	// schemaOnly marks the translation of a schema change, if it keeps the files.
+	schemaOnly bool
+
+	*runStamps
+	// claims holds what the markers that it has say of it.
+	claims  []claim
+	omitted []history.Omission
+	// ordering holds the stamps from which a Hudi source learns the target's order.
+	ordering [][2]string
+}
+
+// runStamps are the stamps that mostly repeat from version to version, which share them.
+type runStamps struct {
+	stampedAuthor, view        string
+	options, approvals         string
+	sourceTable, sourceAddress string
+}
+
+// commitOf is given the stamps of the version before, if there is one.
+func commitOf(v *history.Version, previous *runStamps) commit {
+	shared := func(text string) string { return unique.Make(text).Value() }
+	stamps := runStamps{
+		stampedAuthor: v.Stamps[history.StampAuthor], view: v.Stamps[stampView],
+		options: v.Stamps[history.StampOptions], approvals: v.Stamps[history.StampApprovals],
+		sourceTable: v.Stamps[history.StampSourceTable], sourceAddress: v.Stamps[history.StampSourceLocation],
+	}
+	if previous == nil || *previous != stamps {
+		for _, text := range []*string{&stamps.stampedAuthor, &stamps.view, &stamps.options, &stamps.approvals, &stamps.sourceTable, &stamps.sourceAddress} {
+			*text = shared(*text)
+		}
+		previous = new(stamps)
+	}
+	c := commit{
+		Mark: v.Mark, operation: v.Operation, native: shared(validText(v.NativeOperation)), schema: v.Schema, issues: v.Issues,
+		author: shared(validText(cmp.Or(v.Author, stamps.stampedAuthor))), runStamps: previous,
+	}
+	_, c.unlogged = v.Stamps[stampUnlogged]
+	_, c.detached = v.Stamps[stampDetached]
+	c.schemaOnly = strings.Contains(v.Stamps[history.StampSourceVersion], schemaInfix) && keepsFiles(v)
+	if v.Stamps[history.StampSourceFormat] == string(history.Hudi) {
+		c.ordering = [][2]string{}
+		for key, value := range v.Stamps {
+			if key == history.StampSourceVersion || strings.HasPrefix(key, "xlate.hudi.") {
+				c.ordering = append(c.ordering, [2]string{key, value})
+			}
+		}
+	}
+	for _, m := range markers {
+		c.noteClaim(m, v.Stamps)
+	}
+	if text := v.Stamps[history.StampOmitted]; text != "" {
+		var omitted []history.Omission
+		if json.Unmarshal([]byte(text), &omitted) == nil { // or else the versions count as missing
+			c.omitted = omitted
+		}
+	}
+	return c
+}
+
+// validText gives text as JSON metadata can hold it.
+func validText(text string) string { return string([]rune(text)) }
+
+// withheld returns an issue for which the reader itself sets the commit aside.
+func (c *commit) withheld() *history.Issue {
+	for i := range c.issues {
+		if c.issues[i].Omit {
+			return &c.issues[i]
+		}
+	}
+	return nil
+}
