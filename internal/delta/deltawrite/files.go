@@ -61,6 +61,9 @@ func (w *writer) appendFiles(ctx context.Context, data []byte, v *history.Versio
 		size += len(g.scratch.lines)
 	}
 	data = w.withRoom(data, size)
+	if len(v.Added) == 1 {
+		w.lastAddSize = size + size/16
+	}
 	for _, g := range groups {
 		data = append(data, g.scratch.lines...)
 		for _, r := range g.records {

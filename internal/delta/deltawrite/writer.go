@@ -34,6 +34,8 @@ type writer struct {
 	// ownsHead means that this plan wrote the last version, in this run or an earlier one.
 	ownsHead, checkpointed                         bool
 	commitsSinceCheckpoint, actionsSinceCheckpoint int
+	// lastAddSize lets a commit of one file take a single allocation.
+	lastAddSize int
 	outbox
 }
 
@@ -73,7 +75,11 @@ var operationNames = map[history.Operation]string{history.Delete: "DELETE", hist
 
 // commitInfo returns a commit's first line.
 func (w *writer) commitInfo(v *history.Version, inCommitTime bool) []byte {
-	data := make([]byte, 0, 2048)
+	size := 512
+	for key, value := range v.Stamps {
+		size += len(key) + len(value)*9/8 + len(`,"":""`)
+	}
+	data := make([]byte, 0, size+min(len(v.Added), 1)*w.lastAddSize)
 	member := func(name, value string) {
 		data = appendString(append(appendString(append(data, ','), name), ':'), value)
 	}

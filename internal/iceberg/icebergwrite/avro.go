@@ -46,13 +46,13 @@ func appendOptionalLong(dst []byte, n int64) []byte {
 	return appendLong(append(dst, present), n)
 }
 
-// containerHeader starts a file. Metadata alternates keys and values.
-func containerHeader(deflated bool, metadata ...string) []byte {
+// containerHeader starts a file, with room for a block of some size. Metadata alternates keys and values.
+func containerHeader(deflated bool, room int, metadata ...string) []byte {
 	codec := "null"
 	if deflated {
 		codec = "deflate"
 	}
-	size := 64
+	size := 64 + room + 2*blockFrame
 	for _, text := range metadata {
 		size += len(text) + binary.MaxVarintLen32
 	}
@@ -92,6 +92,21 @@ func appendBlock(dst []byte, deflated bool, count int, payload []byte) []byte {
 	}
 	dst = slices.Grow(dst, len(payload)+blockFrame)
 	return append(appendString(appendLong(dst, int64(count)), payload), syncMarker...)
+}
+
+// storedInDeflate wraps bytes in deflate's framing without compressing them.
+func storedInDeflate(data []byte) []byte {
+	const largestBlock, frame = 1<<16 - 1, 5
+	stream := make([]byte, 0, len(data)+frame)
+	for last := byte(0); last == 0; {
+		size := min(len(data), largestBlock)
+		if size == len(data) {
+			last = 1
+		}
+		stream = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(append(stream, last), uint16(size)), ^uint16(size))
+		stream, data = append(stream, data[:size]...), data[size:]
+	}
+	return stream
 }
 
 var errMalformed = errors.New("it is truncated, or xlate did not write it")

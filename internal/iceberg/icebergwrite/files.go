@@ -1,8 +1,10 @@
 package icebergwrite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,15 +17,32 @@ type fileWriter struct {
 	store       storage.Store
 	dir, plan   string
 	parallelism int
-	group       *errgroup.Group
+	queue       chan func() error
+	// wait ends the queue, and returns the first failure once all is written.
+	wait func() error
 	// ctx ends when a write fails.
 	ctx context.Context
 }
 
 func newFileWriter(ctx context.Context, store storage.Store, dir, plan string) *fileWriter {
-	w := &fileWriter{store: store, dir: dir, plan: plan, parallelism: store.Parallelism(dir)}
-	w.group, w.ctx = errgroup.WithContext(ctx)
-	w.group.SetLimit(4 * w.parallelism)
+	const queued = 32
+	w := &fileWriter{store: store, dir: dir, plan: plan, parallelism: store.Parallelism(dir), queue: make(chan func() error, queued)}
+	var workers *errgroup.Group
+	workers, w.ctx = errgroup.WithContext(ctx)
+	for range w.parallelism {
+		workers.Go(func() error {
+			for write := range w.queue {
+				if err := parallel.Guard(write); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	w.wait = sync.OnceValue(func() error {
+		close(w.queue)
+		return cmp.Or(workers.Wait(), ctx.Err()) // a cancelled run may have dropped files
+	})
 	return w
 }
 
@@ -41,13 +60,17 @@ func (w *fileWriter) stage(location string, data []byte) <-chan struct{} {
 // stageEncoded also leaves the encoding to the background.
 func (w *fileWriter) stageEncoded(location string, encode func() []byte) <-chan struct{} {
 	done := make(chan struct{})
-	w.group.Go(func() error {
-		err := parallel.Guard(func() error { return w.store.Stage(w.ctx, location, encode()) })
+	write := func() error {
+		err := w.store.Stage(w.ctx, location, encode())
 		if err == nil {
 			close(done)
 		}
 		return err
-	})
+	}
+	select {
+	case w.queue <- write:
+	case <-w.ctx.Done():
+	}
 	return done
 }
 

@@ -48,8 +48,8 @@ func encodeManifest(ctx context.Context, version int, kind content, spec *spec, 
 		}
 		return payload
 	}
-	header := func(deflated bool) []byte {
-		return containerHeader(deflated,
+	header := func(deflated bool, room int) []byte {
+		return containerHeader(deflated, room,
 			"avro.schema", avroSchema, "schema", spec.schema.json, "schema-id", strconv.Itoa(spec.schema.id),
 			"partition-spec", spec.fieldsJSON, "partition-spec-id", strconv.Itoa(spec.ID),
 			"format-version", strconv.Itoa(version), "content", [...]string{"data", "deletes"}[kind])
@@ -59,11 +59,11 @@ func encodeManifest(ctx context.Context, version int, kind content, spec *spec, 
 		defer payloads.Put(payload)
 		*payload = encode((*payload)[:0], entries)
 		deflated := len(*payload) >= worthDeflating
-		return appendBlock(header(deflated), deflated, len(entries), *payload), nil
+		return appendBlock(header(deflated, len(*payload)), deflated, len(entries), *payload), nil
 	}
 	chunks := slices.Collect(slices.Chunk(entries, entriesPerBlock))
 	blocks := make([][]byte, 1+len(chunks))
-	blocks[0] = header(true)
+	blocks[0] = header(true, 0)
 	err := parallel.Each(ctx, runtime.GOMAXPROCS(0), len(chunks), func(_ context.Context, i int) error {
 		payload := payloads.Get().(*[]byte)
 		defer payloads.Put(payload)

@@ -3,6 +3,7 @@ package icebergwrite
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -93,7 +94,8 @@ func (m *metadata) marshal() ([]byte, error) {
 		size += s.Summary.size() + len(s.ManifestList) + perSnapshot
 	}
 	text := bytes.NewBuffer(make([]byte, 0, size))
-	err := jsonv2.MarshalWrite(text, m, jsonv2.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	// Given a bytes.Buffer as such, the library doubles it long before it is full.
+	err := jsonv2.MarshalWrite(struct{ io.Writer }{text}, m, jsonv2.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 	return text.Bytes(), err
 }
 

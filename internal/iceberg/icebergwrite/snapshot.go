@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/xlate-tables/xlate/internal/history"
@@ -160,32 +159,4 @@ func (w *writer) addEntries(ctx context.Context, kind content, entries []entry) 
 		entries = others
 	}
 	return nil
-}
-
-func (w *writer) stageList(s *snapshot) {
-	rows := make([][]byte, len(w.set.list))
-	for i, m := range w.set.list {
-		rows[i] = m.row
-	}
-	parent := "null"
-	if s.ParentID != nil {
-		parent = formatID(*s.ParentID)
-	}
-	header := []string{
-		"avro.schema", w.listSchema, "snapshot-id", formatID(s.ID), "parent-snapshot-id", parent,
-		"sequence-number", formatID(s.SequenceNumber), "format-version", strconv.Itoa(w.table.FormatVersion),
-	}
-	if s.FirstRowID != nil {
-		header = append(header, "first-row-id", formatID(*s.FirstRowID))
-	}
-	w.files.stageEncoded(s.ManifestList, func() []byte {
-		payload := payloads.Get().(*[]byte)
-		defer payloads.Put(payload)
-		*payload = (*payload)[:0]
-		for _, row := range rows {
-			*payload = append(*payload, row...)
-		}
-		deflated := len(*payload) >= worthDeflating
-		return appendBlock(containerHeader(deflated, header...), deflated, len(rows), *payload)
-	})
 }

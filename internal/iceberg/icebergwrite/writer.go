@@ -33,6 +33,7 @@ type writer struct {
 	schema     *tableSchema
 	totals     totals
 	listSchema string
+	listStart  listStart
 	summary    map[string]string // reused for each snapshot
 	packer     summaryPacker
 }
@@ -58,11 +59,16 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 		w.set.nextRowID = *w.table.NextRowID
 	}
 	if w.head = w.table.head(); w.head == nil {
-		return w, w.set.ensureIndex(ctx)
+		err = w.set.ensureIndex(ctx)
+	} else {
+		w.totals = parseTotals(w.head.summary())
+		w.set.list, err = t.readList(ctx, w.head, w.table.FormatVersion)
 	}
-	w.totals = parseTotals(w.head.summary())
-	w.set.list, err = t.readList(ctx, w.head, w.table.FormatVersion)
-	return w, err
+	if err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
 }
 
 func (w *writer) loadBase(ctx context.Context) (err error) {
@@ -92,7 +98,7 @@ func (w *writer) loadBase(ctx context.Context) (err error) {
 
 // Publish implements history.Writer.
 func (w *writer) Publish(ctx context.Context) error {
-	if err := w.files.group.Wait(); err != nil {
+	if err := w.files.wait(); err != nil {
 		return err
 	}
 	return w.swap(ctx)
@@ -105,7 +111,7 @@ func (w *writer) swap(ctx context.Context) error {
 	if err := w.finishMetadata(); err != nil {
 		return err
 	}
-	w.set = nil // the manifests have served, and the text takes much memory
+	w.set, w.listStart = nil, listStart{} // the manifests have served, and the text takes much memory
 	data, err := w.table.marshal()
 	if err != nil {
 		return err
@@ -150,4 +156,4 @@ func (w *writer) finishMetadata() error {
 }
 
 // Close implements history.Writer.
-func (w *writer) Close() { _ = w.files.group.Wait() }
+func (w *writer) Close() { _ = w.files.wait() }

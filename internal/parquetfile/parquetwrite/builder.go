@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"strings"
+	"sync"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -20,9 +21,15 @@ type Builder struct {
 	data   []byte
 	schema *parquet.Schema
 	footer format.FileMetaData
+	*buffers
+}
+
+type buffers struct {
 	page   Page
 	packer Packer
 }
+
+var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
 
 // Extend continues a file that has no dictionary pages. Room is how much it is likely to grow.
 func Extend(file []byte, room int) (*Builder, error) {
@@ -30,7 +37,7 @@ func Extend(file []byte, room int) (*Builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Builder{schema: opened.Schema(), footer: *opened.Metadata()}
+	b := &Builder{schema: opened.Schema(), footer: *opened.Metadata(), buffers: spareBuffers.Get().(*buffers)}
 	end := int64(len(magic))
 	for _, group := range b.footer.RowGroups {
 		for i := range group.Columns {
@@ -115,6 +122,8 @@ func (c *Chunk) AddPage(page PackedPage) error {
 
 // Finish returns the file.
 func (b *Builder) Finish() ([]byte, error) {
+	spareBuffers.Put(b.buffers)
+	b.buffers = nil
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &b.footer)
 	footer = append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...)
 	return append(b.data, footer...), err
