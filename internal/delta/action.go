@@ -64,6 +64,8 @@ type FileAction struct {
 	Vector             *Vector
 	Remove, DataChange bool
 
+	// underRoot is empty, or Path after the table's root, whose bytes Path then shares.
+	underRoot string
 	// statsQuoted means that stats is still the string literal that a commit has.
 	statsQuoted bool
 	// At most one of these holds the statistics: as JSON, or as a checkpoint's struct.

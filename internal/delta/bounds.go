@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/jsonwalk"
 )
 
 // The directions in which a bound may be loosened.
@@ -29,7 +30,7 @@ func parseBound(raw []byte, column *statsColumn, direction int) history.Value {
 	}
 	quoted := raw[0] == '"'
 	if quoted {
-		raw = unquote(raw)
+		raw = jsonwalk.Unquote(raw)
 	}
 	var value history.Value
 	ok := false
@@ -37,7 +38,7 @@ func parseBound(raw []byte, column *statsColumn, direction int) history.Value {
 	case history.Boolean:
 		value, ok = history.BoolValue(string(raw) == "true"), string(raw) == "true" || string(raw) == "false"
 	case history.Byte, history.Short, history.Int, history.Long:
-		n, whole := parseInteger(raw)
+		n, whole := jsonwalk.ParseInteger(raw)
 		value, ok = history.IntValue(n), whole && (t.Kind == history.Long || n == int64(int32(n)))
 	case history.Float, history.Double:
 		if value, ok = parseFloat(string(raw), t.Kind); ok && column.widened {
@@ -67,7 +68,7 @@ func parseDecimalBound(raw []byte, scale int) (history.Value, bool) {
 	// The usual bound is short and has its column's scale, so it needs no big number.
 	var digits [18]byte
 	if whole, fraction, _ := bytes.Cut(raw, []byte(".")); len(raw) <= len(digits) && len(fraction) == scale && len(whole) > 0 {
-		if unscaled, ok := parseInteger(append(append(digits[:0], whole...), fraction...)); ok {
+		if unscaled, ok := jsonwalk.ParseInteger(append(append(digits[:0], whole...), fraction...)); ok {
 			return history.SmallDecimalValue(unscaled), true
 		}
 	}

@@ -25,7 +25,7 @@ func (l *Log) readParquet(ctx context.Context, location string, how reading) (*A
 		if how.visit != nil {
 			visitAdds(file, how.visit)
 		} else if how.detail != NoFiles {
-			readAdds(file, actions, how.detail)
+			readAdds(file, l.Root, actions, how.detail)
 		}
 		err = file.Err()
 	}
@@ -118,13 +118,14 @@ func visitAdds(file *parquetfile.ColumnFile, visit func(path string, vector *Vec
 	}
 }
 
-func readAdds(file *parquetfile.ColumnFile, actions *Actions, detail Detail) {
+func readAdds(file *parquetfile.ColumnFile, root string, actions *Actions, detail Detail) {
 	expected, vectors := file.LikelyRows(), readVectors(file)
 	rows := addRows{file, actions, make([]int64, 0, expected)}
 	actions.Files = make([]FileAction, 0, expected)
 	for row, values := range file.Column("add", "path") {
 		rows.numbers = append(rows.numbers, row)
-		actions.Files = append(actions.Files, FileAction{Path: string(bytesOf(values[0])), Vector: vectors[row], DataChange: true})
+		underRoot := root + "/" + string(bytesOf(values[0]))
+		actions.Files = append(actions.Files, FileAction{Path: underRoot[len(root)+1:], underRoot: underRoot, Vector: vectors[row], DataChange: true})
 	}
 	rows.each(func(a *FileAction, v []parquet.Value) { a.Size = integerOf(v[0]) }, "size")
 	readPartitionValues(rows)

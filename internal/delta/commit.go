@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/jsonwalk"
 	"github.com/xlate-tables/xlate/internal/limit"
 )
 
@@ -58,11 +59,11 @@ func parseCommit(data []byte, detail Detail) (*Actions, error) {
 		if len(bytes.TrimSpace(line)) == 0 || detail == NoFiles && isFileLine(line) {
 			continue
 		}
-		w := walk(line)
-		for name := range w.members() {
+		w := jsonwalk.New(line)
+		for name := range w.Members() {
 			actions.read(w, name, detail)
 		}
-		if err := w.end(); errors.Is(err, io.ErrUnexpectedEOF) {
+		if err := w.End(); errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil, fmt.Errorf("line %d ends in the middle of an action, so the file is truncated", number)
 		} else if err != nil {
 			return nil, fmt.Errorf("line %d is not a valid action (%w)", number, err)
@@ -75,8 +76,8 @@ func isFileLine(line []byte) bool {
 	return bytes.HasPrefix(line, []byte(`{"add":{`)) || bytes.HasPrefix(line, []byte(`{"remove":{`))
 }
 
-func (a *Actions) read(w *walker, name []byte, detail Detail) {
-	if w.peek() == 'n' {
+func (a *Actions) read(w *jsonwalk.Walker, name []byte, detail Detail) {
+	if w.Peek() == 'n' {
 		return
 	}
 	switch string(name) {
@@ -86,9 +87,9 @@ func (a *Actions) read(w *walker, name []byte, detail Detail) {
 			a.Files = append(a.Files, action)
 		}
 	case "metaData":
-		w.fail(json.Unmarshal(w.raw(), &a.Metadata))
+		w.Fail(json.Unmarshal(w.Raw(), &a.Metadata))
 	case "protocol":
-		w.fail(json.Unmarshal(w.raw(), &a.Protocol))
+		w.Fail(json.Unmarshal(w.Raw(), &a.Protocol))
 	case "commitInfo":
 		a.Info = readCommitInfo(w)
 	case "sidecar":
@@ -102,58 +103,56 @@ func (a *Actions) read(w *walker, name []byte, detail Detail) {
 	}
 }
 
-func readFileAction(w *walker, remove bool, detail Detail) FileAction {
+func readFileAction(w *jsonwalk.Walker, remove bool, detail Detail) FileAction {
 	action := FileAction{Remove: remove, DataChange: true}
-	for name := range w.members() {
-		if w.peek() == 'n' {
+	for name := range w.Members() {
+		if w.Peek() == 'n' {
 			continue
 		}
 		switch string(name) {
 		case "path":
-			action.Path = w.text()
+			action.Path = w.Text()
 		case "size":
-			action.Size = w.integer()
+			action.Size = w.Integer()
 		case "dataChange":
-			action.DataChange = string(w.raw()) != "false"
+			action.DataChange = string(w.Raw()) != "false"
 		case "partitionValues":
-			action.PartitionValues = string(w.raw())
+			action.PartitionValues = string(w.Raw())
 		case "deletionVector":
-			w.fail(json.Unmarshal(w.raw(), &action.Vector))
+			w.Fail(json.Unmarshal(w.Raw(), &action.Vector))
 		case "stats":
-			if !remove && detail == WithStats && w.peek() == '"' {
-				action.stats, action.statsQuoted = w.raw(), true
+			if !remove && detail == WithStats && w.Peek() == '"' {
+				action.stats, action.statsQuoted = w.Raw(), true
 			}
 		}
 	}
 	if action.Path == "" {
-		w.fail(errors.New("a file has no path"))
+		w.Fail(errors.New("a file has no path"))
 	}
 	return action
 }
 
-func readCommitInfo(w *walker) *CommitInfo {
-	if w.peek() != '{' {
+func readCommitInfo(w *jsonwalk.Walker) *CommitInfo {
+	if w.Peek() != '{' {
 		return nil
 	}
 	info := &CommitInfo{Text: map[string]string{}}
-	start := w.at
-	info.readText(w, true)
-	info.JSON = strings.ToValidUTF8(string(w.data[start:w.at]), "\uFFFD")
+	info.JSON = strings.ToValidUTF8(string(w.Passed(func() { info.readText(w, true) })), "\uFFFD")
 	return info
 }
 
-func (c *CommitInfo) readText(w *walker, top bool) {
-	for name := range w.members() {
+func (c *CommitInfo) readText(w *jsonwalk.Walker, top bool) {
+	for name := range w.Members() {
 		key := string(name)
 		_, seen := c.Text[key]
-		switch kind := w.peek(); {
+		switch kind := w.Peek(); {
 		case kind == '{' && top && key == "tags":
 			c.readText(w, false)
 		case seen && !top:
 		case kind == '"':
-			c.Text[key] = w.text()
+			c.Text[key] = w.Text()
 		case kind == '-' || kind-'0' <= 9:
-			c.Text[key] = string(w.raw())
+			c.Text[key] = string(w.Raw())
 		}
 	}
 }

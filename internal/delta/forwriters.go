@@ -6,6 +6,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"github.com/xlate-tables/xlate/internal/jsonwalk"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -14,7 +15,7 @@ import (
 func (a *FileAction) StatsJSON() []byte {
 	switch {
 	case a.statsQuoted:
-		return unquote(a.stats)
+		return jsonwalk.Unquote(a.stats)
 	case a.structStats != nil:
 		return fmt.Appendf(nil, `{"numRecords":%d}`, a.structStats.rows)
 	default:

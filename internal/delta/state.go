@@ -102,7 +102,7 @@ func (s *state) appendNew(v *history.Version, actions []FileAction) bool {
 		v.Added = slices.Grow(v.Added, len(actions))
 	}
 	for i := range actions {
-		if location, err := s.resolve(actions[i].Path); err != nil || s.add(v, location, &actions[i]) != nil {
+		if location, err := s.locate(&actions[i]); err != nil || s.add(v, location, &actions[i]) != nil {
 			for _, added := range actions[:i] {
 				location, _ := s.resolve(added.Path) // it did resolve
 				delete(s.live, location)
@@ -185,7 +185,7 @@ func (s *state) finalActions(actions []FileAction) ([]resolvedAction, error) {
 	final := make([]resolvedAction, 0, len(actions))
 	indexOf := make(map[[2]string]int, len(actions))
 	for i := range actions {
-		location, err := s.resolve(actions[i].Path)
+		location, err := s.locate(&actions[i])
 		if err != nil {
 			return nil, err
 		}

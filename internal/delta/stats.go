@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/jsonwalk"
 )
 
 // The parts of a file's statistics.
@@ -109,25 +110,25 @@ func readRowCount(text []byte, quoted bool) (rows int64, wide bool) {
 	}
 	if rest, ok := bytes.CutPrefix(text, []byte(prefix)); ok && (bytes.HasSuffix(rest, []byte(tight)) || !bytes.Contains(rest, []byte("Bounds"))) {
 		if end := bytes.IndexByte(rest, ','); end > 0 {
-			if rows, ok := parseInteger(rest[:end]); ok {
+			if rows, ok := jsonwalk.ParseInteger(rest[:end]); ok {
 				return rows, false
 			}
 		}
 	}
 	if quoted {
-		text = unquote(text)
+		text = jsonwalk.Unquote(text)
 	}
-	w := walk(text)
+	w := jsonwalk.New(text)
 	rows = history.Unknown
-	for name := range w.members() {
+	for name := range w.Members() {
 		switch string(name) {
 		case "numRecords":
-			rows = w.integer()
+			rows = w.Integer()
 		case "tightBounds":
-			wide = string(w.raw()) == "false"
+			wide = string(w.Raw()) == "false"
 		}
 	}
-	if w.end() != nil {
+	if w.End() != nil {
 		return history.Unknown, false
 	}
 	return rows, wide
@@ -168,50 +169,50 @@ func (s *fileStats) readJSON(columns []history.ColumnStats) bool {
 		buffer := statsBuffers.Get().(*[]byte)
 		defer statsBuffers.Put(buffer)
 		// Invalid UTF-8 becomes U+FFFD, and a bound that holds one is distrusted.
-		*buffer = appendUnquoted((*buffer)[:0], text)
+		*buffer = jsonwalk.AppendUnquoted((*buffer)[:0], text)
 		text = *buffer
 	}
-	w := walk(text)
-	for name := range w.members() {
+	w := jsonwalk.New(text)
+	for name := range w.Members() {
 		for _, section := range [...]string{minSection, maxSection, nullSection} {
-			if section == string(name) && w.peek() == '{' {
+			if section == string(name) && w.Peek() == '{' {
 				readSection(w, section, &s.index.root, columns)
 				break
 			}
 		}
 	}
-	return w.end() == nil
+	return w.End() == nil
 }
 
 // readSection starts at the brace of an object.
-func readSection(w *walker, section string, parent *statsColumn, columns []history.ColumnStats) {
-	w.at++
+func readSection(w *jsonwalk.Walker, section string, parent *statsColumn, columns []history.ColumnStats) {
+	w.Enter()
 	expected := parent.first
 	for first := true; ; first = false {
 		column := expected
-		if column == nil || !w.takeLabel(first, column.label) {
-			name, ok := w.nextName(first)
+		if column == nil || !w.TakeLabel(first, column.label) {
+			name, ok := w.NextName(first)
 			if !ok {
 				return
 			}
 			if column = parent.children[string(name)]; column == nil {
-				w.skipValue(0)
+				w.Skip()
 				continue
 			}
 		}
 		switch expected = column.next; {
-		case column.children != nil && w.peek() == '{':
+		case column.children != nil && w.Peek() == '{':
 			readSection(w, section, column, columns)
 		case column.children != nil:
-			w.skipValue(0)
+			w.Skip()
 		case section == nullSection:
-			if nulls, ok := parseInteger(w.raw()); ok && nulls >= 0 {
+			if nulls, ok := jsonwalk.ParseInteger(w.Raw()); ok && nulls >= 0 {
 				columns[column.slot].Nulls = nulls
 			}
 		case section == minSection:
-			columns[column.slot].Lower = parseBound(w.raw(), column, down)
+			columns[column.slot].Lower = parseBound(w.Raw(), column, down)
 		default:
-			columns[column.slot].Upper = parseBound(w.raw(), column, up)
+			columns[column.slot].Upper = parseBound(w.Raw(), column, up)
 		}
 	}
 }

@@ -56,6 +56,14 @@ func (l *locator) resolve(uri string) (string, error) {
 	}
 }
 
+// locate is resolve, without a second copy of a checkpoint's path.
+func (l *locator) locate(action *FileAction) (string, error) {
+	if action.underRoot != "" && isPlainPath(action.Path) && !strings.HasSuffix(l.root, "/") {
+		return action.underRoot, nil
+	}
+	return l.resolve(action.Path)
+}
+
 // isPlainPath recognises the usual path: relative, clean and with nothing to decode.
 func isPlainPath(uri string) bool {
 	for _, special := range [...]string{"%", ":", `\`, "//", "/."} {

@@ -9,9 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -69,7 +66,8 @@ func parseCommit(data []byte) (*commitRecord, error) {
 	if isContainer(data) {
 		return record, commitProjection.decodeContainer(data, record)
 	}
-	if err := json.Unmarshal(trimByteOrderMark(data), record, jsontext.AllowDuplicateNames(true)); err != nil {
+	record, err := decodeCommitJSON(trimByteOrderMark(data))
+	if err != nil {
 		return nil, fmt.Errorf("it is neither Avro nor whole JSON: %w", err)
 	}
 	if record.Writes == nil && record.Replaced == nil {

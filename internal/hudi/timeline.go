@@ -28,9 +28,12 @@ type timeline struct {
 }
 
 func readTimeline(ctx context.Context, store storage.Store, folder string) (*timeline, error) {
-	objects, err := storage.ListSparingly(ctx, store, folder, func(name string) bool {
+	objects, err := storage.ListSparingly(ctx, store, folder, func(name string) storage.Interest {
 		// A write's first two files are never read.
-		return !strings.HasSuffix(name, "."+stateInflight) && !strings.HasSuffix(name, actionCommit+"."+stateRequested)
+		if strings.HasSuffix(name, "."+stateInflight) || strings.HasSuffix(name, actionCommit+"."+stateRequested) {
+			return storage.OnlyName
+		}
+		return storage.SizeAndTime
 	})
 	if err != nil {
 		return nil, err

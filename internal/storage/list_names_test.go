@@ -10,10 +10,10 @@ import (
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
-func TestSparingListingLeavesOutOnlySizesAndTimes(t *testing.T) {
+func TestSparingListingLeavesOutOnlyWhatIsNotWanted(t *testing.T) {
 	dir, store := storage.Canonical(t.TempDir()), storage.New()
 	if err := errors.Join(
-		os.WriteFile(dir+"/a", []byte("a"), 0o600), os.WriteFile(dir+"/b", []byte("b"), 0o600),
+		os.WriteFile(dir+"/a", []byte("a"), 0o600), os.WriteFile(dir+"/b", []byte("b"), 0o600), os.WriteFile(dir+"/c", nil, 0o600),
 		os.Mkdir(dir+"/folder", 0o700), os.Symlink("folder", dir+"/link"), os.Symlink("nothing", dir+"/loose"),
 	); err != nil {
 		t.Fatal(err)
@@ -23,7 +23,9 @@ func TestSparingListingLeavesOutOnlySizesAndTimes(t *testing.T) {
 		t.Fatal(err)
 	}
 	want[1].Size, want[1].Modified = 0, time.Time{}
-	got, err := storage.ListSparingly(t.Context(), store, dir, func(name string) bool { return name == "a" })
+	want = slices.Delete(want, 2, 3)
+	interests := map[string]storage.Interest{"a": storage.SizeAndTime, "b": storage.OnlyName}
+	got, err := storage.ListSparingly(t.Context(), storage.Confine(store, dir), dir, func(name string) storage.Interest { return interests[name] })
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("listed %v, %v; want %v", got, err, want)
 	}

@@ -134,7 +134,7 @@ func byFolder(locations []string) (groups [][]int) {
 
 // List implements Store.
 func (l *Local) List(ctx context.Context, dir string) ([]Object, error) {
-	return l.listSparingly(ctx, dir, func(string) bool { return true })
+	return l.listSparingly(ctx, dir, func(string) Interest { return SizeAndTime })
 }
 
 // Parallelism implements Store.

@@ -38,26 +38,11 @@ func Sweep(ctx context.Context, store Store, dir string, abandoned func(names []
 	})
 }
 
-// fileNames spares a local folder the stat of each file that List makes.
 func fileNames(ctx context.Context, store Store, dir string) (names []string) {
-	if !IsLocal(dir) {
-		objects, _ := store.List(ctx, dir)
-		for _, object := range objects {
-			if !object.IsDir {
-				names = append(names, Base(object.Location))
-			}
-		}
-		return names
-	}
-	folder, err := os.Open(dir + "/.") // a pipe in the folder's place must not block
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = folder.Close() }()
-	entries, _ := folder.ReadDir(-1)
-	for _, entry := range entries {
-		if entry.Type().IsRegular() {
-			names = append(names, entry.Name())
+	objects, _ := ListSparingly(ctx, store, dir, func(string) Interest { return OnlyName })
+	for _, object := range objects {
+		if !object.IsDir {
+			names = append(names, Base(object.Location))
 		}
 	}
 	return names

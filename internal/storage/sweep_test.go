@@ -24,7 +24,7 @@ func (c *sweptOnce) Err() error {
 
 func TestPublishOutlivesATwinsSweep(t *testing.T) {
 	dir := t.TempDir()
-	count := func() int { return len(fileNames(t.Context(), nil, dir)) }
+	count := func() int { return len(fileNames(t.Context(), &Local{}, dir)) }
 	ctx := &sweptOnce{t.Context(), func() {
 		before := count()
 		if Sweep(t.Context(), New(), dir, nil); before != 2 || count() != 0 {

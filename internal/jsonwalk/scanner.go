@@ -1,4 +1,4 @@
-package delta
+package jsonwalk
 
 import (
 	"encoding/binary"
@@ -21,7 +21,8 @@ type scanner struct {
 	err  error
 }
 
-func (s *scanner) fail(err error) {
+// Fail records a fault, unless err is nil or there is one already.
+func (s *scanner) Fail(err error) {
 	if err != nil && s.err == nil {
 		s.err, s.at = err, len(s.data)
 	}
@@ -29,14 +30,14 @@ func (s *scanner) fail(err error) {
 
 func (s *scanner) unexpected() {
 	if s.at >= len(s.data) {
-		s.fail(io.ErrUnexpectedEOF)
+		s.Fail(io.ErrUnexpectedEOF)
 	} else {
-		s.fail(fmt.Errorf("invalid character %q at offset %d", s.data[s.at], s.at))
+		s.Fail(fmt.Errorf("invalid character %q at offset %d", s.data[s.at], s.at))
 	}
 }
 
-// peek passes over white space, and returns the next byte or 0.
-func (s *scanner) peek() byte {
+// Peek passes over white space, and returns the next byte or 0.
+func (s *scanner) Peek() byte {
 	for ; s.at < len(s.data); s.at++ {
 		if c := s.data[s.at]; c > ' ' || c != ' ' && c != '\n' && c != '\t' && c != '\r' {
 			return c
@@ -55,7 +56,7 @@ func (s *scanner) take(c byte) bool {
 }
 
 func (s *scanner) expect(c byte) {
-	if s.peek() == c {
+	if s.Peek() == c {
 		s.at++
 	} else {
 		s.unexpected()
@@ -64,7 +65,7 @@ func (s *scanner) expect(c byte) {
 
 // more steps to the next element of an object or array, if there is one.
 func (s *scanner) more(first bool, closing byte) bool {
-	if s.peek() == closing {
+	if s.Peek() == closing {
 		s.at++
 		return false
 	}
@@ -75,7 +76,7 @@ func (s *scanner) more(first bool, closing byte) bool {
 }
 
 func (s *scanner) skipValue(depth int) {
-	switch c := s.peek(); c {
+	switch c := s.Peek(); c {
 	case '"':
 		s.skipString()
 	case '{', '[':
@@ -93,7 +94,7 @@ func (s *scanner) skipValue(depth int) {
 
 func (s *scanner) skipNested(opening byte, depth int) {
 	if s.at++; depth > maxJSONDepth {
-		s.fail(fmt.Errorf("it is nested past the limit of %d", maxJSONDepth))
+		s.Fail(fmt.Errorf("it is nested past the limit of %d", maxJSONDepth))
 	}
 	closing := opening + ('}' - '{')
 	for first := true; s.more(first, closing); first = false {

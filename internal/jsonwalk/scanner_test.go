@@ -1,4 +1,4 @@
-package delta
+package jsonwalk
 
 import (
 	"bytes"
@@ -15,15 +15,15 @@ const sampleAction = `{"add":{"path":"a\u00e9/b","size":-12.5e+3,"tags":[null,tr
 	`"stats":"{\"numRecords\":16,\"minValues\":{\"id\":0,\"name\":\"a\\\\\\\"b\",\"é\":\"\"},\"x\":\"0123456789\"}"}}`
 
 func checkAgainstLibrary(t interface{ Fatalf(string, ...any) }, data []byte) {
-	w := walk(data)
-	raw := w.raw()
+	w := New(data)
+	raw := w.Raw()
 	valid := jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	if err := w.end(); (err == nil) != valid {
+	if err := w.End(); (err == nil) != valid {
 		t.Fatalf("%q: the library finds it valid: %t; the scanner says %v", data, valid, err)
 	}
 	if valid && raw[0] == '"' {
-		if want, _ := jsontext.AppendUnquote(nil, raw); !bytes.Equal(appendUnquoted(nil, raw), want) {
-			t.Fatalf("%q is unquoted as %q, not %q", raw, appendUnquoted(nil, raw), want)
+		if want, _ := jsontext.AppendUnquote(nil, raw); !bytes.Equal(AppendUnquoted(nil, raw), want) {
+			t.Fatalf("%q is unquoted as %q, not %q", raw, AppendUnquoted(nil, raw), want)
 		}
 	}
 	if isObject := valid && raw[0] == '{'; isObject != (visitMembers(data) == nil) {
@@ -32,11 +32,11 @@ func checkAgainstLibrary(t interface{ Fatalf(string, ...any) }, data []byte) {
 }
 
 func visitMembers(data []byte) error {
-	w := walk(data)
-	for range w.members() {
-		w.peek()
+	w := New(data)
+	for range w.Members() {
+		w.Peek()
 	}
-	return w.end()
+	return w.End()
 }
 
 func TestScannerAgreesWithTheLibraryOnEveryOneByteEdit(t *testing.T) {
