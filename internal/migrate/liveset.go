@@ -3,6 +3,8 @@ package migrate
 import (
 	"slices"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
@@ -31,49 +33,72 @@ func (c *counter[T]) add(fact T, path string, delta int) bool {
 
 // liveSet follows the facts of a source's live files.
 type liveSet struct {
-	files   map[string]*facts
+	// files gives each file's place in kinds, by the hash of its path. Holding
+	// no pointers, it costs the garbage collector nothing.
+	files map[xxh3.Uint128]int
+	// kinds holds the facts that files have in common, and shared their places by layout.
+	kinds  []*facts
+	shared map[*history.Layout][]int
+	// unusual holds the facts of the files that share none.
+	unusual map[string]*facts
 	faults  map[string]error
 	layouts counter[*history.Layout]
 	traits  counter[Trait]
 	current *Live
-	// shared holds, for each layout, the facts that its files have in common.
-	shared map[*history.Layout][]*facts
 }
 
+// ofNoKind is the place of a file's facts if they are unusual.
+const ofNoKind = -1
+
 func newLiveSet() *liveSet {
-	return &liveSet{files: map[string]*facts{}, faults: map[string]error{}, shared: map[*history.Layout][]*facts{}}
+	return &liveSet{files: map[xxh3.Uint128]int{}, shared: map[*history.Layout][]int{}, unusual: map[string]*facts{}, faults: map[string]error{}}
+}
+
+func (l *liveSet) has(path string) bool {
+	_, live := l.files[xxh3.HashString128(path)]
+	return live
 }
 
 func (l *liveSet) add(path string, f *facts) {
+	kind := ofNoKind
 	if f.fault != nil {
 		l.faults[path] = f.fault
 	} else {
-		f = l.share(f)
+		kind = l.kindOf(f)
 	}
-	l.files[path] = f
+	if l.files[xxh3.HashString128(path)] = kind; kind == ofNoKind {
+		l.unusual[path] = f
+	}
 	l.count(path, f, 1)
 }
 
-func (l *liveSet) share(f *facts) *facts {
+func (l *liveSet) kindOf(f *facts) int {
 	const mostShared = 32 // so that the search stays short
 	known := l.shared[f.layout]
-	if at := slices.IndexFunc(known, func(other *facts) bool { return slices.Equal(other.traits, f.traits) }); at >= 0 {
+	if at := slices.IndexFunc(known, func(kind int) bool { return slices.Equal(l.kinds[kind].traits, f.traits) }); at >= 0 {
 		return known[at]
+	} else if len(known) == mostShared {
+		return ofNoKind
 	}
-	if len(known) < mostShared {
-		l.shared[f.layout] = append(known, f)
-	}
-	return f
+	l.shared[f.layout], l.kinds = append(known, len(l.kinds)), append(l.kinds, f)
+	return len(l.kinds) - 1
 }
 
 // remove returns the file's facts, or nil if it had none.
 func (l *liveSet) remove(path string) *facts {
-	f := l.files[path]
-	if f != nil {
-		delete(l.files, path)
-		delete(l.faults, path)
-		l.count(path, f, -1)
+	hash := xxh3.HashString128(path)
+	kind, live := l.files[hash]
+	if !live {
+		return nil
 	}
+	f := l.unusual[path]
+	if kind != ofNoKind {
+		f = l.kinds[kind]
+	}
+	delete(l.files, hash)
+	delete(l.unusual, path)
+	delete(l.faults, path)
+	l.count(path, f, -1)
 	return f
 }
 

@@ -95,7 +95,7 @@ func (s *surveyor) record(ctx context.Context, v step, found []*facts) error {
 	}
 	surveyed := &Surveyed{Mark: v.Mark, Schema: v.Schema, Issues: slices.Clip(v.Issues), line: v.line, data: v.data}
 	for i, file := range v.Added {
-		if s.live.files[file.Path] != nil || s.holdsUnexamined(file.Path) {
+		if s.live.has(file.Path) || s.holdsUnexamined(file.Path) {
 			return fmt.Errorf("%s: version %s lists %s twice, so readers disagree on its rows; remove the duplicate in the source", s.root, v.ID, file.Path)
 		}
 		before, isUpdate := updated[file.Path]

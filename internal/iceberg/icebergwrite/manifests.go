@@ -25,8 +25,8 @@ type manifestSet struct {
 	specs   *specs
 	version int
 	list    []*manifest
-	// holders finds the manifest that lists a data file, or its deletes. In a
-	// table that an earlier run wrote, it is nil until a removal needs it.
+	// holders finds the manifest that lists a data file, or its deletes.
+	// It is nil until a removal needs it.
 	holders *[2]map[string]*manifest
 	// large holds the large manifests whose entries are cached, oldest first.
 	large        []*manifest

@@ -69,7 +69,7 @@ type fileChange struct{ added, removed [2][]entry }
 
 func (w *writer) changeFiles(ctx context.Context, v *history.Version) (change fileChange, err error) {
 	gone := [2]map[string]bool{{}, {}}
-	if v.Whole {
+	if v.Whole && len(w.set.list) > 0 {
 		if err := w.set.ensureIndex(ctx); err != nil {
 			return change, err
 		}

@@ -58,9 +58,7 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 	if w.table.NextRowID != nil {
 		w.set.nextRowID = *w.table.NextRowID
 	}
-	if w.head = w.table.head(); w.head == nil {
-		err = w.set.ensureIndex(ctx)
-	} else {
+	if w.head = w.table.head(); w.head != nil {
 		w.totals = parseTotals(w.head.summary())
 		w.set.list, err = t.readList(ctx, w.head, w.table.FormatVersion)
 	}
