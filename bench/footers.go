@@ -47,7 +47,7 @@ func timeFooters(ctx context.Context, dir string) (times footerTimes, err error)
 	times.own, err = timed(func(path string) error {
 		footer, err := footers.Read(ctx, path)
 		if err == nil {
-			_, err = footer.Stats()
+			_, err = footer.Stats(nil)
 		}
 		return err
 	})

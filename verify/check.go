@@ -98,6 +98,7 @@ type inspection struct {
 type scratch struct {
 	columns  []history.ColumnStats
 	promises []promise
+	leaves   []parquetfile.Stats
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -133,14 +134,14 @@ func (k *checker) run(ctx context.Context, c *check) error {
 }
 
 func (in *inspection) readFacts(ctx context.Context) error {
-	if in.facts.layout == nil && !in.facts.missing {
+	if in.facts.layout == nil && !in.facts.seldom().missing {
 		if err := in.readFooter(ctx); errors.Is(err, fs.ErrNotExist) {
-			in.facts.missing = true
+			in.facts.changeRare().missing = true
 		} else if err != nil {
 			return err
 		}
 	}
-	in.outcome.missing = in.outcome.missing || in.facts.missing && in.listed[sourceSide] > 0
+	in.outcome.missing = in.outcome.missing || in.facts.seldom().missing && in.listed[sourceSide] > 0
 	return nil
 }
 

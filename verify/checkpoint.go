@@ -19,7 +19,7 @@ func (c *comparison) checkCheckpoints(ctx context.Context, e *entry) error {
 			continue
 		}
 		var found []problem
-		scan := history.Scan{From: table.commits[index].Mark, Visit: func(file *history.File) {
+		scan := history.Scan{From: table.commits[index].Mark, Share: c.live.sharePath, Visit: func(file *history.File) {
 			found = append(found, c.compareCheckpointed(side(at), file)...)
 		}}
 		for _, err := range table.reader.Versions(ctx, scan) {

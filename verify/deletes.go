@@ -44,10 +44,11 @@ func (in *inspection) loadDeletes(ctx context.Context) error {
 			return err
 		case side(at) == sourceSide:
 			in.outcome.missing, in.outcome.undigested = true, true
-			if in.facts.lostDeletes == nil {
-				in.facts.lostDeletes = map[string]bool{}
+			rare := in.facts.changeRare()
+			if rare.lostDeletes == nil {
+				rare.lostDeletes = map[string]bool{}
 			}
-			in.facts.lostDeletes[file.Deletes.ID()] = true
+			rare.lostDeletes[file.Deletes.ID()] = true
 		case !in.outcome.missing:
 			in.deleted[at] = in.deleted[sourceSide]
 			in.report(problem{kind: kindDeletes, target: "missing", detail: fmt.Sprintf("The target cannot read its deletes for this file: %v.", err)})

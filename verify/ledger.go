@@ -287,8 +287,8 @@ func (l *ledger) requireTargetHead() {
 // lostAtHead reports whether the source still lists the file, or the very
 // deletes, that were found missing.
 func (r *record) lostAtHead() bool {
-	file := r.files[sourceSide]
-	return file != nil && (r.facts.missing || file.Deletes != nil && r.facts.lostDeletes[file.Deletes.ID()])
+	file, known := r.files[sourceSide], r.facts.seldom()
+	return file != nil && (known.missing || file.Deletes != nil && known.lostDeletes[file.Deletes.ID()])
 }
 
 func plural(count int64, noun string) string {

@@ -61,6 +61,14 @@ func (l *liveFiles) apply(at side, v *history.Version) {
 	}
 }
 
+// sharePath lets the second table to list a file use the first one's copy of its path.
+func (l *liveFiles) sharePath(path string) string {
+	if r := l.records[path]; r != nil {
+		return r.path
+	}
+	return path
+}
+
 func (l *liveFiles) touch(at side, r *record) {
 	l.changed[r] = struct{}{}
 	if at == sourceSide && l.gone != nil {

@@ -109,10 +109,10 @@ func (o *outline) changes(ctx context.Context) iter.Seq2[*history.Version, error
 }
 
 // lastChanges is changes for the final reading, which lets go of what was kept.
-func (o *outline) lastChanges(ctx context.Context) iter.Seq2[*history.Version, error] {
+func (o *outline) lastChanges(ctx context.Context, live *liveFiles) iter.Seq2[*history.Version, error] {
 	kept := o.kept
 	if o.kept = nil; kept == nil {
-		return o.changes(ctx)
+		return o.reader.Versions(ctx, history.Scan{Share: live.sharePath})
 	}
 	return func(yield func(*history.Version, error) bool) {
 		for i, changes := range kept {

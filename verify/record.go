@@ -20,19 +20,33 @@ type record struct {
 
 // facts is what storage said of a file, kept so that it is asked once.
 type facts struct {
-	missing     bool
-	lostDeletes map[string]bool
-	size, rows  int64
-	layout      *history.Layout // nil until the footer is read
+	size, rows int64
+	layout     *history.Layout // nil until the footer is read
 	// sound identifies the last statistics, and other promises, that the file bore out.
-	sound [2]digest
-	// decoded leads to the readings of its rows so far.
-	decoded *decodedList
+	sound [2]uint64
+	// rare is nil for most files.
+	rare *rareFacts
 }
 
-type decodedList struct {
-	decodedReading
-	next *decodedList
+type rareFacts struct {
+	missing     bool
+	lostDeletes map[string]bool
+	// decoded holds the readings of its rows so far.
+	decoded []decodedReading
+}
+
+func (f *facts) seldom() rareFacts {
+	if f.rare == nil {
+		return rareFacts{}
+	}
+	return *f.rare
+}
+
+func (f *facts) changeRare() *rareFacts {
+	if f.rare == nil {
+		f.rare = &rareFacts{}
+	}
+	return f.rare
 }
 
 // file returns the file as one table lists it, or nil.

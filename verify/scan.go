@@ -55,7 +55,8 @@ func (in *inspection) checkContent(ctx context.Context) error {
 	in.binding = in.schemas.bind(in.facts.layout)
 	var s scan
 	var promises [2][]promise
-	var keys, digests [2]digest
+	var keys [2]digest
+	var digests [2]uint64
 	if in.listed[sourceSide] > 0 && in.listed[targetSide] > 0 {
 		if in.options.Depth != Metadata {
 			in.compareColumns()
@@ -63,7 +64,7 @@ func (in *inspection) checkContent(ctx context.Context) error {
 		promises[0], promises[1] = in.promises()
 	}
 	for i, list := range promises {
-		if digests[i] = promisesDigest(list); len(list) > 0 && digests[i] != in.facts.sound[i] {
+		if digests[i] = promisesDigest(list).low; len(list) > 0 && digests[i] != in.facts.sound[i] {
 			if err := in.watch(ctx, &s, list); err != nil {
 				return err
 			}
@@ -109,9 +110,10 @@ func (in *inspection) watch(ctx context.Context, s *scan, promises []promise) er
 			if err != nil {
 				return err
 			}
-			if in.leaves, err = in.footer.Stats(); err != nil {
+			if in.leaves, err = in.footer.Stats(in.scratch.leaves); err != nil {
 				return fmt.Errorf("%s: its statistics cannot be read: %w; restore the file from a backup", in.record.path, err)
 			}
+			in.scratch.leaves = in.leaves
 		}
 		if in.options.Depth == Rows || !p.borneOutBy(in.leaves[p.node.Leaf], in.facts.rows) {
 			s.watched = append(s.watched, watch{p, in.pathTo(p.readBy, p.column, &s.decode)})
@@ -151,7 +153,7 @@ func (in *inspection) knownReading(s *scan, key digest) (rowSum, bool) {
 			return r.sum, true
 		}
 	}
-	for r := in.facts.decoded; r != nil; r = r.next {
+	for _, r := range in.facts.seldom().decoded {
 		if r.key == key {
 			return r.sum, true
 		}
@@ -169,7 +171,8 @@ func (in *inspection) keepReadings(s *scan, keys [2]digest) {
 		}
 	}
 	for _, r := range s.readings {
-		in.facts.decoded = &decodedList{r.decodedReading, in.facts.decoded}
+		rare := in.facts.changeRare()
+		rare.decoded = append(rare.decoded, r.decodedReading)
 	}
 }
 

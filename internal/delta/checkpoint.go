@@ -22,6 +22,8 @@ type reading struct {
 	detail Detail
 	// visit, if set, is shown each file instead of its being kept. It is called concurrently.
 	visit func(path string, vector *Vector)
+	// take, if set, is given each part's files in turn instead of their being kept.
+	take func([]FileAction) error
 }
 
 func (l *Log) readCheckpoint(ctx context.Context, checkpoint *Checkpoint, how reading) (*Actions, error) {
@@ -74,9 +76,14 @@ func (l *Log) readParts(ctx context.Context, locations []string, how reading, st
 			state.Metadata = part.Metadata
 		}
 		state.sidecars = append(state.sidecars, part.sidecars...)
-		if state.Files == nil {
+		switch {
+		case how.take != nil:
+			if err := how.take(part.Files); err != nil {
+				return err
+			}
+		case state.Files == nil:
 			state.Files = part.Files
-		} else {
+		default:
 			state.Files = append(state.Files, part.Files...)
 		}
 	}

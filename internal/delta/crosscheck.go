@@ -119,7 +119,7 @@ func (r *replay) sumsAgree(ctx context.Context, checkpoint *Checkpoint) (bool, e
 		replayed += hash(location, live.vector)
 	}
 	var recorded atomic.Uint64
-	actions, err := r.log.readCheckpoint(ctx, checkpoint, reading{WithoutStats, func(path string, vector *Vector) {
+	actions, err := r.log.readCheckpoint(ctx, checkpoint, reading{detail: WithoutStats, visit: func(path string, vector *Vector) {
 		location, _ := r.resolve(path) // a bad path gives "", which no file has
 		recorded.Add(hash(location, vector))
 	}})

@@ -43,6 +43,7 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 	return func(yield func(*history.Version, error) bool) {
 		r := &replay{Source: s, first: s.firstVersion(), yield: yield, state: state{
 			locator: &locator{s.log.store, s.log.Root, s.options.Rewriter}, zone: s.options.Zone, allStats: s.options.AllStats, live: map[string]liveFile{},
+			share: scan.Share,
 		}}
 		if scan.From.ID != "" {
 			from, err := strconv.ParseInt(scan.From.ID, 10, 64)
@@ -126,13 +127,9 @@ func (r *replay) replayCommits(ctx context.Context, next int64) (int64, error) {
 }
 
 func (r *replay) restartAt(ctx context.Context, checkpoint *Checkpoint) error {
-	actions, err := r.log.ReadCheckpoint(ctx, checkpoint, r.detail(checkpoint.Version))
+	v, err := r.loadCheckpoint(ctx, checkpoint)
 	if err != nil {
 		return err
-	}
-	v, err := r.restart(actions)
-	if err != nil {
-		return &DamageError{checkpoint.Parts[0].Location, err}
 	}
 	v.Imported = true
 	commit := &Actions{}
@@ -147,6 +144,34 @@ func (r *replay) restartAt(ctx context.Context, checkpoint *Checkpoint) error {
 		}
 	}
 	return r.emit(checkpoint.Version, v, commit)
+}
+
+func (r *replay) loadCheckpoint(ctx context.Context, checkpoint *Checkpoint) (*history.Version, error) {
+	damaged := func(err error) error {
+		if err == nil {
+			return nil
+		}
+		return &DamageError{checkpoint.Parts[0].Location, err}
+	}
+	how, inParts := reading{detail: r.detail(checkpoint.Version)}, r.quiet && len(checkpoint.Parts) > 1
+	first := how
+	if inParts {
+		first.detail = NoFiles // nobody wants them listed, so each part's can be let go in turn
+	}
+	actions, err := r.log.readCheckpoint(ctx, checkpoint, first)
+	if err != nil {
+		return nil, err
+	}
+	v, err := r.restart(actions)
+	if err != nil || !inParts {
+		return v, damaged(err)
+	}
+	how.take = func(files []FileAction) error {
+		_, err := r.apply(&Actions{Files: files})
+		return damaged(err)
+	}
+	_, err = r.log.readCheckpoint(ctx, checkpoint, how)
+	return v, err
 }
 
 // skipDamage yields, as blocked, the versions that cannot be rebuilt.

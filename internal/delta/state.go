@@ -25,6 +25,7 @@ type state struct {
 	live       map[string]liveFile
 	// quiet means that nobody wants to hear of added files yet.
 	quiet bool
+	share func(string) string // see history.Scan
 }
 
 // liveFile is kept for every file of the table, so it is small.
@@ -208,6 +209,9 @@ func (s *state) add(v *history.Version, location string, action *FileAction) err
 	partition, err := s.partitions.parse(action.PartitionValues)
 	if err != nil {
 		return err
+	}
+	if s.share != nil {
+		location = s.share(location)
 	}
 	rows, stats := s.stats.statsOf(action)
 	live := liveFile{action.Size, rows, partition, action.Vector}

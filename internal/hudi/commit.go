@@ -127,13 +127,13 @@ func (s writeStat) file(root string, at *instant) (*dataFile, error) {
 		s.FileID = name[:len(s.FileID)]
 	}
 	file := &dataFile{
-		group: groupID{strings.TrimSuffix(folder, "/"), s.FileID},
-		path:  relative, location: location, size: s.Size, written: at.requested, slice: at.requested,
+		group:  groupID{strings.TrimSuffix(folder, "/"), s.FileID},
+		pathAt: int32(len(location) - len(relative)), location: location, size: s.Size, written: at.requested, slice: at.requested,
 	}
 	if _, named, log, ok := parseFileName(name); ok && log {
 		file.log, file.slice = true, logSlice(named, at)
 	} else if isInstant(s.Previous) {
-		file.previous = s.Previous
+		file.kin = &kin{previous: s.Previous}
 	}
 	return file, nil
 }

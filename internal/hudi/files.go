@@ -59,24 +59,38 @@ type groupID struct{ partition, fileID string }
 
 func (g groupID) String() string { return path.Join(g.partition, g.fileID) }
 
-// dataFile is a base file, or one commit's part of a log file.
+// dataFile is a base file, or one commit's part of a log file. There is one for
+// each, so it is kept small.
 type dataFile struct {
-	group groupID
-	path  string // below the table's root
-	// location is the whole path, whose bytes path shares.
+	group    groupID
 	location string
 	size     int64
-	log      bool
 	// written is the instant that wrote it.
 	written string
 	// slice places it among the group's base files. A log applies on top of
 	// the base files whose slice is not later than its own.
 	slice string
+	kin   *kin // nil if it has none
+	// pathAt is where the part of location below the table's root starts.
+	pathAt int32
+	log    bool
+}
+
+type kin struct {
 	// previous is the slice that the commit says a base file supersedes.
 	previous string
 	// twin is another base file of the same group and instant, when nothing
 	// tells which of the two was committed.
 	twin *dataFile
+}
+
+func (f *dataFile) path() string { return f.location[f.pathAt:] }
+
+func (f *dataFile) previous() string {
+	if f.kin == nil {
+		return ""
+	}
+	return f.kin.previous
 }
 
 // parseFileName reads FILEID_TOKEN_INSTANT.EXT or .FILEID_INSTANT.log.N_TOKEN.

@@ -49,8 +49,8 @@ func FuzzCommit(f *testing.F) {
 		}
 		c, err := newCommit("/table", &instant{requested: at(1)}, record)
 		for i := 0; err == nil && i < len(c.files); i++ {
-			if _, inside := storage.Relative("/t", storage.Canonical("/t/"+c.files[i].path)); !inside {
-				t.Errorf("a file is at %s", c.files[i].path)
+			if _, inside := storage.Relative("/t", storage.Canonical("/t/"+c.files[i].path())); !inside {
+				t.Errorf("a file is at %s", c.files[i].path())
 			}
 		}
 	})

@@ -1,12 +1,12 @@
 package hudi
 
+import "github.com/zeebo/xxh3"
+
 // group is what a scan holds of a file group. There is one for each, so the
 // parts of the scan share it.
 type group struct {
-	// base and logs are a replay's findings, and files is a listing's.
-	base  *dataFile
-	logs  *groupLogs // nil if it has had none
-	files []*dataFile
+	base *dataFile
+	logs *groupLogs // nil if it has none
 	// live is the group as the last version had it.
 	live liveFile
 	// retired means that an active commit replaced the group. Hudi hides such a
@@ -17,26 +17,34 @@ type group struct {
 }
 
 type groupLogs struct {
+	// first and newestSlice are what a replay keeps.
 	first       *dataFile
 	newestSlice string
+	// listed is what a listing keeps: those from the base file on, in slice order.
+	listed []*dataFile
 }
 
 // groupTable holds the file groups, and chains those that may have changed.
 type groupTable struct {
-	byID         map[groupID]*group
+	byID         map[xxh3.Uint128]*group // by a hash, which takes half the room
 	firstTouched *group
 }
 
-func newGroupTable() groupTable { return groupTable{byID: map[groupID]*group{}} }
+func newGroupTable() groupTable { return groupTable{byID: map[xxh3.Uint128]*group{}} }
+
+func (g groupID) hash() xxh3.Uint128 {
+	return xxh3.HashString128Seed(g.fileID, xxh3.HashString(g.partition))
+}
 
 func (t *groupTable) table() *groupTable { return t }
 
 // change returns a group that is about to change.
 func (t *groupTable) change(id groupID) *group {
-	g := t.byID[id]
+	hash := id.hash()
+	g := t.byID[hash]
 	if g == nil {
 		g = &group{}
-		t.byID[id] = g
+		t.byID[hash] = g
 	}
 	t.touch(g)
 	return g
@@ -59,7 +67,7 @@ func (t *groupTable) takeTouched() *group {
 
 // peek returns an empty group for one that has not been seen.
 func (t *groupTable) peek(id groupID) group {
-	if g := t.byID[id]; g != nil {
+	if g := t.byID[id.hash()]; g != nil {
 		return *g
 	}
 	return group{}

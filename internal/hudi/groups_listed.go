@@ -9,7 +9,6 @@ import (
 // readers do. It shares no logic with replayedGroups, so that each checks the
 // other.
 type listedGroups struct {
-	// A group's files are the committed ones from its newest base file on, in slice order.
 	groupTable
 	byWriter map[string][]*dataFile
 }
@@ -20,7 +19,13 @@ func newListedGroups(byWriter map[string][]*dataFile) *listedGroups {
 
 func (l *listedGroups) add(file *dataFile) {
 	g := l.change(file.group)
-	files := g.files
+	var files []*dataFile // the committed ones from the newest base file on, in slice order
+	if g.base != nil {
+		files = append(files, g.base)
+	}
+	if g.logs != nil {
+		files = append(files, g.logs.listed...)
+	}
 	at, _ := slices.BinarySearchFunc(files, file, func(held, next *dataFile) int {
 		if order := strings.Compare(held.slice, next.slice); order != 0 {
 			return order
@@ -32,10 +37,17 @@ func (l *listedGroups) add(file *dataFile) {
 	})
 	switch superseded := at == 0 && len(files) > 0 && !files[0].log; {
 	case superseded:
+		return
 	case file.log:
-		g.files = slices.Insert(files, at, file)
+		files = slices.Insert(files, at, file)
 	default:
-		g.files = append([]*dataFile{file}, files[at:]...)
+		files = append([]*dataFile{file}, files[at:]...)
+	}
+	if g.base, g.logs = nil, nil; !files[0].log {
+		g.base, files = files[0], files[1:]
+	}
+	if len(files) > 0 {
+		g.logs = &groupLogs{listed: files}
 	}
 }
 
@@ -46,17 +58,17 @@ func (l *listedGroups) apply(c *commit) {
 	named, found := make(map[string]bool, len(c.files)), map[string]bool{}
 	hasNamedBase := map[groupID]bool{}
 	for _, file := range c.files {
-		named[file.path] = true
+		named[file.path()] = true
 		hasNamedBase[file.group] = hasNamedBase[file.group] || !file.log
 	}
 	var files []*dataFile
 	for _, file := range l.byWriter[c.requested] {
-		if found[file.path] = true; file.log || named[file.path] || !hasNamedBase[file.group] {
+		if found[file.path()] = true; file.log || named[file.path()] || !hasNamedBase[file.group] {
 			files = append(files, file)
 		}
 	}
 	for _, file := range c.files {
-		if !found[file.path] {
+		if !found[file.path()] {
 			files = append(files, file)
 		}
 	}
@@ -65,19 +77,17 @@ func (l *listedGroups) apply(c *commit) {
 	}
 	for _, id := range c.replaced {
 		g := l.change(id)
-		g.files, g.retired = nil, g.retired || !c.archived
+		g.base, g.logs, g.retired = nil, nil, g.retired || !c.archived
 	}
 }
 
 func (l *listedGroups) slice(g *group) (base, log *dataFile) {
-	switch files := g.files; {
-	case len(files) == 0 || g.retired:
+	switch {
+	case g.retired:
 		return nil, nil
-	case files[0].log:
-		return nil, files[0]
-	case len(files) > 1:
-		return files[0], files[1]
+	case g.logs == nil:
+		return g.base, nil
 	default:
-		return files[0], nil
+		return g.base, g.logs.listed[0]
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-
-	"github.com/xlate-tables/xlate/internal/storage"
 )
 
 // findHoles looks for commits that supersede a file that neither a commit nor
@@ -42,16 +40,16 @@ func (s *Source) findHoles(ctx context.Context, p *past) error {
 // whose start the groups have not seen. Later logs do not stand in for that.
 func (r *replayedGroups) lacksPreviousSlice(c *commit, known map[string]*instant) bool {
 	return slices.ContainsFunc(c.files, func(file *dataFile) bool {
-		if file.previous == "" || file.previous >= c.requested || known[file.previous] != nil {
+		if file.previous() == "" || file.previous() >= c.requested || known[file.previous()] != nil {
 			return false
 		}
 		group := r.peek(file.group)
 		if group.retired {
 			return false
 		} else if group.base != nil {
-			return group.base.slice < file.previous
+			return group.base.slice < file.previous()
 		}
-		return group.logs == nil || group.logs.first.written > file.previous
+		return group.logs == nil || group.logs.first.written > file.previous()
 	})
 }
 
@@ -61,7 +59,7 @@ func (r *replayedGroups) lacksPreviousSlice(c *commit, known map[string]*instant
 func (s *Source) endsCleanedSlice(ctx context.Context, p *past, groups *replayedGroups, c *commit) (bool, error) {
 	ended := slices.Clone(c.replaced)
 	for _, file := range c.files {
-		if c.operation == "COMPACT" && p.known[file.previous] == nil {
+		if c.operation == "COMPACT" && p.known[file.previous()] == nil {
 			ended = append(ended, file.group)
 		}
 	}
@@ -70,10 +68,10 @@ func (s *Source) endsCleanedSlice(ctx context.Context, p *past, groups *replayed
 		if group.base != nil || group.retired {
 			continue
 		}
-		if group.logs == nil || p.doomed[group.logs.first.path] {
+		if group.logs == nil || p.doomed[group.logs.first.path()] {
 			return true, nil
 		}
-		if _, err := s.store.Stat(ctx, storage.Join(s.root, group.logs.first.path)); errors.Is(err, fs.ErrNotExist) {
+		if _, err := s.store.Stat(ctx, group.logs.first.location); errors.Is(err, fs.ErrNotExist) {
 			return true, nil
 		} else if err != nil {
 			return false, err

@@ -75,9 +75,9 @@ func listFolder(ctx context.Context, store storage.Store, root, folder string, w
 			isPartition = true
 		default:
 			if fileID, named, log, ok := parseFileName(name); ok && wanted(named) {
-				below := object.Location[len(object.Location)-len(strings.TrimPrefix(folder+"/", "/"))-len(name):]
+				pathAt := len(object.Location) - len(strings.TrimPrefix(folder+"/", "/")) - len(name)
 				listing.files = append(listing.files, &dataFile{
-					group: groupID{folder, fileID}, path: below, location: object.Location, size: object.Size, log: log, written: named, slice: named,
+					group: groupID{folder, fileID}, pathAt: int32(pathAt), location: object.Location, size: object.Size, log: log, written: named, slice: named,
 				})
 			}
 		}
@@ -94,10 +94,10 @@ func splitLogs(ctx context.Context, store storage.Store, root string, files []*d
 	logs := slices.DeleteFunc(slices.Clone(files), func(f *dataFile) bool { return !f.log })
 	files = slices.DeleteFunc(files, func(f *dataFile) bool { return f.log })
 	slices.SortStableFunc(logs, func(a, b *dataFile) int {
-		return cmp.Or(strings.Compare(a.slice, b.slice), cmp.Compare(logVersion(a.path), logVersion(b.path)))
+		return cmp.Or(strings.Compare(a.slice, b.slice), cmp.Compare(logVersion(a.path()), logVersion(b.path())))
 	})
 	events := parallel.Ordered(ctx, store.Parallelism(root), len(logs), func(ctx context.Context, i int) ([]logEvent, error) {
-		return readLogEvents(ctx, logFile{store, storage.Join(root, logs[i].path), logs[i].size}, logs[i])
+		return readLogEvents(ctx, logFile{store, logs[i].location, logs[i].size}, logs[i])
 	})
 	type groupWrite struct {
 		group   groupID

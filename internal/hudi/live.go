@@ -132,10 +132,10 @@ func (l *liveFiles) read(base *dataFile) *reading {
 }
 
 func (l *liveFiles) describe(base *dataFile) (live reading) {
-	if format := baseFormat(base.path); format != parquetFormat {
+	if format := baseFormat(base.path()); format != parquetFormat {
 		format = cmp.Or(format, "of a kind that xlate does not know")
 		live.foreign = true
-		live.faults = []history.Issue{{Code: finding.FileFormatUnsupported, Subject: baseFormat(base.path), Detail: "Live base files are " + format + "."}}
+		live.faults = []history.Issue{{Code: finding.FileFormatUnsupported, Subject: baseFormat(base.path()), Detail: "Live base files are " + format + "."}}
 		return live
 	}
 	values, lost := l.schema.folders.values(base.group.partition)
@@ -143,11 +143,11 @@ func (l *liveFiles) describe(base *dataFile) (live reading) {
 	if base.written == skeletonInstant {
 		live.faults = append(live.faults, history.Issue{Code: finding.BootstrapSkeleton, Detail: "Skeleton files of the bootstrap commit are live."})
 	}
-	if base.twin != nil {
-		detail := fmt.Sprintf("Both %s and %s may be the committed file.", base.twin.path, path.Base(base.path))
+	if base.kin != nil && base.kin.twin != nil {
+		detail := fmt.Sprintf("Both %s and %s may be the committed file.", base.kin.twin.path(), path.Base(base.path()))
 		live.faults = append(live.faults, history.Issue{Code: finding.BaseFileAmbiguous, Detail: detail})
 	}
-	if l.doomed[base.path] {
+	if l.doomed[base.path()] {
 		live.faults = append(live.faults, history.Issue{Code: finding.HistoryVacuumed, Omit: true, Detail: "A clean that is under way deletes files that they need."})
 	}
 	if reused := l.schema.reusedName; base.written < reused.since {

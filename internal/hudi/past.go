@@ -101,7 +101,7 @@ func (s *Source) findFiles(ctx context.Context, p *past) error {
 		}
 	}
 	slices.SortFunc(p.unrecorded, func(a, b *dataFile) int {
-		return cmp.Or(strings.Compare(a.written, b.written), strings.Compare(a.path, b.path))
+		return cmp.Or(strings.Compare(a.written, b.written), strings.Compare(a.path(), b.path()))
 	})
 	markTwins(p.unrecorded)
 	p.whole = len(p.unrecorded) == 0 && len(p.archive.segments) == 0 && !s.cleaned
@@ -112,7 +112,7 @@ func (s *Source) findFiles(ctx context.Context, p *past) error {
 func markTwins(files []*dataFile) {
 	for i := 1; i < len(files); i++ {
 		if a, b := files[i-1], files[i]; !a.log && !b.log && a.group == b.group && a.written == b.written {
-			a.twin, b.twin = b, a
+			a.kin, b.kin = &kin{twin: b}, &kin{twin: a}
 		}
 	}
 }

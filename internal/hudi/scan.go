@@ -85,7 +85,7 @@ func (s *Source) checkEmpty(ctx context.Context) error {
 		return err
 	}
 	return fmt.Errorf("%s, where table version %d keeps its timeline, holds no instant, yet the table has data files such as %s; restore the timeline, or correct hoodie.table.version in %s",
-		s.config.timelineFolder(s.root), s.config.version, files[0].path, propertiesFile)
+		s.config.timelineFolder(s.root), s.config.version, files[0].path(), propertiesFile)
 }
 
 // order returns the commits in the order of the scan, and where it starts.

@@ -36,6 +36,7 @@ type state struct {
 	// visit, if set, is shown the next step's files in place of their being listed.
 	visit   func(*history.File)
 	visited history.File
+	share   func(string) string // see history.Scan
 }
 
 type liveManifest struct {
@@ -157,16 +158,17 @@ func (s *state) advance(ctx context.Context, f *fetched, schema *schema, v *hist
 			s.deletes.release(live.deletes)
 		}
 	}
-	s.makeRoom(f)
+	entries := 0
+	for _, m := range f.manifests {
+		entries += len(m.entries)
+	}
+	s.makeRoom(entries)
 	clear(s.listed)
 	s.listed = s.listed[:0]
 	for i := range f.refs {
 		ref, live := &f.refs[i], f.refs[i].known
 		if live == nil {
-			live = s.admit(f.manifests[ref.manifestKey], ref.deletes)
-			live.key = ref.manifestKey
-			live.key.path = strings.Clone(ref.path) // which lets go of the rest of the list
-			s.manifests[live.key] = live
+			live = s.admit(ref, f.manifests[ref.manifestKey])
 			delete(f.manifests, ref.manifestKey) // a first step has every live entry
 		}
 		live.place, s.listed = i, append(s.listed, live)
@@ -185,11 +187,7 @@ func (s *state) advance(ctx context.Context, f *fetched, schema *schema, v *hist
 }
 
 // makeRoom spares a large step from growing its lists again and again.
-func (s *state) makeRoom(f *fetched) {
-	entries := 0
-	for _, m := range f.manifests {
-		entries += len(m.entries)
-	}
+func (s *state) makeRoom(entries int) {
 	if s.touched = slices.Grow(s.touched, entries); len(s.files) == 0 {
 		s.files = make(map[uint64]*dataFile, entries)
 	}
@@ -203,9 +201,10 @@ func (s *state) gainsPartitionColumn(next *schema) bool {
 	})
 }
 
-func (s *state) admit(m *manifest, deletes bool) *liveManifest {
-	live := &liveManifest{spec: m.spec, step: s.step}
-	if !deletes {
+func (s *state) admit(ref *manifestRef, m *manifest) *liveManifest {
+	live := &liveManifest{key: ref.manifestKey, spec: m.spec, step: s.step}
+	live.key.path = strings.Clone(ref.path) // which lets go of the rest of the list
+	if s.manifests[live.key] = live; !ref.deletes {
 		live.files = make([]*dataFile, 0, len(m.entries))
 	}
 	var p *partition
@@ -214,7 +213,7 @@ func (s *state) admit(m *manifest, deletes bool) *liveManifest {
 		if i == 0 || !slices.Equal(e.partition, m.entries[i-1].partition) {
 			p = s.partition(m.spec, e.partition)
 		}
-		if deletes {
+		if ref.deletes {
 			live.deletes = append(live.deletes, s.deletes.retain(e, p))
 		} else {
 			live.files = append(live.files, s.list(e, p))
@@ -253,6 +252,9 @@ func (s *state) list(e *entry, p *partition) *dataFile {
 			*s.touch(file), file.sequence = touch{file: file, metrics: e.metrics}, e.sequence
 			return file
 		}
+	}
+	if s.share != nil {
+		e.recorded = s.share(e.recorded)
 	}
 	file := &dataFile{
 		recorded: e.recorded, size: e.size, rows: e.rows, sequence: e.sequence, statsHash: statsHash,

@@ -53,7 +53,7 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 			return
 		}
 		state, lists, i := newState(s), newListReader(s, steps), 0
-		if scan.From.ID != "" {
+		if state.share = scan.Share; scan.From.ID != "" {
 			state.visit = scan.Visit
 		}
 		fetch := func(ctx context.Context, i int) (*fetched, error) {
@@ -155,11 +155,46 @@ func (s *Source) load(ctx context.Context, f *fetched, snapshot *snapshot, wante
 	return cmp.Or(faults...)
 }
 
+// admitInTurn takes in the manifests of a resumed scan's first step as they are
+// read, so that their entries are never all in memory. A fault leaves the state
+// half changed, but it ends such a scan.
+func (s *Source) admitInTurn(ctx context.Context, state *state, f *fetched, snapshot *snapshot) error {
+	var entries int64
+	for i := range f.refs {
+		const fewestBytesPerEntry = 16 // a list may claim any count
+		entries += max(min(f.refs[i].live, f.refs[i].length/fewestBytesPerEntry, mostAtOnce), 0)
+	}
+	state.makeRoom(int(min(entries, 100*mostAtOnce)))
+	read := func(ctx context.Context, i int) (*manifest, error) {
+		if m := f.manifests[f.refs[i].manifestKey]; m != nil {
+			return m, nil
+		}
+		return s.readManifest(ctx, f.refs[i], snapshot)
+	}
+	known := make([]*liveManifest, 0, len(f.refs))
+	for m, err := range parallel.Ordered(ctx, s.store.Parallelism(s.location)+1, len(f.refs), read) {
+		if err != nil {
+			return err
+		}
+		known = append(known, state.admit(&f.refs[len(known)], m))
+	}
+	for i := range f.refs {
+		f.refs[i].known = known[i]
+	}
+	f.manifests = nil
+	return nil
+}
+
 func (s *Source) version(ctx context.Context, state *state, steps []step, i int, f *fetched) (*history.Version, error) {
 	st := steps[i]
 	if f.fault == nil {
 		state.recognise(f.refs)
-		err := s.load(ctx, f, st.snapshot, func(ref *manifestRef) bool { return ref.known == nil })
+		var err error
+		if state.visit != nil {
+			err = s.admitInTurn(ctx, state, f, st.snapshot)
+		} else {
+			err = s.load(ctx, f, st.snapshot, func(ref *manifestRef) bool { return ref.known == nil })
+		}
 		if err := f.absorb(err); err != nil {
 			return nil, err
 		}

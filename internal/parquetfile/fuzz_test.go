@@ -30,7 +30,7 @@ func FuzzFooter(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if stats, err := footer.Stats(); err == nil && len(stats) != len(footer.parsed.leaves) {
+		if stats, err := footer.Stats(nil); err == nil && len(stats) != len(footer.parsed.leaves) {
 			t.Fatalf("statistics of %d columns, of %d", len(stats), len(footer.parsed.leaves))
 		}
 	})

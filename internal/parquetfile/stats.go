@@ -3,6 +3,7 @@ package parquetfile
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"github.com/xlate-tables/xlate/internal/history"
 )
@@ -35,12 +36,12 @@ type chunk struct {
 // Writers that cut bounds short without saying so cut them to no less than this.
 const shortestSilentCut = 16
 
-// Stats decodes the statistics of each primitive column, by Node.Leaf.
-func (f *Footer) Stats() (stats []Stats, err error) {
+// Stats decodes the statistics of each primitive column, by Node.Leaf. It uses room if that is large enough.
+func (f *Footer) Stats(room []Stats) (stats []Stats, err error) {
 	if f.misshapen {
 		return nil, errThrift
 	}
-	stats = make([]Stats, len(f.parsed.leaves))
+	stats = slices.Grow(room[:0], len(f.parsed.leaves))[:len(f.parsed.leaves)]
 	for leaf := range stats {
 		if stats[leaf], err = f.LeafStats(leaf); err != nil {
 			return nil, err
