@@ -84,7 +84,7 @@ func (o *outline) claimHeadByProperties() {
 }
 
 // findMarker returns the marker by which target names versions of source, or nil.
-func findMarker(source, target *outline) *marker {
+func findMarker(source history.Table, target *outline) *marker {
 	for _, m := range markers {
 		for i := range target.commits {
 			c := &target.commits[i]

@@ -100,7 +100,7 @@ func openInOrder(ctx context.Context, open opener, source, target string, plan *
 	} else if err != nil {
 		return nil, err
 	}
-	if p.target, err = readOutline(ctx, table, targetSide, true); err != nil {
+	if p.target, err = readOutline(ctx, table, targetSide, history.Scan{}); err != nil {
 		return nil, err
 	}
 	inherited := p.target.sourceOptions()
@@ -117,19 +117,20 @@ func openInOrder(ctx context.Context, open opener, source, target string, plan *
 	if follower, ok := table.(history.Follower); ok {
 		table = follower.Follow(p.target.orderStamps())
 	}
-	if p.source, err = readOutline(ctx, table, sourceSide, false); err != nil {
+	// The statistics of a table that xlate translated are never the ones in question.
+	p.marker = findMarker(table.Table(), p.target)
+	if p.source, err = readOutline(ctx, table, sourceSide, history.Scan{SkipStats: p.ours()}); err != nil {
 		return nil, err
 	}
 	if move, ok := movedTogether(p.source, p.target); ok {
 		if table, err = open(ctx, target, plans.Options{RewritePrefixes: append(slices.Clone(given.RewritePrefixes), plans.Rewrite(move))}); err == nil {
-			p.target, err = readOutline(ctx, table, targetSide, true)
+			p.target, err = readOutline(ctx, table, targetSide, history.Scan{})
 		}
 		if err != nil {
 			return nil, err
 		}
 		p.target.Rewrites = []history.Rewrite{move}
 	}
-	p.marker = findMarker(p.source, p.target)
 	return p, nil
 }
 

@@ -30,6 +30,7 @@ type fileChanges struct{ removed, added []*history.File }
 type outline struct {
 	history.Table
 	reader  history.Source
+	scan    history.Scan
 	commits []commit
 	// kept holds every version's files, if they are few.
 	kept []fileChanges
@@ -39,15 +40,14 @@ type outline struct {
 	ids map[string]bool
 }
 
-// readOutline reads a table through once. Without withStats, the files that it
-// keeps have no statistics.
-func readOutline(ctx context.Context, reader history.Source, at side, withStats bool) (*outline, error) {
-	o := &outline{Table: reader.Table(), reader: reader}
+// readOutline reads a table through once. Only the target's files are kept with their statistics.
+func readOutline(ctx context.Context, reader history.Source, at side, scan history.Scan) (*outline, error) {
+	o, withStats := &outline{Table: reader.Table(), reader: reader, scan: scan}, at == targetSide
 	report := progress.From(ctx)
 	var schema *history.Schema
 	var stamps *runStamps
 	changes, live, keeping := 0, 0, true
-	for v, err := range reader.Versions(ctx, history.Scan{}) {
+	for v, err := range reader.Versions(ctx, scan) {
 		if err != nil {
 			return nil, err
 		}
@@ -97,7 +97,7 @@ func (o *outline) orderStamps() []map[string]string {
 // changes yields each commit's file changes.
 func (o *outline) changes(ctx context.Context) iter.Seq2[*history.Version, error] {
 	if o.kept == nil {
-		return o.reader.Versions(ctx, history.Scan{})
+		return o.reader.Versions(ctx, o.scan)
 	}
 	return func(yield func(*history.Version, error) bool) {
 		for i, changes := range o.kept {
@@ -112,7 +112,9 @@ func (o *outline) changes(ctx context.Context) iter.Seq2[*history.Version, error
 func (o *outline) lastChanges(ctx context.Context, live *liveFiles) iter.Seq2[*history.Version, error] {
 	kept := o.kept
 	if o.kept = nil; kept == nil {
-		return o.reader.Versions(ctx, history.Scan{Share: live.sharePath})
+		scan := o.scan
+		scan.Share = live.sharePath
+		return o.reader.Versions(ctx, scan)
 	}
 	return func(yield func(*history.Version, error) bool) {
 		for i, changes := range kept {

@@ -10,7 +10,7 @@ import (
 // Go's default lets garbage grow as large as the live heap. That collects too
 // often for a small table, and doubles the memory of a large one.
 const (
-	leastHeadroom = 16 << 20
+	leastHeadroom = 12 << 20
 	usualHeadroom = 160 << 20 // at most, until it would be under leastPercent
 	usualPercent  = 40
 	leastPercent  = 20

@@ -49,6 +49,8 @@ type Scan struct {
 	// Visit, if set with From, is shown that version's files in any order, and
 	// Added is left empty. It may keep a file's fields, but not the File.
 	Visit func(*File)
+	// SkipStats means that the caller wants no Stats, nor to hear of a change to them alone.
+	SkipStats bool
 	// Share, if set, returns a string equal to a path, which the caller may hold
 	// already. Like Visit, it is called only while the caller waits for a version.
 	Share func(path string) string

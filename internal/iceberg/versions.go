@@ -57,7 +57,7 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 			state.visit = scan.Visit
 		}
 		fetch := func(ctx context.Context, i int) (*fetched, error) {
-			return s.fetch(ctx, lists, i, i == 0 && scan.From.ID != "" && !s.options.Independent)
+			return s.fetch(ctx, lists, i, scan.SkipStats || i == 0 && scan.From.ID != "" && !s.options.Independent)
 		}
 		for f, err := range parallel.Ordered(ctx, 2*s.store.Parallelism(s.location), len(steps), fetch) {
 			var v *history.Version
