@@ -97,26 +97,21 @@ func (c *Confined) Stage(ctx context.Context, location string, data []byte) erro
 
 // Publish implements Store.
 func (c *Confined) Publish(ctx context.Context, files ...File) error {
-	if err := c.checkAll(files); err != nil {
-		return err
-	}
-	return c.Store.Publish(ctx, files...)
-}
-
-func (c *Confined) publishInTurn(ctx context.Context, turn func() error, files []File) error {
-	if err := c.checkAll(files); err != nil {
-		return err
-	}
-	return PublishInTurn(ctx, c.Store, turn, files...)
-}
-
-func (c *Confined) checkAll(files []File) error {
 	for _, file := range files {
 		if err := c.check(file.Location); err != nil {
 			return err
 		}
 	}
-	return nil
+	return c.Store.Publish(ctx, files...)
+}
+
+func (c *Confined) publishInTurn(ctx context.Context, turn func() error, files []Outgoing) error {
+	for _, file := range files {
+		if err := c.check(file.Location); err != nil {
+			return err
+		}
+	}
+	return PublishInTurn(ctx, c.Store, turn, files...)
 }
 
 // Replace implements Store.

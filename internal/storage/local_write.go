@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"slices"
@@ -22,7 +23,7 @@ func (l *Local) Stage(ctx context.Context, location string, data []byte) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	err := createFile(location, data)
+	err := createFile(location, writing(data))
 	if errors.Is(err, fs.ErrExist) {
 		// A rival may have published the file already, so it is never truncated.
 		if err = l.holds(ctx, location, data); err != nil {
@@ -37,14 +38,14 @@ func (l *Local) Stage(ctx context.Context, location string, data []byte) error {
 
 // Publish implements Store.
 func (l *Local) Publish(ctx context.Context, files ...File) error {
-	return l.publishInTurn(ctx, func() error { return nil }, files)
+	return l.publishInTurn(ctx, func() error { return nil }, outgoing(files))
 }
 
-func (l *Local) publishInTurn(ctx context.Context, turn func() error, files []File) error {
+func (l *Local) publishInTurn(ctx context.Context, turn func() error, files []Outgoing) error {
 	return adviseIfFull(despiteSweeps(func() error { return l.publish(ctx, turn, files) }))
 }
 
-func (l *Local) publish(ctx context.Context, turn func() error, files []File) error {
+func (l *Local) publish(ctx context.Context, turn func() error, files []Outgoing) error {
 	temporaries := make([]string, 0, len(files))
 	defer func() {
 		for _, temporary := range temporaries {
@@ -54,7 +55,7 @@ func (l *Local) publish(ctx context.Context, turn func() error, files []File) er
 	for _, file := range files {
 		temporary := temporaryName(file.Location)
 		temporaries = append(temporaries, temporary)
-		if err := createFile(temporary, file.Data); err != nil {
+		if err := createFile(temporary, file.writeTo); err != nil {
 			return err
 		}
 		if err := os.Chtimes(temporary, file.Modified, file.Modified); err != nil {
@@ -78,7 +79,9 @@ func (l *Local) publish(ctx context.Context, turn func() error, files []File) er
 		// Unlike a rename, a link fails if the name is taken.
 		err := os.Link(temporaries[i], file.Location)
 		if errors.Is(err, fs.ErrExist) {
-			err = l.holds(ctx, file.Location, file.Data)
+			if file.File, err = file.whole(); err == nil {
+				err = l.holds(ctx, file.Location, file.Data)
+			}
 		}
 		if err != nil {
 			return err
@@ -151,7 +154,7 @@ func (l *Local) forgetUnsynced(location string) {
 // sync holds the lock throughout, so that no caller publishes while another
 // is still flushing its files. A folder that cannot be flushed fails only the
 // table that it is part of, which lies two levels above the published files.
-func (l *Local) sync(published []File) error {
+func (l *Local) sync(published []Outgoing) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for dir, files := range l.unsynced {
@@ -179,7 +182,9 @@ func temporaryName(location string) string {
 	return Join(Dir(location), "."+Base(location)+"."+rand.Text()[:10]+TemporarySuffix)
 }
 
-func createFile(location string, data []byte) error {
+func writing(data []byte) func(io.Writer) error { return Outgoing{File: File{Data: data}}.writeTo }
+
+func createFile(location string, write func(io.Writer) error) error {
 	// O_NONBLOCK means nothing to a regular file, and spares the calls with which os sets and clears it.
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL | syscall.O_NONBLOCK
 	file, err := os.OpenFile(location, flags, 0o666)
@@ -191,8 +196,7 @@ func createFile(location string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
+	return errors.Join(write(file), file.Close())
 }
 
 // makeDir creates a folder and its parents so that they survive a crash.
@@ -222,7 +226,7 @@ func replaceFile(location string, data []byte) error {
 
 func renameIntoPlace(location string, data []byte) error {
 	temporary := temporaryName(location)
-	err := createFile(temporary, data)
+	err := createFile(temporary, writing(data))
 	if err == nil {
 		err = syncFile(temporary)
 	}

@@ -2,11 +2,41 @@ package storage_test
 
 import (
 	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"testing"
 
 	"github.com/xlate-tables/xlate/internal/storage"
 )
+
+func streamed(location, text string) storage.Outgoing {
+	return storage.Outgoing{File: storage.File{Location: location}, Size: int64(len(text)), Stream: func(to io.Writer) error {
+		_, err := io.WriteString(to, text)
+		return err
+	}}
+}
+
+func TestAStreamedFileIsPublishedOnlyWholeAndOnlyOnce(t *testing.T) {
+	type plain struct{ storage.Store }
+	for _, store := range []storage.Store{storage.New(), plain{storage.New()}} {
+		dir := storage.Canonical(t.TempDir())
+		publish := func(file storage.Outgoing) error {
+			return storage.PublishInTurn(t.Context(), store, func() error { return nil }, file)
+		}
+		broken := streamed(dir+"/file", "")
+		broken.Stream = func(io.Writer) error { return io.ErrUnexpectedEOF }
+		if err := publish(broken); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("a stream that fails: %v", err)
+		}
+		if err := errors.Join(publish(streamed(dir+"/file", "one")), publish(streamed(dir+"/file", "one"))); err != nil {
+			t.Errorf("the same bytes twice: %v", err)
+		}
+		if err := publish(streamed(dir+"/file", "two")); !errors.Is(err, fs.ErrExist) {
+			t.Errorf("other bytes: %v", err)
+		}
+	}
+}
 
 func TestNothingAppearsBeforeItsTurn(t *testing.T) {
 	errEarlier := errors.New("an earlier batch failed")
@@ -17,7 +47,7 @@ func TestNothingAppearsBeforeItsTurn(t *testing.T) {
 	} {
 		for _, outcome := range []error{nil, errEarlier} {
 			dir := storage.Canonical(t.TempDir())
-			file, asked := storage.File{Location: dir + "/1.json", Data: []byte("one")}, false
+			file, asked := streamed(dir+"/1.json", "one"), false
 			err := storage.PublishInTurn(t.Context(), wrap(dir), func() error {
 				if _, err := os.Stat(file.Location); err == nil {
 					t.Errorf("%s: the file is there before its turn", name)
@@ -37,7 +67,7 @@ func TestNothingAppearsBeforeItsTurn(t *testing.T) {
 func TestPublishingInTurnIsConfined(t *testing.T) {
 	dir := storage.Canonical(t.TempDir())
 	store := storage.Confine(storage.New(), dir, dir+"/log")
-	if err := storage.PublishInTurn(t.Context(), store, func() error { return nil }, storage.File{Location: dir + "/data"}); !errors.Is(err, storage.ErrOutside) {
+	if err := storage.PublishInTurn(t.Context(), store, func() error { return nil }, streamed(dir+"/data", "")); !errors.Is(err, storage.ErrOutside) {
 		t.Errorf("outside the folder: %v", err)
 	}
 }

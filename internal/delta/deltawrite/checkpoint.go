@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -112,7 +114,7 @@ func (w *writer) checkpoint(ctx context.Context) error {
 	}
 	pointer := pointerTo(version, int64(len(records)+len(first)), parts)
 	for part := range parts {
-		data, err := w.encodeCheckpoint(first, records[part*partSize:min((part+1)*partSize, len(records))])
+		file, err := w.encodeCheckpoint(first, records[part*partSize:min((part+1)*partSize, len(records))])
 		if err != nil {
 			return fmt.Errorf("%s: checkpoint of version %d: %w", w.root, version, err)
 		}
@@ -120,7 +122,7 @@ func (w *writer) checkpoint(ctx context.Context) error {
 		if parts > 1 {
 			name = fmt.Sprintf("%020d.checkpoint.%010d.%010d.parquet", version, part+1, parts)
 		}
-		w.queue(storage.File{Location: storage.Join(w.root, delta.LogFolder, name), Data: data, Modified: w.time})
+		w.queue(storage.Outgoing{File: storage.File{Location: storage.Join(w.root, delta.LogFolder, name), Modified: w.time}, Stream: streamOf(file), Size: file.Size})
 		if err := w.flushIfFull(ctx); err != nil {
 			return err
 		}
@@ -130,8 +132,18 @@ func (w *writer) checkpoint(ctx context.Context) error {
 	return nil
 }
 
+func streamOf(file *parquetwrite.File) func(io.Writer) error {
+	return func(to io.Writer) error {
+		err := file.Write(to)
+		if errors.Is(err, parquetwrite.ErrPageLost) {
+			return lostStats(err)
+		}
+		return err
+	}
+}
+
 // encodeCheckpoint leaves the schema and the table's own rows to the Parquet library.
-func (w *writer) encodeCheckpoint(first []checkpointRow, records []*record) ([]byte, error) {
+func (w *writer) encodeCheckpoint(first []checkpointRow, records []*record) (*parquetwrite.File, error) {
 	var start bytes.Buffer
 	library := parquet.NewGenericWriter[checkpointRow](&start, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
 		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain), parquet.PageBufferSize(4<<10), parquet.WriteBufferSize(0))
@@ -143,7 +155,7 @@ func (w *writer) encodeCheckpoint(first []checkpointRow, records []*record) ([]b
 	if err != nil {
 		return nil, err
 	}
-	file, err := parquetwrite.Extend(start.Bytes(), likelySize(records))
+	file, err := parquetwrite.Extend(start.Bytes())
 	if err != nil {
 		return nil, err
 	}

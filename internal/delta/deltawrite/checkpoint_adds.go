@@ -149,11 +149,7 @@ func (c *addColumns) fillStats(chunk *parquetwrite.Chunk, records []*record) err
 // addStatsPage gives the same bytes whether or not it can copy a stored page.
 func (c *addColumns) addStatsPage(chunk *parquetwrite.Chunk, records []*record) error {
 	if page := c.stats.wholePage(records); page != nil {
-		packed, err := c.stats.load(page)
-		if err != nil {
-			return err
-		}
-		return chunk.AddPage(packed)
+		return chunk.AddPage(page.PackedPage, page.aside)
 	}
 	for _, r := range records {
 		text, err := c.stats.read(r.stats)
@@ -163,17 +159,4 @@ func (c *addColumns) addStatsPage(chunk *parquetwrite.Chunk, records []*record) 
 		addStats(chunk.Page, text)
 	}
 	return chunk.Flush()
-}
-
-// likelySize spares a checkpoint's buffer from growing.
-func likelySize(records []*record) int {
-	const perRow, perFile = 48, 256 << 10
-	size := perFile
-	for _, r := range records {
-		size += len(r.path)/2 + perRow
-		if page := r.stats.page; page.Count > 0 {
-			size += int(page.length) / page.Count
-		}
-	}
-	return size
 }

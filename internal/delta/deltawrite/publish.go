@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -18,7 +17,7 @@ const (
 
 // outbox holds the files that are written but not yet visible.
 type outbox struct {
-	pending      []storage.File
+	pending      []storage.Outgoing
 	pendingBytes int
 	// pointer is the content of _last_checkpoint, once pending is published.
 	pointer []byte
@@ -41,8 +40,8 @@ func (b *batch) wait() error {
 	return b.err
 }
 
-func (w *writer) queue(file storage.File) {
-	w.pending, w.pendingBytes = append(w.pending, file), w.pendingBytes+len(file.Data)
+func (w *writer) queue(file storage.Outgoing) {
+	w.pending, w.pendingBytes = append(w.pending, file), w.pendingBytes+len(file.Data)+int(file.Size)
 }
 
 func (w *writer) flushIfFull(ctx context.Context) error {
@@ -87,9 +86,9 @@ func (w *writer) withRoom(data []byte, more int) []byte {
 }
 
 // recycle leaves an object store's files alone: a request that timed out may still be reading them.
-func (w *writer) recycle(published []storage.File) {
+func (w *writer) recycle(published []storage.Outgoing) {
 	for _, file := range published {
-		if size := cap(file.Data); size >= worthReusing && size <= 2*batchBytes && strings.HasSuffix(file.Location, ".json") && storage.IsLocal(w.root) {
+		if size := cap(file.Data); size >= worthReusing && size <= 2*batchBytes && storage.IsLocal(w.root) {
 			select {
 			case w.spare <- file.Data:
 			default:
@@ -98,7 +97,7 @@ func (w *writer) recycle(published []storage.File) {
 	}
 }
 
-func (t *Target) publishBatch(ctx context.Context, turn func() error, files []storage.File, pointer []byte) error {
+func (t *Target) publishBatch(ctx context.Context, turn func() error, files []storage.Outgoing, pointer []byte) error {
 	if err := storage.PublishInTurn(ctx, t.store, turn, files...); err != nil || pointer == nil {
 		return err
 	}

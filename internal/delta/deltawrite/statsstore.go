@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/crc32"
+	"io"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -17,7 +20,7 @@ import (
 
 const (
 	// statsInMemory is how many bytes of pages are held before the rest go to a temporary file.
-	statsInMemory = 2 << 20
+	statsInMemory = 1 << 20
 	// A page has this many files on average, or ends at this much text.
 	filesPerPage, mostPageText = 128, 1 << 20
 	// The levels of a checkpoint's row that is an add, and of its statistics.
@@ -50,10 +53,10 @@ type statsStore struct {
 	noSpill bool
 }
 
-// statsPage has its data in memory, or else at an offset of the temporary file.
+// statsPage has its data in memory, or else in the temporary file.
 type statsPage struct {
 	parquetwrite.PackedPage
-	offset, length int64
+	aside *io.SectionReader
 }
 
 // statsRef is one of a page's values: its number, and where it lies among them.
@@ -106,10 +109,10 @@ func (s *statsStore) pack(page *statsPage, gathered *parquetwrite.Page) (err err
 	gatherers.Put(gathered)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	page.length = int64(len(page.Data))
 	if s.budget -= len(page.Data); s.budget < 0 && !s.noSpill {
 		if s.noSpill = s.writeOut(page.Data) != nil; !s.noSpill {
-			page.Data, page.offset, s.spilled = nil, s.spilled, s.spilled+page.length
+			page.Data, page.aside = nil, io.NewSectionReader(s.spill, s.spilled, int64(page.Length))
+			s.spilled += int64(page.Length)
 			return nil
 		}
 	}
@@ -160,38 +163,33 @@ func (r *statsReader) wholePage(records []*record) *statsPage {
 	return page
 }
 
-// load returns a page whose data lasts until the next call.
-func (r *statsReader) load(page *statsPage) (parquetwrite.PackedPage, error) {
-	packed := page.PackedPage
-	if packed.Data != nil {
-		return packed, nil
-	}
-	r.packed = append(r.packed[:0], make([]byte, page.length)...)
-	packed.Data = r.packed
-	_, err := r.store.spill.ReadAt(r.packed, page.offset)
-	return packed, lostStats(err)
-}
-
 func (r *statsReader) read(ref statsRef) ([]byte, error) {
 	if ref.page == r.store.open {
 		return r.store.gathered.Values()[ref.start:ref.end], nil
 	}
 	if ref.page != r.page {
-		packed, err := r.load(ref.page)
-		if err != nil {
-			return nil, err
+		if err := r.unpack(ref.page); err != nil {
+			return nil, lostStats(err)
 		}
-		if r.body, err = s2.Decode(r.body[:cap(r.body)], packed.Data); err != nil || len(r.body) != packed.Size {
-			return nil, lostStats(errors.Join(err, errors.New("they have changed")))
-		}
-		r.page = ref.page
 	}
 	return r.body[ref.page.ValuesAt:][ref.start:ref.end], nil
 }
 
-func lostStats(err error) error {
-	if err == nil {
-		return nil
+func (r *statsReader) unpack(page *statsPage) (err error) {
+	packed := page.Data
+	if packed == nil {
+		r.packed = slices.Grow(r.packed[:0], page.Length)[:page.Length]
+		if _, err := page.aside.ReadAt(r.packed, 0); err != nil {
+			return err
+		} else if packed = r.packed; crc32.ChecksumIEEE(packed) != page.Checksum {
+			return errors.New("they have changed")
+		}
 	}
+	r.page = page
+	r.body, err = s2.Decode(r.body[:cap(r.body)], packed)
+	return err
+}
+
+func lostStats(err error) error {
 	return fmt.Errorf("statistics that were set aside in %s cannot be read back: %w; run apply again", os.TempDir(), err)
 }

@@ -4,7 +4,7 @@ package parquetwrite
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/crc32"
+	"io"
 	"strings"
 	"sync"
 
@@ -18,7 +18,7 @@ const magic = "PAR1"
 // Builder adds row groups to a file that parquet-go began. Unlike that
 // library's writer, it takes pages that are compressed already.
 type Builder struct {
-	data   []byte
+	File
 	schema *parquet.Schema
 	footer format.FileMetaData
 	*buffers
@@ -31,8 +31,8 @@ type buffers struct {
 
 var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
 
-// Extend continues a file that has no dictionary pages. Room is how much it is likely to grow.
-func Extend(file []byte, room int) (*Builder, error) {
+// Extend continues a file that has no dictionary pages.
+func Extend(file []byte) (*Builder, error) {
 	opened, err := parquet.OpenFile(bytes.NewReader(file), int64(len(file)), parquet.SkipPageIndex(true))
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func Extend(file []byte, room int) (*Builder, error) {
 			end = max(end, c.MetaData.DataPageOffset+c.MetaData.TotalCompressedSize)
 		}
 	}
-	b.data = append(make([]byte, 0, len(file)+room), file[:end]...)
+	b.add(file[:end])
 	return b, nil
 }
 
@@ -63,13 +63,13 @@ type Chunk struct {
 
 // RowGroup adds rows. A column to which fill adds nothing is null from its root.
 func (b *Builder) RowGroup(rows int, fill func(*Chunk) error) error {
-	group := format.RowGroup{NumRows: int64(rows), FileOffset: int64(len(b.data)), Ordinal: int16(len(b.footer.RowGroups))}
+	group := format.RowGroup{NumRows: int64(rows), FileOffset: b.Size, Ordinal: int16(len(b.footer.RowGroups))}
 	for _, path := range b.schema.Columns() {
 		leaf, _ := b.schema.Lookup(path...)
 		b.page.MostRepetition, b.page.MostDefinition = byte(leaf.MaxRepetitionLevel), byte(leaf.MaxDefinitionLevel)
 		meta := format.ColumnMetaData{
 			Type: format.Type(leaf.Node.Type().Kind()), PathInSchema: path, Codec: format.Snappy,
-			Encoding: []format.Encoding{format.Plain, format.RLE}, DataPageOffset: int64(len(b.data)),
+			Encoding: []format.Encoding{format.Plain, format.RLE}, DataPageOffset: b.Size,
 		}
 		chunk := &Chunk{&b.page, strings.Join(path, "."), b, &meta}
 		if err := fill(chunk); err != nil {
@@ -100,31 +100,36 @@ func (c *Chunk) Flush() error {
 	if err != nil {
 		return err
 	}
-	return c.AddPage(page)
+	return c.AddPage(page, nil)
 }
 
-// AddPage adds a page of whole rows. None may be waiting in Page.
-func (c *Chunk) AddPage(page PackedPage) error {
+// AddPage adds a page of whole rows. None may be waiting in Page. One that has
+// been set aside is read from there only when the file is written.
+func (c *Chunk) AddPage(page PackedPage, aside *io.SectionReader) error {
 	header, err := thrift.Marshal(new(thrift.CompactProtocol), &format.PageHeader{
-		Type: format.DataPage, UncompressedPageSize: int32(page.Size), CompressedPageSize: int32(len(page.Data)), CRC: int32(crc32.ChecksumIEEE(page.Data)),
+		Type: format.DataPage, UncompressedPageSize: int32(page.Size), CompressedPageSize: int32(page.Length), CRC: int32(page.Checksum),
 		DataPageHeader: thrift.New(format.DataPageHeader{
 			NumValues: int32(page.Count), Encoding: format.Plain, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 			Statistics: format.Statistics{NullCount: int64(page.Nulls)},
 		}),
 	})
-	c.builder.data = append(append(c.builder.data, header...), page.Data...)
+	if c.builder.add(header); page.Data != nil {
+		c.builder.add(page.Data)
+	} else {
+		c.builder.addLater(aside, page.Checksum)
+	}
 	c.meta.NumValues += int64(page.Count)
 	c.meta.Statistics.NullCount += int64(page.Nulls)
 	c.meta.TotalUncompressedSize += int64(len(header) + page.Size)
-	c.meta.TotalCompressedSize += int64(len(header) + len(page.Data))
+	c.meta.TotalCompressedSize += int64(len(header) + page.Length)
 	return err
 }
 
 // Finish returns the file.
-func (b *Builder) Finish() ([]byte, error) {
+func (b *Builder) Finish() (*File, error) {
 	spareBuffers.Put(b.buffers)
 	b.buffers = nil
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &b.footer)
-	footer = append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...)
-	return append(b.data, footer...), err
+	b.add(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))
+	return new(b.File), err
 }

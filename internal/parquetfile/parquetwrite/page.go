@@ -2,6 +2,7 @@ package parquetwrite
 
 import (
 	"encoding/binary"
+	"hash/crc32"
 	"math/bits"
 
 	"github.com/klauspost/compress/s2"
@@ -19,7 +20,10 @@ type Page struct {
 
 // PackedPage is a finished data page, compressed with Snappy.
 type PackedPage struct {
-	Data []byte
+	// Data is nil for a page that has been set aside. Length is its length either way.
+	Data     []byte
+	Length   int
+	Checksum uint32
 	// Size is that of the page uncompressed, in which the values start at ValuesAt.
 	Size, ValuesAt int
 	// Count includes the nulls.
@@ -92,7 +96,7 @@ func (k *Packer) Pack(p *Page) (packed PackedPage, err error) {
 	k.body = append(k.body, p.values...)
 	// This is three times as quick as the usual Snappy encoder, for pages a little larger.
 	k.packed = s2.EncodeSnappy(k.packed[:cap(k.packed)], k.body)
-	packed.Data = k.packed
+	packed.Data, packed.Length, packed.Checksum = k.packed, len(k.packed), crc32.ChecksumIEEE(k.packed)
 	p.repetitions, p.definitions, p.values, p.nulls, p.booleans = p.repetitions[:0], p.definitions[:0], p.values[:0], 0, 0
 	return packed, nil
 }
