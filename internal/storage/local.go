@@ -23,6 +23,8 @@ type Local struct {
 	// unflushable holds, by folder, a failure that its table has yet to hear of.
 	// The system reports a lost write only once, so a second flush would pass.
 	unflushable map[string]error
+	// ahead is the flush that runs while more files are staged, if there is one.
+	ahead *earlyFlush
 }
 
 // Read implements Store.

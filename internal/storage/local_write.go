@@ -9,8 +9,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
-	"strings"
 	"syscall"
 )
 
@@ -32,6 +30,7 @@ func (l *Local) Stage(ctx context.Context, location string, data []byte) error {
 	}
 	if err == nil {
 		l.noteUnsynced(location)
+		l.flushAhead(Dir(location))
 	}
 	return adviseIfFull(err)
 }
@@ -127,55 +126,6 @@ func (l *Local) holds(ctx context.Context, location string, data []byte) error {
 		return fmt.Errorf("%s: %w", location, fs.ErrExist)
 	}
 	return err
-}
-
-func (l *Local) noteUnsynced(location string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.unsynced == nil {
-		l.unsynced, l.unflushable = map[string][]string{}, map[string]error{}
-	}
-	l.unsynced[Dir(location)] = append(l.unsynced[Dir(location)], location)
-}
-
-// forgetUnsynced keeps a deleted file from failing the next Publish.
-func (l *Local) forgetUnsynced(location string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	dir := Dir(location)
-	if left := slices.DeleteFunc(l.unsynced[dir], func(file string) bool { return file == location }); len(left) > 0 {
-		l.unsynced[dir] = left
-	} else {
-		delete(l.unsynced, dir)
-		delete(l.unflushable, dir)
-	}
-}
-
-// sync holds the lock throughout, so that no caller publishes while another
-// is still flushing its files. A folder that cannot be flushed fails only the
-// table that it is part of, which lies two levels above the published files.
-func (l *Local) sync(published []Outgoing) error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	for dir, files := range l.unsynced {
-		err := l.unflushable[dir]
-		if err == nil {
-			err = syncFiles(dir, files)
-		}
-		switch {
-		case err == nil:
-			delete(l.unsynced, dir)
-		case len(published) == 0: // whose folder it is cannot be told
-			l.unflushable[dir] = err
-			return err
-		case strings.HasPrefix(dir, Join(Dir(Dir(published[0].Location)))):
-			delete(l.unflushable, dir)
-			return err
-		default:
-			l.unflushable[dir] = err
-		}
-	}
-	return nil
 }
 
 func temporaryName(location string) string {
