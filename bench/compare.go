@@ -29,6 +29,7 @@ type result struct {
 	actions                 int
 	xlate, verify, peerRuns runs
 	footers                 footerTimes
+	storage                 storageTimes
 }
 
 // compare returns no result if xlate fails, and one with an error if only the peer does.
@@ -70,9 +71,13 @@ func (b *bench) runOurs(ctx context.Context, r *result, last bool) error {
 	if r.step {
 		return nil
 	}
-	if r.footers, err = timeFooters(ctx, t.dir); err == nil {
-		r.footers.read, err = t.footersRead()
+	if r.footers, err = timeFooters(ctx, t.dir); err != nil {
+		return err
 	}
+	if r.footers.read, err = t.footersRead(); err != nil {
+		return err
+	}
+	r.storage, err = timeStorage(ctx, t, b.newFolder())
 	return err
 }
 

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
@@ -29,22 +27,19 @@ type footerTimes struct {
 const mostTimed = 100_000
 
 func timeFooters(ctx context.Context, dir string) (times footerTimes, err error) {
-	// Neither pattern is malformed, and Glob has no other error.
-	direct, _ := filepath.Glob(filepath.Join(dir, "region=*", "*.parquet"))
-	nested, _ := filepath.Glob(filepath.Join(dir, "data", "region=*", "*.parquet"))
-	paths := slices.Concat(direct, nested)
+	paths := dataFiles(dir)
 	times.count, paths = len(paths), paths[:min(len(paths), mostTimed)]
-	timed := func(read func(path string) error) (time.Duration, error) {
-		runtime.GC()
-		start := time.Now()
-		err := parallel.Each(ctx, runtime.GOMAXPROCS(0), len(paths), func(_ context.Context, i int) error { return read(paths[i]) })
-		return time.Duration(float64(time.Since(start)) * float64(times.count) / float64(max(len(paths), 1))), err
+	timeAll := func(read func(path string) error) (time.Duration, error) {
+		took, err := timed(func() error {
+			return parallel.Each(ctx, runtime.GOMAXPROCS(0), len(paths), func(_ context.Context, i int) error { return read(paths[i]) })
+		})
+		return time.Duration(float64(took) * float64(times.count) / float64(max(len(paths), 1))), err
 	}
-	if times.library, err = timed(readWithLibrary); err != nil {
+	if times.library, err = timeAll(readWithLibrary); err != nil {
 		return times, err
 	}
 	footers := parquetfile.NewFooters(storage.New())
-	times.own, err = timed(func(path string) error {
+	times.own, err = timeAll(func(path string) error {
 		footer, err := footers.Read(ctx, path)
 		if err == nil {
 			_, err = footer.Stats(nil)

@@ -19,10 +19,11 @@ type cost struct {
 	Wall, CPU time.Duration
 	Peak      int64 // resident bytes
 	Written   int64 // bytes of the files that it left in the target
+	Fetched   int64 // bytes read from the disk, because the system did not have them in memory
 }
 
 func (c cost) then(next cost) cost {
-	return cost{c.Wall + next.Wall, c.CPU + next.CPU, max(c.Peak, next.Peak), c.Written + next.Written}
+	return cost{c.Wall + next.Wall, c.CPU + next.CPU, max(c.Peak, next.Peak), c.Written + next.Written, c.Fetched + next.Fetched}
 }
 
 // runs are the costs of doing one thing several times.

@@ -30,8 +30,9 @@ func (r report) String() string {
 	if r.icebergJars == "" {
 		text.WriteString("Iceberg's action was not run: give the folder of its jars as --iceberg-jars.\n")
 	}
-	r.writeTable(&text, "Program\tWall, s\tRange, s\tCPU, s\tPeak, MB\tWritten, MB", costRows)
+	r.writeTable(&text, "Program\tWall, s\tRange, s\tCPU, s\tPeak, MB\tWritten, MB\tFrom disk, MB", costRows)
 	r.writeTable(&text, "Footers\tOne read by parquet-go, s\tBy xlate's reader, s\tRead by plan + apply\tTheir share of its time", footerRows)
+	r.writeTable(&text, "File system alone: reading, s\tSizing, s\tWriting, s\tFor plan + apply, s\tShare of their time", storageRows)
 	r.writeTable(&text, "Ratio\tMeasured\tTarget\t", func(one *result) (rows [][]string) {
 		for _, t := range targetsOf(one, r.results) {
 			rows = append(rows, t.cells())
@@ -64,7 +65,7 @@ func costRows(r *result) (rows [][]string) {
 		if len(all) > 1 {
 			spread = seconds(sorted[0].Wall) + "-" + seconds(sorted[len(all)-1].Wall)
 		}
-		rows = append(rows, []string{name, seconds(c.Wall), spread, seconds(c.CPU), fmt.Sprint(c.Peak / 1e6), fmt.Sprintf("%.1f", ratio(c.Written, 1e6))})
+		rows = append(rows, []string{name, seconds(c.Wall), spread, seconds(c.CPU), fmt.Sprint(c.Peak / 1e6), fmt.Sprintf("%.1f", ratio(c.Written, 1e6)), fmt.Sprint(c.Fetched / 1e6)})
 	}
 	add("xlate plan + apply", r.xlate)
 	add(r.peer, r.peerRuns)
@@ -79,6 +80,15 @@ func footerRows(r *result) [][]string {
 	f := r.footers
 	share := 100 * ratio(f.own, r.xlate.median().Wall) * ratio(f.read, int64(f.count))
 	return [][]string{{fmt.Sprint(f.count), seconds(f.library), seconds(f.own), fmt.Sprint(f.read), fmt.Sprintf("%.0f%%", share)}}
+}
+
+func storageRows(r *result) [][]string {
+	s := r.storage
+	if s.total() == 0 {
+		return nil
+	}
+	share := 100 * ratio(s.total(), r.xlate.median().Wall)
+	return [][]string{{seconds(s.reading), seconds(s.sizing), seconds(s.writing), seconds(s.total()), fmt.Sprintf("%.0f%%", share)}}
 }
 
 func loadAverage() string {

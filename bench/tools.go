@@ -19,6 +19,7 @@ const (
 	xlateName  = "xlate"
 	xtableName = "XTable"
 	actionName = "Iceberg's action"
+	xlateRoot  = "_iceberg"
 )
 
 // tool brings a table's translation up to date.
@@ -31,7 +32,7 @@ type tool struct {
 	sync         func(context.Context, *table) (cost, error)
 }
 
-func (b *bench) xlateTool() tool { return tool{xlateName, "_iceberg", true, b.runXlate} }
+func (b *bench) xlateTool() tool { return tool{xlateName, xlateRoot, true, b.runXlate} }
 
 // peerOf returns the tool to compare with, if it is installed and does this direction.
 func (b *bench) peerOf(d direction, w workload) (tool, bool) {

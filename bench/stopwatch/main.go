@@ -28,11 +28,13 @@ func main() {
 		log.Fatalf("%s: %v", os.Args[2], err)
 	}
 	wall, state := time.Since(start), command.ProcessState
-	peak := state.SysUsage().(*syscall.Rusage).Maxrss
+	usage := state.SysUsage().(*syscall.Rusage)
+	peak := usage.Maxrss
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
-	result, err := json.Marshal(map[string]any{"Wall": wall, "CPU": state.UserTime() + state.SystemTime(), "Peak": peak})
+	const blockSize = 512
+	result, err := json.Marshal(map[string]any{"Wall": wall, "CPU": state.UserTime() + state.SystemTime(), "Peak": peak, "Fetched": usage.Inblock * blockSize})
 	if err == nil {
 		err = os.WriteFile(os.Args[1], result, 0o666)
 	}
