@@ -18,9 +18,11 @@ ROWS_PER_FILE = 16
 COLUMNS = 21
 
 
-def generate(folder: Path, table_format: str) -> dict[str, int]:
-    """Writes appends, deletes and a compaction, and returns the generator's summary."""
-    flags = ["-format", table_format, "-commits", str(COMMITS), "-files", str(FILES), "-churn"]
+def generate(
+    folder: Path, table_format: str, commits: int = COMMITS, files: int = FILES, churn: bool = True
+) -> dict[str, int]:
+    """Writes appends, and with churn deletes and compactions too. Returns the generator's summary."""
+    flags = ["-format", table_format, "-commits", str(commits), "-files", str(files), f"-churn={churn}"]
     command = ["go", "run", "./internal/synth/generate", *flags, str(folder)]
     done = subprocess.run(command, cwd=REPOSITORY, stdout=subprocess.PIPE, text=True, check=True)
     return {name: int(value) for name, value in re.findall(r"(\w+):(\d+)", done.stdout)}
