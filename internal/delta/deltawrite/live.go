@@ -3,7 +3,6 @@ package deltawrite
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -54,7 +53,21 @@ func (s *liveSet) remove(path string) {
 }
 
 func (s *liveSet) inOrder() []*record {
-	return slices.SortedFunc(maps.Values(s.records), func(a, b *record) int { return cmp.Compare(a.order, b.order) })
+	// Sorting the records themselves would miss the processor's cache at every comparison.
+	type ranked struct {
+		order int64
+		*record
+	}
+	ranks := make([]ranked, 0, len(s.records))
+	for _, r := range s.records {
+		ranks = append(ranks, ranked{r.order, r})
+	}
+	slices.SortFunc(ranks, func(a, b ranked) int { return cmp.Compare(a.order, b.order) })
+	records := make([]*record, len(ranks))
+	for i, rank := range ranks {
+		records[i] = rank.record
+	}
+	return records
 }
 
 // load reads the files that were live before this run.
