@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/parallel"
 )
 
 // checkCheckpoints reads a Delta head as engines do, from the newest
@@ -50,4 +51,82 @@ func (c *comparison) compareCheckpointed(at side, file *history.File) (found []p
 		report(kindFileSize, "another size")
 	}
 	return found
+}
+
+// checksCheckpointStats reports whether the entry is the head of a target of ours that has checkpoints.
+func (c *comparison) checksCheckpointStats(e *entry) bool {
+	_, ok := c.target.reader.(history.Checkpointer)
+	return ok && c.ours() && c.options.Depth != Metadata && e.schemas != nil && e.target == len(c.target.commits)-1
+}
+
+// checkCheckpointStats holds the statistics that engines skip files by against
+// the files. It runs after the entry's own checks, so that those that are as the
+// commits gave them cost no reading. A version that differs anyway is spared.
+func (c *comparison) checkCheckpointStats(ctx context.Context, e *entry) error {
+	if c.ledger.differing > 0 || slices.ContainsFunc(e.checks, func(k *check) bool { return k.outcome != nil && len(k.outcome.problems) > 0 }) {
+		return nil
+	}
+	head := e.schemas.of[targetSide].Fingerprint()
+	return c.target.reader.(history.Checkpointer).Checkpointed(ctx, func(portion *history.Version) error {
+		if portion.Schema.Fingerprint() != head {
+			return nil // the columns have changed since
+		}
+		found := make([][]problem, len(portion.Added))
+		err := parallel.Each(ctx, c.store.Parallelism(c.source.Location), len(found), func(ctx context.Context, i int) (err error) {
+			found[i], err = c.checkStatsOf(ctx, portion.Added[i], e.schemas)
+			return err
+		})
+		for _, p := range slices.Concat(found...) {
+			p.detail = "In the target's checkpoint, which engines read, the statistics are not its commits'. " + p.detail
+			e.problems = append(e.problems, p)
+		}
+		return err
+	})
+}
+
+func (c *comparison) checkStatsOf(ctx context.Context, file *history.File, schemas *schemas) ([]problem, error) {
+	r := c.live.records[file.Path]
+	if file.Stats == nil || r == nil || r.listed[sourceSide] == 0 || r.listed[targetSide] == 0 || r.facts.layout == nil || r.facts.rows == 0 {
+		return nil, nil
+	}
+	listed := *r.file(targetSide)
+	if deletesID(listed.Deletes) != deletesID(file.Deletes) {
+		return nil, nil // a later commit has listed it again
+	}
+	listed.Stats = file.Stats
+	in := &inspection{
+		checker: c.checker, dataFiles: c.checker.data[sourceSide], facts: new(r.facts), binding: schemas.bind(r.facts.layout),
+		check: &check{record: r, files: [2]*history.File{r.file(sourceSide), &listed}, listed: r.listed, schemas: schemas, outcome: &outcome{}},
+	}
+	in.scratch = scratches.Get().(*scratch)
+	defer scratches.Put(in.scratch)
+	promises, _ := in.promises()
+	if len(promises) == 0 || promisesDigest(promises).low == r.facts.sound[0] {
+		return nil, nil
+	}
+	in.facts.rare = nil // the copy must not write to the record's
+	if err := in.loadDeletes(ctx); err != nil || !in.outcome.plain() {
+		return nil, err // the entry's own check has said what is missing
+	}
+	in.clipDeletes()
+	var s scan
+	err := in.watch(ctx, &s, promises)
+	if err == nil && len(s.watched) > 0 {
+		err = in.decode(ctx, &s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, w := range s.watched {
+		in.judge(w.promise)
+	}
+	err = in.sample(ctx)
+	return in.outcome.problems, err
+}
+
+func deletesID(deletes history.Deletes) string {
+	if deletes == nil {
+		return ""
+	}
+	return deletes.ID()
 }

@@ -144,7 +144,7 @@ func (c *comparison) enter(ctx context.Context, i int, lastSource history.Mark) 
 		err = c.enterSourceOnly(ctx, e, i)
 	}
 	c.batch, c.waiting = append(c.batch, e), append(c.waiting, e.checks...)
-	if err != nil || len(c.batch)+len(c.waiting) < batchSize {
+	if err != nil || len(c.batch)+len(c.waiting) < batchSize && !c.checksCheckpointStats(e) {
 		return err
 	}
 	return c.flush(ctx, i+1)
@@ -190,6 +190,11 @@ func (c *comparison) flush(ctx context.Context, done int) error {
 		return err
 	}
 	for _, e := range c.batch {
+		if c.checksCheckpointStats(e) {
+			if err := c.checkCheckpointStats(ctx, e); err != nil {
+				return err
+			}
+		}
 		c.ledger.take(e)
 	}
 	c.batch, c.waiting = nil, nil

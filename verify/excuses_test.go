@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -107,17 +108,50 @@ func TestACheckpointThatContradictsItsCommits(t *testing.T) {
 		"file-size": func(s *state) { s.editFile(hasRows).Size++ },
 	} {
 		t.Run(kind, func(t *testing.T) {
-			m := migrateFixture(t, "iceberg/py_history")
-			log, sound := filepath.Join(m.dir, "_delta_log"), t.TempDir()
-			check(os.CopyFS(sound, os.DirFS(log)))
-			head := len(m.plan.Versions) - 1
-			editOne(edit)(m, head)
-			for _, commit := range must(filepath.Glob(filepath.Join(sound, "*.json"))) {
-				check(os.WriteFile(filepath.Join(log, filepath.Base(commit)), must(os.ReadFile(commit)), 0o666))
-			}
-			expectFirst(t, m.verify(verify.Options{Depth: verify.Metadata}), m.plan.Versions[head].Source, kind)
+			m, head := withEditedCheckpoint(t, edit)
+			expectFirst(t, m.verify(verify.Options{Depth: verify.Metadata}), head, kind)
 		})
 	}
+}
+
+// withEditedCheckpoint returns a target whose commits are sound, and the source's head.
+func withEditedCheckpoint(t *testing.T, edit func(*state)) (*migration, string) {
+	m := migrateFixture(t, "iceberg/py_history")
+	log, sound := filepath.Join(m.dir, "_delta_log"), t.TempDir()
+	check(os.CopyFS(sound, os.DirFS(log)))
+	head := len(m.plan.Versions) - 1
+	editOne(edit)(m, head)
+	for _, commit := range must(filepath.Glob(filepath.Join(sound, "*.json"))) {
+		check(os.WriteFile(filepath.Join(log, filepath.Base(commit)), must(os.ReadFile(commit)), 0o666))
+	}
+	return m, m.plan.Versions[head].Source
+}
+
+func TestACheckpointsStatisticsAreHeldToTheFiles(t *testing.T) {
+	editStats := func(edit func(*history.ColumnStats)) func(*state) {
+		return func(s *state) {
+			file := s.editFile(func(f *history.File) bool { return hasRows(f) && f.Stats != nil })
+			stats := file.Stats.AppendTo(nil)
+			edit(&stats[0]) // of a column of whole numbers
+			file.Stats = history.StatsList(stats)
+		}
+	}
+	for kind, edit := range map[string]func(*history.ColumnStats){
+		"bounds": func(c *history.ColumnStats) {
+			c.Lower, c.Upper = history.IntValue(c.Upper.Int()+1), history.IntValue(c.Upper.Int()+2)
+		},
+		"null-count": func(c *history.ColumnStats) { c.Nulls++ },
+	} {
+		m, head := withEditedCheckpoint(t, editStats(edit))
+		for _, depth := range []verify.Depth{verify.Files, verify.Rows} {
+			result := m.verify(verify.Options{Depth: depth})
+			if expectFirst(t, result, head, kind); !strings.Contains(result.Differences[0].Detail, "checkpoint") {
+				t.Errorf("the difference does not say where it is: %s", result.Differences[0].Detail)
+			}
+		}
+	}
+	m, _ := withEditedCheckpoint(t, editStats(func(c *history.ColumnStats) { c.Lower = history.IntValue(c.Lower.Int() - 1) }))
+	expect(t, m.verify(verify.Options{}), verify.Identical, len(m.plan.Versions))
 }
 
 func TestTheReportSaysWhichHeadWasRead(t *testing.T) {

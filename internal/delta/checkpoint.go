@@ -24,6 +24,8 @@ type reading struct {
 	visit func(path string, vector *Vector)
 	// take, if set, is given each part's files in turn instead of their being kept.
 	take func([]FileAction) error
+	// byRowGroup gives take smaller portions, at the price of reading one part at a time.
+	byRowGroup bool
 }
 
 func (l *Log) readCheckpoint(ctx context.Context, checkpoint *Checkpoint, how reading) (*Actions, error) {
@@ -65,7 +67,14 @@ func (l *Log) readParts(ctx context.Context, locations []string, how reading, st
 		}
 		return part, err
 	}
-	for part, err := range parallel.Ordered(ctx, l.store.Parallelism(l.Root), len(locations), read) {
+	parts := parallel.Ordered(ctx, l.store.Parallelism(l.Root), len(locations), read)
+	if how.byRowGroup {
+		parts = func(yield func(*Actions, error) bool) {
+			for i := 0; i < len(locations) && yield(read(ctx, i)); i++ {
+			}
+		}
+	}
+	for part, err := range parts {
 		if err != nil {
 			return err
 		}

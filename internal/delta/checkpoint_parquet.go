@@ -22,9 +22,14 @@ func (l *Log) readParquet(ctx context.Context, location string, how reading) (*A
 		for _, values := range file.Column("sidecar", "path") {
 			actions.sidecars = append(actions.sidecars, values[0].String())
 		}
-		if how.visit != nil {
+		switch {
+		case how.visit != nil:
 			visitAdds(file, how.visit)
-		} else if how.detail != NoFiles {
+		case how.byRowGroup:
+			if err := takeRowGroups(file, l.Root, how); err != nil {
+				return nil, err
+			}
+		case how.detail != NoFiles:
 			readAdds(file, l.Root, actions, how.detail)
 		}
 		err = file.Err()
@@ -33,6 +38,17 @@ func (l *Log) readParquet(ctx context.Context, location string, how reading) (*A
 		return nil, &DamageError{location, malformed.Cause}
 	}
 	return actions, err
+}
+
+// takeRowGroups returns only take's errors. The file keeps its own.
+func takeRowGroups(file *parquetfile.ColumnFile, root string, how reading) error {
+	return file.EachRowGroup(func() error {
+		var group Actions
+		if readAdds(file, root, &group, how.detail); file.Err() != nil {
+			return nil
+		}
+		return how.take(group.Files)
+	})
 }
 
 func readProtocol(file *parquetfile.ColumnFile, actions *Actions) {

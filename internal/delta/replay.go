@@ -41,10 +41,8 @@ var errStopped = errors.New("the caller stopped reading")
 // Versions implements history.Source.
 func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*history.Version, error] {
 	return func(yield func(*history.Version, error) bool) {
-		r := &replay{Source: s, first: s.firstVersion(), yield: yield, state: state{
-			locator: &locator{s.log.store, s.log.Root, s.options.Rewriter}, zone: s.options.Zone, allStats: s.options.AllStats, live: map[string]liveFile{},
-			share: scan.Share,
-		}}
+		r := &replay{Source: s, first: s.firstVersion(), yield: yield, state: s.newState()}
+		r.share = scan.Share
 		if scan.From.ID != "" {
 			from, err := strconv.ParseInt(scan.From.ID, 10, 64)
 			if err != nil || from > s.log.Head() || from < r.first && s.log.CheckpointAtOrBefore(from) == nil {
@@ -57,6 +55,10 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 			yield(nil, err)
 		}
 	}
+}
+
+func (s *Source) newState() state {
+	return state{locator: &locator{s.log.store, s.log.Root, s.options.Rewriter}, zone: s.options.Zone, allStats: s.options.AllStats, live: map[string]liveFile{}}
 }
 
 func (r *replay) run(ctx context.Context) error {

@@ -71,6 +71,14 @@ type Undoer interface {
 	Undone(ctx context.Context, ids []string) (map[string]bool, error)
 }
 
+// Checkpointer is a Source that holds a second copy of its files' statistics,
+// which engines read in place of the commits'.
+type Checkpointer interface {
+	// Checkpointed passes on the files of the newest checkpoint a portion at a
+	// time, as versions that have only a Schema and Added.
+	Checkpointed(ctx context.Context, take func(*Version) error) error
+}
+
 // Protocol is what a target demands of its readers and writers.
 type Protocol struct {
 	IcebergVersion int

@@ -23,7 +23,9 @@ type ColumnFile struct {
 	root     history.Node
 	file     *pagedFile
 	input    *watchedReader
-	err      error
+	// groups are the row groups that Column reads.
+	groups []parquet.RowGroup
+	err    error
 }
 
 // watchedReader remembers a storage fault, to tell it from a malformed file.
@@ -52,7 +54,9 @@ func OpenColumns(ctx context.Context, store storage.Store, location string) (*Co
 		input:    &watchedReader{ReaderAt: storage.ReaderAt(ctx, store, location, footer.Size)},
 	}
 	f.guard(func() (err error) {
-		f.file, err = openPaged(f.input, footer.Size, readAhead(location))
+		if f.file, err = openPaged(f.input, footer.Size, readAhead(location)); err == nil {
+			f.groups = f.file.RowGroups()
+		}
 		return err
 	})
 	return f, f.err
@@ -97,10 +101,28 @@ func (f *ColumnFile) Node(path ...string) *history.Node {
 	return node
 }
 
-// LikelyRows is the file's row count, held to what its size makes believable.
+// EachRowGroup calls read with the file narrowed to one row group after another, until a fault.
+// It returns only read's error.
+func (f *ColumnFile) EachRowGroup(read func() error) error {
+	all := f.groups
+	defer func() { f.groups = all }()
+	for i := 0; i < len(all) && f.err == nil; i++ {
+		f.groups = all[i : i+1]
+		if err := read(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// LikelyRows is the row count, held to what the file's size makes believable.
 func (f *ColumnFile) LikelyRows() int {
 	const fewestBytesPerRow = 16
-	return int(max(min(f.file.NumRows(), f.file.Size()/fewestBytesPerRow), 0))
+	rows := f.file.NumRows()
+	if len(f.groups) == 1 {
+		rows = f.groups[0].NumRows()
+	}
+	return int(max(min(rows, f.file.Size()/fewestBytesPerRow), 0))
 }
 
 // Column yields the number and values of each row in which a primitive column
@@ -112,7 +134,7 @@ func (f *ColumnFile) Column(path ...string) iter.Seq2[int64, []parquet.Value] {
 			return
 		}
 		c := &columnScan{ColumnFile: f, yield: yield, row: -1, buffer: make([]parquet.Value, 512)}
-		for _, group := range f.file.RowGroups() {
+		for _, group := range f.groups {
 			if f.err != nil || !c.readChunk(group, node.Leaf) {
 				return
 			}

@@ -1,0 +1,32 @@
+package delta
+
+import (
+	"context"
+
+	"github.com/xlate-tables/xlate/internal/history"
+)
+
+// Checkpointed implements history.Checkpointer.
+func (s *Source) Checkpointed(ctx context.Context, take func(*history.Version) error) error {
+	checkpoint := s.log.CheckpointAtOrBefore(s.log.Head())
+	if checkpoint == nil {
+		return nil
+	}
+	definition, err := s.log.ReadCheckpoint(ctx, checkpoint, NoFiles)
+	if err != nil {
+		return err
+	}
+	state := s.newState()
+	if _, err := state.apply(definition); err != nil {
+		return &DamageError{checkpoint.Parts[0].Location, err}
+	}
+	_, err = s.log.readCheckpoint(ctx, checkpoint, reading{detail: WithStats, byRowGroup: true, take: func(files []FileAction) error {
+		clear(state.live)
+		portion, err := state.apply(&Actions{Files: files})
+		if err != nil {
+			return &DamageError{checkpoint.Parts[0].Location, err}
+		}
+		return take(portion)
+	}})
+	return err
+}
