@@ -57,9 +57,13 @@ func (c *comparison) compareProvenance(e *entry, i int, net *history.Version) {
 // entry just before, it reads as the snapshot's own commit, with that commit's operation and author.
 func (c *comparison) rollbackForgotten(i int) bool {
 	source, target := &c.source.commits[c.steps[i].source], &c.target.commits[c.steps[i].target]
-	lostEntry := func(s step) bool { return s.source == none && c.claimOf(s.target).ID == source.ID }
-	return c.source.Format == history.Iceberg && target.native == nativeRollback && source.native != nativeRollback && i > 0 &&
-		(c.steps[i-1].source == none || slices.ContainsFunc(c.steps[:i], lostEntry))
+	if c.source.Format != history.Iceberg || target.native != nativeRollback || source.native == nativeRollback {
+		return false
+	}
+	// The first entry may be among those that the target left out.
+	leftOut := slices.ContainsFunc(c.target.commits[:c.steps[i].target+1], func(earlier commit) bool { return len(earlier.omitted) > 0 })
+	lostEntry := func(s step) bool { return s.source == none && (leftOut || c.claimOf(s.target).ID == source.ID) }
+	return i > 0 && c.steps[i-1].source == none || slices.ContainsFunc(c.steps[:i], lostEntry)
 }
 
 const nativeRollback = "rollback"
