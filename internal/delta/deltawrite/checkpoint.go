@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"slices"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -29,107 +31,83 @@ func (w *writer) checkpointIsDue() bool {
 	return w.files.base == nil && w.actionsSinceCheckpoint+actionsPerFileOpened*w.commitsSinceCheckpoint > len(w.files.records)+least
 }
 
-type checkpointRow struct {
-	Add      *addRow      `parquet:"add"`
-	Remove   *removeRow   `parquet:"remove"`
-	Metadata *metadataRow `parquet:"metaData"`
-	Protocol *protocolRow `parquet:"protocol"`
-	Txn      *txnRow      `parquet:"txn"`
-}
-
-// addRow gives only the schema. addColumns writes the values.
-type addRow struct {
-	Path             string             `parquet:"path"`
-	PartitionValues  map[string]*string `parquet:"partitionValues"`
-	Size             int64              `parquet:"size"`
-	ModificationTime int64              `parquet:"modificationTime"`
-	DataChange       bool               `parquet:"dataChange"`
-	Stats            []byte             `parquet:"stats,optional,string"`
-	DeletionVector   *vectorRow         `parquet:"deletionVector"`
-}
-
-type vectorRow struct {
-	StorageType    string `parquet:"storageType"`
-	PathOrInlineDv string `parquet:"pathOrInlineDv"`
-	Offset         int32  `parquet:"offset,optional"`
-	SizeInBytes    int32  `parquet:"sizeInBytes"`
-	Cardinality    int64  `parquet:"cardinality"`
-}
-
-// removeRow and txnRow are always null. Some readers need their columns.
-type removeRow struct {
-	Path              string `parquet:"path"`
-	DeletionTimestamp int64  `parquet:"deletionTimestamp,optional"`
-	DataChange        bool   `parquet:"dataChange"`
-}
-
-type txnRow struct {
-	AppID   string `parquet:"appId"`
-	Version int64  `parquet:"version"`
-}
-
-type metadataRow struct {
-	ID          string `parquet:"id" json:"id"`
-	Name        string `parquet:"name,optional" json:"name,omitempty"`
-	Description string `parquet:"description,optional" json:"description,omitempty"`
-	Format      struct {
-		Provider string            `parquet:"provider" json:"provider"`
-		Options  map[string]string `parquet:"options" json:"options"`
-	} `parquet:"format" json:"format"`
-	SchemaString     string            `parquet:"schemaString" json:"schemaString"`
-	PartitionColumns []string          `parquet:"partitionColumns,list" json:"partitionColumns"`
-	Configuration    map[string]string `parquet:"configuration" json:"configuration"`
-	CreatedTime      int64             `parquet:"createdTime" json:"createdTime"`
-}
-
-func metadataRowOf(m *delta.Metadata) *metadataRow {
-	row := &metadataRow{ID: m.ID, SchemaString: m.SchemaString, PartitionColumns: m.PartitionColumns, Configuration: m.Configuration, CreatedTime: m.CreatedTime}
-	row.Name, row.Description = m.Name, m.Description
-	row.Format.Provider, row.Format.Options = m.Format.Provider, map[string]string{}
-	if row.PartitionColumns == nil {
-		row.PartitionColumns = []string{}
-	}
-	return row
-}
-
-type protocolRow struct {
-	MinReaderVersion int32    `parquet:"minReaderVersion"`
-	MinWriterVersion int32    `parquet:"minWriterVersion"`
-	ReaderFeatures   []string `parquet:"readerFeatures,optional,list"`
-	WriterFeatures   []string `parquet:"writerFeatures,optional,list"`
-}
-
 // checkpoint queues a checkpoint of the last version written. It holds no
 // tombstones, which under a century's retention would be every file ever removed.
 func (w *writer) checkpoint(ctx context.Context) error {
 	if err := w.loadFiles(ctx); err != nil {
 		return err
 	}
-	records, version, partSize := w.files.inOrder(), w.version-1, w.partSize
-	parts := max((len(records)+partSize-1)/partSize, 1)
 	p := w.protocol
 	first := []checkpointRow{
 		{Protocol: &protocolRow{int32(p.MinReaderVersion), int32(p.MinWriterVersion), p.ReaderFeatures, p.WriterFeatures}},
 		{Metadata: metadataRowOf(w.metadata)},
 	}
-	pointer := pointerTo(version, int64(len(records)+len(first)), parts)
-	for part := range parts {
-		file, err := w.encodeCheckpoint(first, records[part*partSize:min((part+1)*partSize, len(records))])
-		if err != nil {
-			return fmt.Errorf("%s: checkpoint of version %d: %w", w.root, version, err)
+	records := w.files.inOrder()
+	parts, opening, err := w.firstPart(ctx, first, records)
+	for part := 0; err == nil && part < parts; part++ {
+		file := opening
+		if part > 0 {
+			if file, err = w.checkpointPart(nil, records, part, parts); err != nil {
+				break
+			}
 		}
-		name := fmt.Sprintf("%020d.checkpoint.parquet", version)
-		if parts > 1 {
-			name = fmt.Sprintf("%020d.checkpoint.%010d.%010d.parquet", version, part+1, parts)
-		}
-		w.queue(storage.Outgoing{File: storage.File{Location: storage.Join(w.root, delta.LogFolder, name), Modified: w.time}, Stream: streamOf(file), Size: file.Size})
-		if err := w.flushIfFull(ctx); err != nil {
-			return err
-		}
-		first = nil
+		w.queue(file)
+		err = w.flushIfFull(ctx)
 	}
-	w.pointer, w.checkpointed, w.commitsSinceCheckpoint, w.actionsSinceCheckpoint = pointer, true, 0, 0
+	if err != nil {
+		return err
+	}
+	w.pointer, w.checkpointed, w.commitsSinceCheckpoint, w.actionsSinceCheckpoint = pointerTo(w.version-1, int64(len(records)+len(first)), parts), true, 0, 0
 	return nil
+}
+
+// firstPart settles how many parts a checkpoint has. Where another release or
+// program has begun one with other bytes, it takes a part more, and so other
+// names: parts of two checkpoints must never make a set.
+func (w *writer) firstPart(ctx context.Context, first []checkpointRow, records []*record) (parts int, file storage.Outgoing, err error) {
+	for parts = max((len(records)+w.partSize-1)/w.partSize, 1); ; parts++ {
+		if file, err = w.checkpointPart(first, records, 0, parts); err != nil || parts == 1 || w.commit.Base == nil {
+			return parts, file, err
+		}
+		if taken, err := w.begunByAnother(ctx, file, parts); !taken || err != nil {
+			return parts, file, err
+		}
+	}
+}
+
+// begunByAnother goes by the first part, which a run of ours publishes before the others.
+func (w *writer) begunByAnother(ctx context.Context, first storage.Outgoing, parts int) (bool, error) {
+	locations := make([]string, parts)
+	for part := range locations {
+		locations[part] = w.partLocation(part, parts)
+	}
+	sizes, err := w.store.Sizes(ctx, locations)
+	if err != nil || !slices.ContainsFunc(sizes, func(size int64) bool { return size != storage.Missing }) {
+		return false, err
+	}
+	existing, err := w.store.Read(ctx, first.Location)
+	if errors.Is(err, fs.ErrNotExist) {
+		return true, nil
+	}
+	var ours bytes.Buffer
+	err = cmp.Or(err, first.Stream(&ours))
+	return !bytes.Equal(existing, ours.Bytes()), err
+}
+
+func (w *writer) partLocation(part, parts int) string {
+	name := fmt.Sprintf("%020d.checkpoint.parquet", w.version-1)
+	if parts > 1 {
+		name = fmt.Sprintf("%020d.checkpoint.%010d.%010d.parquet", w.version-1, part+1, parts)
+	}
+	return storage.Join(w.root, delta.LogFolder, name)
+}
+
+func (w *writer) checkpointPart(first []checkpointRow, records []*record, part, parts int) (storage.Outgoing, error) {
+	file, err := w.encodeCheckpoint(first, records[part*len(records)/parts:(part+1)*len(records)/parts])
+	if err != nil {
+		return storage.Outgoing{}, fmt.Errorf("%s: checkpoint of version %d: %w", w.root, w.version-1, err)
+	}
+	return storage.Outgoing{File: storage.File{Location: w.partLocation(part, parts), Modified: w.time}, Stream: streamOf(file), Size: file.Size}, nil
 }
 
 func streamOf(file *parquetwrite.File) func(io.Writer) error {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -130,6 +131,37 @@ func TestACheckpointDoesNotDependOnHowTheRunsWereCut(t *testing.T) {
 	for _, cut := range []int{1, 4, 13} {
 		if !bytes.Equal(checkpoint(cut), whole) {
 			t.Errorf("a second run from version %d writes another checkpoint", cut)
+		}
+	}
+}
+
+func TestARerunCompletesACheckpointInParts(t *testing.T) {
+	for _, c := range []struct {
+		begun       string // the part that was left, if it is not this release's
+		left, parts int
+	}{{"", 0, 3}, {"other bytes", 0, 4}, {"other bytes", 2, 4}} {
+		table := newTable(t)
+		table.target.SetPartSize(2)
+		var files []*history.File
+		for i := range 5 {
+			files = append(files, table.file(fmt.Sprint("f", i), history.BytesValue("a"))...)
+		}
+		table.commit(history.Version{Whole: true, Added: files, Stamps: map[string]string{history.StampPlan: "plan"}})
+		written, _ := filepath.Glob(table.root + "/_delta_log/*checkpoint*")
+		for _, lost := range slices.Delete(slices.Clone(written), c.left, c.left+1) {
+			table.must(os.Remove(lost))
+		}
+		if c.begun != "" {
+			table.must(os.WriteFile(written[c.left], []byte(c.begun), 0o600))
+		}
+		table.commit()
+		log, err := delta.ListLog(t.Context(), &storage.Local{}, table.root)
+		if table.must(err); len(log.Checkpoints) != 1 || len(log.Checkpoints[0].Parts) != c.parts {
+			t.Fatalf("after %q, the checkpoints are %v", c.begun, log.Checkpoints)
+		}
+		actions, err := log.ReadCheckpoint(t.Context(), &log.Checkpoints[0], delta.WithoutStats)
+		if table.must(err); len(actions.Files) != len(files) {
+			t.Errorf("after %q, the checkpoint has %d files", c.begun, len(actions.Files))
 		}
 	}
 }
