@@ -74,8 +74,8 @@ func (b *bench) runOurs(ctx context.Context, r *result, last bool) error {
 	if r.footers, err = timeFooters(ctx, t.dir); err != nil {
 		return err
 	}
-	if r.footers.read, err = t.footersRead(); err != nil {
-		return err
+	if r.footers.read, err = t.footersRead(); err != nil || t.from == history.Hudi {
+		return err // from Hudi, the footers are the file system's share
 	}
 	r.storage, err = timeStorage(ctx, t, b.newFolder())
 	return err

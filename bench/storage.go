@@ -14,7 +14,8 @@ import (
 )
 
 // storageTimes is how long a translation's calls to the file system take with
-// nothing decoded or encoded. No tuning of the formats' code can go below their sum.
+// nothing decoded or encoded. Their sum estimates what tuning the formats' code cannot
+// remove; a real run overlaps some of the waiting.
 type storageTimes struct {
 	// reading and sizing are one pass over the source's metadata and data files. Plan and apply each make one.
 	reading, sizing time.Duration
@@ -62,7 +63,7 @@ func timeStorage(ctx context.Context, t *table, scratch string) (times storageTi
 	return times, err
 }
 
-var sourceMetadata = map[history.Format]string{history.Delta: "_delta_log/*.json", history.Iceberg: "metadata/*", history.Hudi: ".hoodie/*commit"}
+var sourceMetadata = map[history.Format]string{history.Delta: "_delta_log/*.json", history.Iceberg: "metadata/*"}
 
 func dataFiles(dir string) []string {
 	direct, _ := filepath.Glob(filepath.Join(dir, "region=*", "*.parquet"))
