@@ -149,7 +149,7 @@ func (c *addColumns) fillStats(chunk *parquetwrite.Chunk, records []*record) err
 // addStatsPage gives the same bytes whether or not it can copy a stored page.
 func (c *addColumns) addStatsPage(chunk *parquetwrite.Chunk, records []*record) error {
 	if page := c.stats.wholePage(records); page != nil {
-		return chunk.AddPage(page.PackedPage, page.aside)
+		return chunk.AddPage(page)
 	}
 	for _, r := range records {
 		text, err := c.stats.read(r.stats)

@@ -2,12 +2,9 @@ package deltawrite
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -40,7 +37,7 @@ func endsPage(path string, text int) bool {
 // compressed pages, and copied into each for as long as a page's files are live.
 type statsStore struct {
 	// open is the page that is being added to, and gathered what it holds.
-	open     *statsPage
+	open     *parquetwrite.PackedPage
 	gathered *parquetwrite.Page
 	text     int
 	packing  errgroup.Group
@@ -53,15 +50,9 @@ type statsStore struct {
 	noSpill bool
 }
 
-// statsPage has its data in memory, or else in the temporary file.
-type statsPage struct {
-	parquetwrite.PackedPage
-	aside *io.SectionReader
-}
-
 // statsRef is one of a page's values: its number, and where it lies among them.
 type statsRef struct {
-	page              *statsPage
+	page              *parquetwrite.PackedPage
 	place, start, end int32
 }
 
@@ -87,7 +78,7 @@ func addStats(page *parquetwrite.Page, text []byte) {
 // keep stores a file's statistics.
 func (s *statsStore) keep(path string, text []byte) statsRef {
 	if s.open == nil {
-		s.open, s.gathered, s.text = &statsPage{}, gatherers.Get().(*parquetwrite.Page), 0
+		s.open, s.gathered, s.text = &parquetwrite.PackedPage{}, gatherers.Get().(*parquetwrite.Page), 0
 	}
 	addStats(s.gathered, text)
 	end := len(s.gathered.Values())
@@ -100,10 +91,10 @@ func (s *statsStore) keep(path string, text []byte) statsRef {
 	return ref
 }
 
-func (s *statsStore) pack(page *statsPage, gathered *parquetwrite.Page) (err error) {
+func (s *statsStore) pack(page *parquetwrite.PackedPage, gathered *parquetwrite.Page) (err error) {
 	packer := pagePackers.Get().(*parquetwrite.Packer)
 	defer pagePackers.Put(packer)
-	if page.PackedPage, err = packer.Pack(gathered); err != nil {
+	if *page, err = packer.Pack(gathered); err != nil {
 		return err
 	}
 	gatherers.Put(gathered)
@@ -111,7 +102,7 @@ func (s *statsStore) pack(page *statsPage, gathered *parquetwrite.Page) (err err
 	defer s.mu.Unlock()
 	if s.budget -= len(page.Data); s.budget < 0 && !s.noSpill {
 		if s.noSpill = s.writeOut(page.Data) != nil; !s.noSpill {
-			page.Data, page.aside = nil, io.NewSectionReader(s.spill, s.spilled, int64(page.Length))
+			page.Data, page.Aside = nil, io.NewSectionReader(s.spill, s.spilled, int64(page.Length))
 			s.spilled += int64(page.Length)
 			return nil
 		}
@@ -143,14 +134,14 @@ func (s *statsStore) close() {
 // records in their order.
 type statsReader struct {
 	store        *statsStore
-	page         *statsPage
+	page         *parquetwrite.PackedPage
 	packed, body []byte
 }
 
 func (s *statsStore) reader() (*statsReader, error) { return &statsReader{store: s}, s.packing.Wait() }
 
 // wholePage returns the stored page that holds these records' statistics and no others, or nil.
-func (r *statsReader) wholePage(records []*record) *statsPage {
+func (r *statsReader) wholePage(records []*record) *parquetwrite.PackedPage {
 	page := records[0].stats.page
 	for i, record := range records {
 		if record.stats.page != page || int(record.stats.place) != i {
@@ -175,15 +166,13 @@ func (r *statsReader) read(ref statsRef) ([]byte, error) {
 	return r.body[ref.page.ValuesAt:][ref.start:ref.end], nil
 }
 
-func (r *statsReader) unpack(page *statsPage) (err error) {
+func (r *statsReader) unpack(page *parquetwrite.PackedPage) (err error) {
 	packed := page.Data
 	if packed == nil {
-		r.packed = slices.Grow(r.packed[:0], page.Length)[:page.Length]
-		if _, err := page.aside.ReadAt(r.packed, 0); err != nil {
+		if r.packed, err = page.ReadBack(r.packed); err != nil {
 			return err
-		} else if packed = r.packed; crc32.ChecksumIEEE(packed) != page.Checksum {
-			return errors.New("they have changed")
 		}
+		packed = r.packed
 	}
 	r.page = page
 	r.body, err = s2.Decode(r.body[:cap(r.body)], packed)

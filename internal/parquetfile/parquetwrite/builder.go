@@ -4,7 +4,6 @@ package parquetwrite
 import (
 	"bytes"
 	"encoding/binary"
-	"io"
 	"strings"
 	"sync"
 
@@ -100,12 +99,12 @@ func (c *Chunk) Flush() error {
 	if err != nil {
 		return err
 	}
-	return c.AddPage(page, nil)
+	return c.AddPage(&page)
 }
 
 // AddPage adds a page of whole rows. None may be waiting in Page. One that has
 // been set aside is read from there only when the file is written.
-func (c *Chunk) AddPage(page PackedPage, aside *io.SectionReader) error {
+func (c *Chunk) AddPage(page *PackedPage) error {
 	header, err := thrift.Marshal(new(thrift.CompactProtocol), &format.PageHeader{
 		Type: format.DataPage, UncompressedPageSize: int32(page.Size), CompressedPageSize: int32(page.Length), CRC: int32(page.Checksum),
 		DataPageHeader: thrift.New(format.DataPageHeader{
@@ -116,7 +115,7 @@ func (c *Chunk) AddPage(page PackedPage, aside *io.SectionReader) error {
 	if c.builder.add(header); page.Data != nil {
 		c.builder.add(page.Data)
 	} else {
-		c.builder.addLater(aside, page.Checksum)
+		c.builder.addLater(page)
 	}
 	c.meta.NumValues += int64(page.Count)
 	c.meta.Statistics.NullCount += int64(page.Nulls)

@@ -2,15 +2,8 @@ package parquetwrite
 
 import (
 	"bufio"
-	"errors"
-	"fmt"
-	"hash/crc32"
 	"io"
-	"slices"
 )
-
-// ErrPageLost means that a page that was set aside cannot be had as it was.
-var ErrPageLost = errors.New("a page that was set aside cannot be read back")
 
 // File is a finished file, of which the pages that were set aside take no memory.
 type File struct {
@@ -20,9 +13,8 @@ type File struct {
 
 // piece is some bytes, then perhaps a page that lies elsewhere.
 type piece struct {
-	data     []byte
-	aside    *io.SectionReader
-	checksum uint32
+	data  []byte
+	aside *PackedPage
 }
 
 func (f *File) last() *piece {
@@ -38,13 +30,13 @@ func (f *File) add(data []byte) {
 	last.data, f.Size = append(last.data, data...), f.Size+int64(len(data))
 }
 
-func (f *File) addLater(aside *io.SectionReader, checksum uint32) {
+func (f *File) addLater(page *PackedPage) {
 	last := f.last()
-	last.aside, last.checksum, f.Size = aside, checksum, f.Size+aside.Size()
+	last.aside, f.Size = page, f.Size+int64(page.Length)
 }
 
 // Write writes the file out. It may be called again.
-func (f *File) Write(to io.Writer) error {
+func (f *File) Write(to io.Writer) (err error) {
 	out := bufio.NewWriterSize(to, 256<<10)
 	var page []byte
 	for _, p := range f.pieces {
@@ -52,11 +44,8 @@ func (f *File) Write(to io.Writer) error {
 		if p.aside == nil {
 			continue
 		}
-		page = slices.Grow(page[:0], int(p.aside.Size()))[:p.aside.Size()]
-		if _, err := p.aside.ReadAt(page, 0); err != nil {
-			return fmt.Errorf("%w: %w", ErrPageLost, err)
-		} else if crc32.ChecksumIEEE(page) != p.checksum {
-			return fmt.Errorf("%w: it has changed", ErrPageLost)
+		if page, err = p.aside.ReadBack(page); err != nil {
+			return err
 		}
 		_, _ = out.Write(page)
 	}

@@ -2,8 +2,12 @@ package parquetwrite
 
 import (
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"hash/crc32"
+	"io"
 	"math/bits"
+	"slices"
 
 	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/encoding/rle"
@@ -20,14 +24,29 @@ type Page struct {
 
 // PackedPage is a finished data page, compressed with Snappy.
 type PackedPage struct {
-	// Data is nil for a page that has been set aside. Length is its length either way.
+	// Data is nil for a page that lies in Aside. Length is its length either way.
 	Data     []byte
+	Aside    *io.SectionReader
 	Length   int
 	Checksum uint32
 	// Size is that of the page uncompressed, in which the values start at ValuesAt.
 	Size, ValuesAt int
 	// Count includes the nulls.
 	Count, Nulls int
+}
+
+// ErrPageLost means that a page that was set aside cannot be had as it was.
+var ErrPageLost = errors.New("a page that was set aside cannot be read back")
+
+// ReadBack returns a page that was set aside, in room if that is large enough.
+func (p *PackedPage) ReadBack(room []byte) ([]byte, error) {
+	data := slices.Grow(room[:0], p.Length)[:p.Length]
+	if _, err := p.Aside.ReadAt(data, 0); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrPageLost, err)
+	} else if crc32.ChecksumIEEE(data) != p.Checksum {
+		return nil, fmt.Errorf("%w: it has changed", ErrPageLost)
+	}
+	return data, nil
 }
 
 // Count is the number of values so far, nulls included.
