@@ -90,7 +90,7 @@ func (c *comparison) checkStatsOf(ctx context.Context, file *history.File, schem
 		return nil, nil
 	}
 	listed := *r.file(targetSide)
-	if deletesID(listed.Deletes) != deletesID(file.Deletes) {
+	if history.DeletesID(listed.Deletes) != history.DeletesID(file.Deletes) {
 		return nil, nil // a later commit has listed it again
 	}
 	listed.Stats = file.Stats
@@ -122,11 +122,4 @@ func (c *comparison) checkStatsOf(ctx context.Context, file *history.File, schem
 	}
 	err = in.sample(ctx)
 	return in.outcome.problems, err
-}
-
-func deletesID(deletes history.Deletes) string {
-	if deletes == nil {
-		return ""
-	}
-	return deletes.ID()
 }

@@ -139,6 +139,14 @@ type Deletes interface {
 	Positions(ctx context.Context) (*roaring64.Bitmap, error)
 }
 
+// DeletesID is empty for no deletes.
+func DeletesID(deletes Deletes) string {
+	if deletes == nil {
+		return ""
+	}
+	return deletes.ID()
+}
+
 // ScannedDeletes are Deletes that can be found only by reading data files, as
 // Iceberg's equality deletes are. Planning does not load them.
 type ScannedDeletes interface {

@@ -330,7 +330,7 @@ func (s *state) emitFile(v *history.Version, t touch, relist bool) {
 	}
 	deletes := s.deletesOf(file, old.Path)
 	if !t.isNew {
-		if !relist && deletesID(old.Deletes) == deletesID(deletes) {
+		if !relist && history.DeletesID(old.Deletes) == history.DeletesID(deletes) {
 			return
 		}
 		v.Removed = append(v.Removed, new(old))
@@ -354,13 +354,6 @@ func (s *state) emitFile(v *history.Version, t touch, relist bool) {
 	} else {
 		v.Added = append(v.Added, added)
 	}
-}
-
-func deletesID(deletes history.Deletes) string {
-	if deletes == nil {
-		return ""
-	}
-	return deletes.ID()
 }
 
 func (s *state) noteFormat(e *entry, readable ...string) {
