@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -38,13 +37,14 @@ func (h *inheritance) noteLeaving(file *history.File, at int) {
 func (h *inheritance) holdsUnexamined(path string) bool { return !h.examined && h.base[path] }
 
 // rereadBase returns the files of the base that are still live.
-func (s *surveyor) rereadBase(ctx context.Context) (files []*history.File, err error) {
+func (s *surveyor) rereadBase(ctx context.Context) (_ []*history.File, err error) {
 	if len(s.base) == len(s.left) {
 		return nil, nil
 	}
+	files := map[string]*history.File{}
 	scan := history.Scan{From: s.start.from, Stamps: s.start.stamps, Visit: func(file *history.File) {
 		if s.base[file.Path] {
-			files = append(files, new(*file))
+			files[file.Path] = new(*file)
 		}
 	}}
 	for _, err = range s.job.Source.Versions(ctx, scan) {
@@ -53,8 +53,7 @@ func (s *surveyor) rereadBase(ctx context.Context) (files []*history.File, err e
 	if errors.Is(err, history.ErrVersionGone) {
 		return nil, stale("the source was cleaned up while it was being read (%v)", err)
 	}
-	slices.SortFunc(files, func(a, b *history.File) int { return strings.Compare(a.Path, b.Path) })
-	return slices.CompactFunc(files, func(a, b *history.File) bool { return a.Path == b.Path }), err
+	return history.SortedFiles(files), err
 }
 
 // examineInherited reads the footers of the files that the target already has.
@@ -106,13 +105,15 @@ func (s *surveyor) checkBaseExists(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	unreadable := 0
-	for i, path := range paths {
-		if sizes[i] == storage.Missing && i < staying {
+	for i, path := range paths[:staying] {
+		if sizes[i] == storage.Missing {
 			s.live.faults[path] = missing(path)
 		}
-		for ; sizes[i] == storage.Missing && i >= staying && unreadable < s.left[i-staying].at; unreadable++ {
-			s.survey.Versions[unreadable].Report(vacuumedIssue(path))
+	}
+	unreadable := 0
+	for i, file := range s.left {
+		for ; sizes[staying+i] == storage.Missing && unreadable < file.at; unreadable++ {
+			s.survey.Versions[unreadable].Report(vacuumedIssue(file.Path))
 		}
 	}
 	return s.checkBaseDeletesExist(ctx, unreadable)
