@@ -26,7 +26,7 @@ func unmarshalCommit(data []byte) (*commitRecord, error) {
 
 var errUnusual = errors.New("it is not as Hudi writes it")
 
-// walkCommit is twice as quick as unmarshalling. A sync reads every commit
+// walkCommit is quicker than unmarshalling. A sync reads every commit
 // again, and they are nearly all write statistics.
 func walkCommit(data []byte) (*commitRecord, bool) {
 	if !utf8.Valid(data) || bytes.Contains(data, []byte(`\u`)) { // the walker passes broken characters
