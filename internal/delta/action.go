@@ -63,6 +63,8 @@ type FileAction struct {
 	PartitionValues    string
 	Vector             *Vector
 	Remove, DataChange bool
+	// Deleted is a remove's deletionTimestamp, or 0.
+	Deleted int64
 
 	// underRoot is empty, or Path after the table's root, whose bytes Path then shares.
 	underRoot string

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/jsonwalk"
@@ -114,6 +115,8 @@ func readFileAction(w *jsonwalk.Walker, remove bool, detail Detail) FileAction {
 			action.Path = w.Text()
 		case "size":
 			action.Size = w.Integer()
+		case "deletionTimestamp":
+			action.Deleted, _ = strconv.ParseInt(string(w.Raw()), 10, 64) // readers of rows ignore it
 		case "dataChange":
 			action.DataChange = string(w.Raw()) != "false"
 		case "partitionValues":

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"strconv"
 	"strings"
 
@@ -73,9 +72,6 @@ func isPlainPath(uri string) bool {
 	}
 	return uri != "" && uri[0] != '/' && uri[0] != '.' && uri[len(uri)-1] != '/'
 }
-
-// unescapePath decodes exactly once, and leaves "+" alone.
-func unescapePath(uri string) (string, error) { return url.PathUnescape(uri) }
 
 // deletes is a deletion vector as history.Deletes.
 type deletes struct {
