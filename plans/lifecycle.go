@@ -33,7 +33,28 @@ type Cut struct {
 	From time.Time `json:"from,omitzero"`
 }
 
-// Retirement is an old version that a plan takes out of an Iceberg target.
+// MendStep starts each line of Plan.Writes that describes a mend.
+const MendStep = "Mends the flaw "
+
+// Mends are what a plan puts right in a target that exists. None changes a row.
+type Mends struct {
+	// Paths respells those that Spark's VACUUM would not match to their files.
+	Paths bool `json:"paths,omitempty"`
+	// Stamps blanks the source's free text in the target's metadata.
+	Stamps bool `json:"stamps,omitempty"`
+	// OwnLocation makes the target's own folder its location.
+	OwnLocation bool `json:"own_location,omitempty"`
+	// StopCollection keeps the target's maintenance from deleting files.
+	StopCollection bool `json:"stop_collection,omitempty"`
+	// LastColumnID is the id after which new columns are numbered.
+	LastColumnID int32 `json:"last_column_id,omitempty"`
+	// MapColumns turns on Delta's mapping by name, with these ids by column.
+	MapColumns map[string]int32 `json:"map_columns,omitempty"`
+	// NestedNulls allows nulls inside the elements of lists and maps.
+	NestedNulls bool `json:"nested_nulls,omitempty"`
+}
+
+// Retirement is an old version that a plan takes out of a target.
 type Retirement struct {
 	Target string `json:"target"`
 	Source string `json:"source,omitempty"`

@@ -11,7 +11,8 @@ type Options struct {
 	// tables whose file times are lost.
 	CommitTime string `json:"commit_time,omitempty"`
 	// SourceTimezone is the IANA zone of times that the source wrote without
-	// one: Delta's timestamp partition values and Hudi's instants. The default is UTC.
+	// one: Delta's timestamp partition values and Hudi's instants. Without
+	// it, UTC is assumed, which can be a decision.
 	SourceTimezone string `json:"source_timezone,omitempty"`
 	// AuthorKey names the key of the commit information that holds the author.
 	AuthorKey string `json:"author_key,omitempty"`
@@ -30,7 +31,14 @@ type Options struct {
 	AllowMillisTimestamps bool `json:"allow_millis_timestamps,omitempty"`
 	// KeepMetaColumns exposes Hudi's _hoodie_* columns.
 	KeepMetaColumns bool `json:"keep_meta_columns,omitempty"`
+	// CatalogLocation is the location of an Iceberg target in a catalog: "own",
+	// the default, for a folder of its own, or CatalogLocationSource.
+	CatalogLocation string `json:"catalog_location,omitempty"`
 }
+
+// CatalogLocationSource gives a catalog's table the source's root as its
+// location, so that vended credentials reach the data files. It is a decision.
+const CatalogLocationSource = "source"
 
 // Rewrite replaces the start of the paths that a table's metadata records.
 type Rewrite struct {

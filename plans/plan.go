@@ -49,6 +49,8 @@ type Source struct {
 	// Head is the newest version when the plan was made.
 	Head         string   `json:"head"`
 	Partitioning []string `json:"partitioning,omitempty"`
+	// Catalog identifies the catalog that Table names, if it names one.
+	Catalog string `json:"catalog,omitempty"`
 }
 
 // Target pins the table that is written.
@@ -70,6 +72,18 @@ type Target struct {
 	// NewFolders counts the last folders of the target's path that did not
 	// exist, so that a revert removes just those.
 	NewFolders int `json:"new_folders,omitempty"`
+	// Catalog identifies the catalog that Table names, if it names one.
+	Catalog string `json:"catalog,omitempty"`
+	// Unset lists the table properties to remove.
+	Unset []string `json:"unset,omitempty"`
+	// Mends puts right the flaws that Writes describes.
+	Mends *Mends `json:"mends,omitempty"`
+	// Audited means that the plan looked for flaws, and leaves none for the next.
+	Audited bool `json:"audited,omitempty"`
+	// Erase deletes xlate's own files that only retired versions used.
+	Erase bool `json:"erase,omitempty"`
+	// Rebuild deletes what is left of a target that has lost files, and starts again.
+	Rebuild bool `json:"rebuild,omitempty"`
 }
 
 // Base is a target's head.
@@ -159,7 +173,12 @@ func (p *Plan) ID() string {
 	return p.Checksum[:min(length, len(p.Checksum))]
 }
 
+// LeavesHeadOut reports whether the target will lack the source's newest version.
+func (p *Plan) LeavesHeadOut() bool {
+	return len(p.Omitted) > 0 && p.Omitted[len(p.Omitted)-1].Before == len(p.Versions)
+}
+
 // Empty reports whether applying the plan would change nothing.
 func (p *Plan) Empty() bool {
-	return len(p.Versions)+len(p.Target.Drop)+len(p.Target.Retire)+len(p.Writes) == 0 && p.Cutover == nil && (p.Revert == nil || p.Revert.Files == 0)
+	return len(p.Versions)+len(p.Target.Drop)+len(p.Target.Retire)+len(p.Writes) == 0 && !p.Target.Erase && p.Cutover == nil && (p.Revert == nil || p.Revert.Files == 0)
 }

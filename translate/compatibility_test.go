@@ -60,7 +60,8 @@ func continueRelease(t *testing.T, r route, stem string, afresh bool) {
 	}
 	expect(t, "versions written by the kept plan", must(translate.Apply(ctx, plan))(t).Written, missing)
 	result := must(verify.Plan(ctx, plan, verify.Options{Depth: verify.Rows}))(t)
-	expect(t, "verdict", result.Verdict, verify.Identical)
+	rows := slices.DeleteFunc(result.Differences, func(d verify.Difference) bool { return d.Kind == verify.KindFlaw })
+	expect(t, "differences other than the flaws that the next plan mends", len(rows), 0)
 	expect(t, "compared", result.VersionsCompared, len(plan.Versions))
 
 	next := must(translate.Plan(ctx, translate.Request{Source: plan.Source.Table, To: r.to, Options: plan.Options}))(t)

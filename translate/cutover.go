@@ -65,6 +65,8 @@ func verifier(job migrate.Job) func(context.Context) (string, error) {
 		switch {
 		case err != nil || result.Verdict == verify.Identical:
 			return "", err
+		case len(result.Differences) > 0 && result.Differences[0].Kind == verify.KindFlaw:
+			return "The target has a flaw. " + result.Differences[0].Detail, nil
 		case len(result.Differences) > 0:
 			return fmt.Sprintf("The tables differ from version %s on: %s", result.Differences[0].Source, result.Differences[0].Detail), nil
 		default:

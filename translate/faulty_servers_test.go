@@ -93,3 +93,7 @@ func (c faultyCommitter) Commit(ctx context.Context, name catalog.Name, requirem
 	}, leaveNothing)
 	return metadata, err
 }
+
+func (c faultyCommitter) Served(ctx context.Context, name catalog.Name) ([]byte, error) {
+	return c.Catalog.(catalog.Committer).Served(ctx, name)
+}

@@ -51,7 +51,11 @@ func (h hudiTable) sync(decisions ...string) *plans.Plan {
 		h.Fatal(err)
 	}
 	result, err := verify.Plan(h.Context(), plan, verify.Options{Depth: verify.Rows})
-	if err != nil || result.Verdict != verify.Identical {
+	want := verify.Identical
+	if plan.LeavesHeadOut() {
+		want = verify.Different
+	}
+	if err != nil || result.Verdict != want || slices.ContainsFunc(result.Differences, func(d verify.Difference) bool { return d.Kind != "lag" }) {
 		h.Fatalf("verify: %+v, error %v", result, err)
 	}
 	return plan

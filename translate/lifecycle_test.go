@@ -92,12 +92,12 @@ func TestVacuumedVersionsLeaveOnlyThroughAPlan(t *testing.T) {
 
 	request.Prune = true
 	plan, result := synced(t, request)
-	expect(t, "decisions", codesOf(plan, plans.Decision), "versions-retired")
+	expect(t, "decisions", codesOf(plan, plans.Decision), "history-gap versions-retired")
 	expect(t, "retired", plan.Target.Retire[0].Source, "1")
 	expect(t, "compared", result.VersionsCompared, 3)
 	pruned := metadataOf(t, approveAndApply(t, plan))
 	expect(t, "applied again", len(pruned.Snapshots), 3)
-	expect(t, "stamped", strings.Contains(pruned.Properties["xlate.approvals"], `"code":"versions-retired","by":"reviewer"`), true)
+	expect(t, "stamped", strings.Contains(pruned.Properties["xlate.approvals"], `"code":"versions-retired","subject":"with their files","by":"reviewer"`), true)
 
 	request.Prune = false
 	expect(t, "collection across the gap", cutover(t, request, translate.Forever).Cutover.Collect, false)
@@ -135,7 +135,7 @@ func reverted(t *testing.T, plan *plans.Plan) *plans.Plan {
 func TestRevertsRestoreTheFolderNewestFirst(t *testing.T) {
 	table := fixture.Extract(t, "delta/orders")
 	request := toIceberg(table)
-	request.Target = filepath.Join(table.Dir, "copies", "iceberg")
+	request.Target = filepath.Join(table.Dir, "_copies", "iceberg")
 	original := contents(t, table.Dir, "_delta_log")
 	advance := rewindLog(t, table, 3)
 	first, _ := synced(t, request)

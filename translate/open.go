@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -42,6 +43,11 @@ func openJob(ctx context.Context, source, target string, to history.Format, opti
 		return nil, err
 	}
 	table := o.Source.Table()
+	if table.Format == to && table.Properties[history.PropertyCutover] != "" && (target == "" || target == source) {
+		// A target that has outlived its source is named alone, to be mended.
+		targetRef = o.source
+		return o, o.openTarget(ctx, targetRef, tables.RootAround(o.source.Spell(table.Location)))
+	}
 	if o.Direction, err = directionOf(table, to); err != nil {
 		return nil, err
 	}
@@ -53,8 +59,30 @@ func openJob(ctx context.Context, source, target string, to history.Format, opti
 	if table.Location = o.source.Spell(table.Location); target == "" {
 		targetRef = tables.DefaultTarget(table, to)
 	}
-	o.Target, err = tables.TargetOf(ctx, o.store, targetRef, table.Location)
-	return o, err
+	return o, o.openTarget(ctx, targetRef, table.Location)
+}
+
+func (o *opening) openTarget(ctx context.Context, ref tables.Ref, sourceRoot string) (err error) {
+	if o.Target, err = tables.TargetOf(ctx, o.store, ref, sourceRoot, o.Options); err != nil {
+		return err
+	}
+	o.SourceRoot = storage.Canonical(sourceRoot)
+	o.ReadTarget = func(ctx context.Context) (history.Source, storage.Store, error) {
+		ref, err := tables.ParseRef(o.Target.Ref())
+		if err != nil {
+			return nil, nil, err
+		}
+		target, err := tables.Open(ctx, o.store, ref, tables.Options{Independent: true})
+		if err != nil {
+			return nil, nil, err
+		}
+		return target, tables.DataStore(o.store, target.Table(), tables.Options{Options: o.Options}), nil
+	}
+	if o.SourceCatalog, err = tables.CatalogOf(ctx, o.Source.Table().Ref); err != nil {
+		return err
+	}
+	o.TargetCatalog, err = tables.CatalogOf(ctx, o.Target.Ref())
+	return err
 }
 
 func (o *opening) openSource(ctx context.Context, options plans.Options) (err error) {
@@ -63,18 +91,8 @@ func (o *opening) openSource(ctx context.Context, options plans.Options) (err er
 		return err
 	}
 	o.Options, o.source.Format = options, o.Source.Table().Format
-	o.Store = jobStore{tables.DataStore(o.store, o.Source.Table(), reading), o.store}
+	o.Store, o.Everywhere = tables.DataStore(o.store, o.Source.Table(), reading), o.store
 	return nil
-}
-
-// jobStore reads only what the source may name, but can look for the target's folders.
-type jobStore struct {
-	storage.Store
-	whole storage.Store
-}
-
-func (s jobStore) Stat(ctx context.Context, location string) (storage.Object, error) {
-	return s.whole.Stat(ctx, location)
 }
 
 func parseTarget(text string, to history.Format) (tables.Ref, error) {
@@ -95,7 +113,10 @@ func (r *Request) open(ctx context.Context) (job migrate.Job, state *history.Tar
 	if err != nil {
 		return job, nil, err
 	}
-	o.AllFooters = r.AllFooters
+	if r.Options.CatalogLocation == plans.CatalogLocationSource && (o.TargetCatalog == "" || o.To != history.Iceberg) {
+		return job, nil, fmt.Errorf("%w: --catalog-location goes with --to iceberg and a --target in a catalog", plans.ErrUsage)
+	}
+	o.SampleFooters, o.CheckInherited = r.SampleFooters && !r.AllFooters, r.AllFooters
 	if state, err = o.Target.State(ctx); err != nil {
 		return job, nil, err
 	}
@@ -110,6 +131,9 @@ func (r *Request) open(ctx context.Context) (job migrate.Job, state *history.Tar
 }
 
 func openPlanned(ctx context.Context, plan *plans.Plan) (migrate.Job, error) {
+	if err := cmp.Or(tables.CheckCatalog(ctx, plan.Source.Table, plan.Source.Catalog), tables.CheckCatalog(ctx, plan.Target.Table, plan.Target.Catalog)); err != nil {
+		return migrate.Job{}, err
+	}
 	o, err := openJob(ctx, plan.Source.Table, plan.Target.Table, history.Format(plan.Target.Format), plan.Options)
 	if err != nil {
 		return migrate.Job{}, err
@@ -124,6 +148,9 @@ func openPlanned(ctx context.Context, plan *plans.Plan) (migrate.Job, error) {
 // openPlannedTarget needs no source, which may be gone.
 func openPlannedTarget(ctx context.Context, store storage.Store, plan *plans.Plan) (history.Target, error) {
 	ref, err := parseTarget(plan.Target.Table, history.Format(plan.Target.Format))
+	if err == nil {
+		err = tables.CheckCatalog(ctx, plan.Target.Table, plan.Target.Catalog)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -137,5 +164,5 @@ func openPlannedTarget(ctx context.Context, store storage.Store, plan *plans.Pla
 	if err := tables.ShareAccess(ctx, store, tables.Ref{Location: plan.Source.Location}, ref); err != nil {
 		return nil, err
 	}
-	return tables.TargetOf(ctx, store, ref, plan.Source.Location)
+	return tables.TargetOf(ctx, store, ref, plan.Source.Location, plan.Options)
 }

@@ -25,15 +25,19 @@ type Request struct {
 	// and the table's own root for Delta.
 	Target  string
 	Options plans.Options
-	// AllFooters checks every data file's footer. By default a table of more
-	// than 10,000 files is sampled.
+	// SampleFooters reads only some footers of a table of more than 10,000
+	// files, as a decision. By default every new file's is read.
+	SampleFooters bool
+	// AllFooters overrides that, and also looks for every file that the target
+	// has already, which by default is done up to 10,000.
 	AllFooters bool
 	// Since and Last shorten the target's history, as a decision: to the
 	// version that was current at that time and later ones, or to that many.
 	Since time.Time
 	Last  int
 	// Prune takes the versions that the source can no longer read out of an
-	// existing Iceberg target. It reads the source's whole history.
+	// existing target, and deletes xlate's own files for them. It reads the
+	// source's whole history.
 	Prune bool
 	// Readers names engines, such as "trino". A target that one of them is
 	// known not to read blocks the plan.
@@ -77,6 +81,7 @@ func (r *Request) normalise() error {
 		{"--to", &r.To, []string{"iceberg", "delta"}},
 		{"--commit-time", &options.CommitTime, []string{"reader", "commit-info", ""}},
 		{"--column-mapping", &options.ColumnMapping, []string{"none", "name", "id", ""}},
+		{"--catalog-location", &options.CatalogLocation, []string{"own", plans.CatalogLocationSource, ""}},
 		{"--merge-on-read", &options.MergeOnRead, []string{"skip", "read-optimized", ""}},
 	} {
 		if *choice.value = strings.ToLower(*choice.value); !slices.Contains(choice.allowed, *choice.value) {

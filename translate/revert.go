@@ -19,12 +19,14 @@ func PlanRevert(ctx context.Context, applied *plans.Plan) (*plans.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A revert works without its source, but must then say what is at stake.
-	var source history.Source
-	if job, err := openPlanned(ctx, applied); err == nil {
-		source = job.Source
+	return migrate.PlanRevert(ctx, sourceOf(ctx, applied), target, applied)
+}
+
+func sourceOf(ctx context.Context, plan *plans.Plan) migrate.SourceOpener {
+	return func() (history.Source, error) {
+		job, err := openPlanned(ctx, plan)
+		return job.Source, err
 	}
-	return migrate.PlanRevert(ctx, source, target, applied)
 }
 
 func applyRevert(ctx context.Context, plan *plans.Plan, result *Result) error {
@@ -34,7 +36,7 @@ func applyRevert(ctx context.Context, plan *plans.Plan, result *Result) error {
 		return err
 	}
 	return migrate.DespiteTwins(ctx, target, func() (err error) {
-		result.Removed, err = migrate.ApplyRevert(ctx, store, target, plan)
+		result.Removed, err = migrate.ApplyRevert(ctx, store, sourceOf(ctx, plan), target, plan)
 		return err
 	})
 }

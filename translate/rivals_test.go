@@ -23,7 +23,7 @@ func (s *scenario) openTarget() (history.Target, *history.TargetState, error) {
 		return nil, nil, err
 	}
 	ref.Format = history.Format(s.to)
-	target, err := tables.TargetOf(s.ctx, storage.New(), ref, s.root)
+	target, err := tables.TargetOf(s.ctx, storage.New(), ref, s.root, plans.Options{})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -67,12 +67,22 @@ func (a *alignment) nameByMarker(p *pair) {
 	last := none
 	for target := range a.named {
 		mark := p.claimOf(target)
-		if strings.Contains(mark.ID, schemaInfix) && target+1 < len(a.named) && p.claimOf(target+1).ID != "" {
+		if target > 0 && p.target.commits[target].mend && mark.Same(p.claimOf(target-1)) {
+			a.named[target] = a.named[target-1]
+			continue
+		}
+		if strings.Contains(mark.ID, schemaInfix) && p.translatesAfter(target) {
 			continue // Iceberg lists a schema change only while it is the head, and may later reuse its id
 		}
 		a.named[target] = p.source.choose(byID[mark.ID], mark, last)
 		last = max(last, a.named[target])
 	}
+}
+
+// translatesAfter reports whether the target's next version, mends aside, stands for one of the source.
+func (p *pair) translatesAfter(target int) bool {
+	next := slices.IndexFunc(p.target.commits[target+1:], func(c commit) bool { return !c.mend })
+	return next >= 0 && p.claimOf(target+1+next).ID != ""
 }
 
 // choose picks among commits with the mark's id, which Iceberg repeats after a rollback.

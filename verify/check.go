@@ -77,6 +77,8 @@ type checker struct {
 	*pair
 	options Options
 	data    [2]dataFiles
+	// accepted lists the decisions that the target rests on.
+	accepted []Note
 
 	footersRead, filesDecoded atomic.Int64
 }
@@ -153,6 +155,9 @@ func (in *inspection) readFooter(ctx context.Context) (err error) {
 		return err
 	}
 	in.footersRead.Add(1)
+	if in.footer.UsesLegacyCalendar() {
+		in.facts.changeRare().legacyCalendar = true
+	}
 	in.facts.size, in.facts.rows, in.facts.layout = in.footer.Size, in.footer.Rows, in.footer.Layout
 	return nil
 }

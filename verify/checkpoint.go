@@ -95,7 +95,7 @@ func (c *comparison) checkStatsOf(ctx context.Context, file *history.File, schem
 	}
 	listed.Stats = file.Stats
 	in := &inspection{
-		checker: c.checker, dataFiles: c.checker.data[sourceSide], facts: new(r.facts), binding: schemas.bind(r.facts.layout),
+		checker: c.checker, dataFiles: c.checker.data[sourceSide], facts: new(r.facts), binding: schemas.bind(c.pair, r.facts.layout),
 		check: &check{record: r, files: [2]*history.File{r.file(sourceSide), &listed}, listed: r.listed, schemas: schemas, outcome: &outcome{}},
 	}
 	in.scratch = scratches.Get().(*scratch)

@@ -16,9 +16,10 @@ type binding struct {
 	suspects []*column
 	// required are the target's required top-level columns.
 	required []*column
+	quirks   []quirk
 }
 
-func (s *schemas) bind(layout *history.Layout) *binding {
+func (s *schemas) bind(tables *pair, layout *history.Layout) *binding {
 	if known, ok := s.layouts.Load(layout); ok {
 		return known.(*binding)
 	}
@@ -39,7 +40,12 @@ func (s *schemas) bind(layout *history.Layout) *binding {
 		if source != target || source == nil && c.fields[sourceSide].Default != c.fields[targetSide].Default || target != nil && !target.Fits(c.fields[targetSide].Type) {
 			b.suspects = append(b.suspects, c)
 		}
-		if c.parent == nil && c.fields[targetSide].Required && !c.fields[sourceSide].Required {
+		if source == target && target != nil {
+			b.quirks = append(b.quirks, quirksOf(tables, c, target, layout)...)
+		}
+		// Iceberg's readers trust the declaration, even where the source broke its own.
+		trusted := !c.fields[sourceSide].Required || tables.ours() && tables.target.Format == history.Iceberg
+		if c.parent == nil && c.fields[targetSide].Required && trusted {
 			b.required = append(b.required, c)
 		}
 	}
@@ -86,7 +92,7 @@ func (in *inspection) showOrigin(at side, c *column) string {
 	if node == nil {
 		return value.Format(c.fields[at].Type)
 	}
-	if node.ID == 0 {
+	if !node.HasID {
 		return fmt.Sprintf("the file's column %q", in.binding.paths[node])
 	}
 	return fmt.Sprintf("the file's column %q (id %d)", in.binding.paths[node], node.ID)

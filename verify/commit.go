@@ -33,6 +33,8 @@ type commit struct {
 	detached bool
 	// schemaOnly marks the translation of a schema change, if it keeps the files.
 	schemaOnly bool
+	// mend marks a version that claims only to mend the one before it.
+	mend bool
 
 	*runStamps
 	// claims holds what the markers that it has say of it.
@@ -69,6 +71,7 @@ func commitOf(v *history.Version, previous *runStamps) commit {
 	}
 	_, c.unlogged = v.Stamps[stampUnlogged]
 	_, c.detached = v.Stamps[stampDetached]
+	c.mend = v.Stamps[history.StampMend] != ""
 	c.schemaOnly = strings.Contains(v.Stamps[history.StampSourceVersion], schemaInfix) && keepsFiles(v)
 	if v.Stamps[history.StampSourceFormat] == string(history.Hudi) {
 		c.ordering = [][2]string{}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parallel"
+	"github.com/xlate-tables/xlate/internal/parquetfile"
 	"github.com/xlate-tables/xlate/internal/progress"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
@@ -49,8 +50,10 @@ type entry struct {
 	reason, detail string
 	// disputed marks a version whose difference is reported at another step.
 	disputed bool
-	schemas  *schemas
-	checks   []*check
+	// mend marks a second version of the target for the same one of the source.
+	mend    bool
+	schemas *schemas
+	checks  []*check
 }
 
 func compare(ctx context.Context, store storage.Store, p *pair, options Options) (*Result, error) {
@@ -68,13 +71,18 @@ func compare(ctx context.Context, store storage.Store, p *pair, options Options)
 		},
 	}
 	c.ledger = newLedger(p, a.method, options, &c.live)
+	c.checker.accepted = c.ledger.result.Accepted
 	if err := c.readExcuses(ctx); err != nil {
 		return nil, err
 	}
 	if err := c.walk(ctx); err != nil {
 		return nil, err
 	}
+	if err := c.checkStanding(ctx, data[targetSide].store); err != nil {
+		return nil, err
+	}
 	result := c.ledger.close()
+	c.measureLag(result)
 	result.FootersRead, result.FilesDecoded = c.checker.footersRead.Load(), c.checker.filesDecoded.Load()
 	if err := checkBaseline(result, p.source, options.Baseline); err != nil {
 		return nil, err
@@ -138,6 +146,9 @@ func (c *comparison) enter(ctx context.Context, i int, lastSource history.Mark) 
 		return nil
 	case e.paired():
 		err = c.enterPair(ctx, e, i, net)
+	case e.source == none && c.mendsCurrent(e.target, lastSource):
+		e.source, e.mend = c.named[e.target], true
+		err = c.enterPair(ctx, e, i, nil)
 	case e.source == none:
 		c.enterTargetOnly(e, i)
 	default:
@@ -150,9 +161,15 @@ func (c *comparison) enter(ctx context.Context, i int, lastSource history.Mark) 
 	return c.flush(ctx, i+1)
 }
 
+// mendsCurrent reports whether a version of the target claims the source's
+// current one again. It is then compared with it, like the first.
+func (c *comparison) mendsCurrent(target int, current history.Mark) bool {
+	return c.target.commits[target].mend && c.named[target] != none && c.source.commits[c.named[target]].Same(current)
+}
+
 func (c *comparison) enterPair(ctx context.Context, e *entry, i int, net *history.Version) error {
 	source, target := &c.source.commits[e.source], &c.target.commits[e.target]
-	if !c.options.Latest {
+	if !c.options.Latest && !e.mend {
 		c.compareProvenance(e, i, net)
 	}
 	if err := c.setAside(ctx, e); err != nil || e.reason != "" {
@@ -172,7 +189,9 @@ func (c *comparison) enterPair(ctx context.Context, e *entry, i int, net *histor
 // flush runs the waiting checks, and hands their versions to the ledger in order.
 func (c *comparison) flush(ctx context.Context, done int) error {
 	workers := c.store.Parallelism(c.source.Location)
-	if c.options.Depth == Rows {
+	if c.options.Depth == Files {
+		workers = parquetfile.InFlight(c.store, c.source.Location)
+	} else if c.options.Depth == Rows {
 		workers = min(workers, 2*runtime.GOMAXPROCS(0)) // each holds a page of every column
 	}
 	report := progress.From(ctx)

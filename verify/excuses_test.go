@@ -31,9 +31,10 @@ func TestAStampAloneExcusesNoGap(t *testing.T) {
 
 func TestATargetThatLeavesOutTheHeadIsNotCurrent(t *testing.T) {
 	m := migrateFixture(t, "hudi/merge_on_read_v9")
-	expect(t, must(verify.Plan(t.Context(), m.plan, verify.Options{})), verify.Identical, 2, "omitted", "omitted", "omitted")
-	result := must(verify.Plan(t.Context(), m.plan, verify.Options{RequireCurrent: true}))
-	expectFirst(t, result, m.plan.Source.Head, "lag")
+	for _, result := range []*verify.Result{must(verify.Plan(t.Context(), m.plan, verify.Options{})), m.verify(verify.Options{})} {
+		expect(t, result, verify.Different, 2, "omitted", "omitted")
+		expectFirst(t, result, m.plan.Source.Head, "lag")
+	}
 }
 
 func TestASchemaChangeThatTheSourceNoLongerLists(t *testing.T) {
@@ -68,7 +69,7 @@ func TestASchemaChangeThatTheSourceNoLongerLists(t *testing.T) {
 func TestAVersionThatCannotBeReadIsNotOneWithoutChanges(t *testing.T) {
 	m := migrateFixture(t, "hudi/merge_on_read_v9")
 	m.disguise(xtableMarker("HUDI"), unchanged)
-	expect(t, m.verify(verify.Options{}), verify.Inconclusive, 2, "source-only", "source-only", "lag")
+	expect(t, m.verify(verify.Options{}), verify.Different, 2, "source-only", "source-only")
 }
 
 func TestAnUnmarkedTargetLagsOnlyBehindLaterVersions(t *testing.T) {

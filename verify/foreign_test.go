@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/verify"
 )
@@ -63,7 +63,9 @@ func TestOtherToolsTargets(t *testing.T) {
 			m.disguise(c.marker, unchanged)
 			for _, result := range []*verify.Result{
 				m.verify(verify.Options{Depth: verify.Rows}),
-				must(verify.Tables(t.Context(), m.plan.Target.Table, m.plan.Source.Table, verify.Options{})),
+				must(verify.Tables(t.Context(), m.plan.Target.Table, m.plan.Source.Table, verify.Options{Read: plans.Options{
+					RewritePrefixes: []plans.Rewrite{{Old: "/tmp/warehouse/" + c.table, New: m.dir}},
+				}})),
 			} {
 				expect(t, result, verify.Identical, len(m.plan.Versions))
 				if result.Alignment != c.alignment || noted(result, "times-not-kept") != 1 {
@@ -124,13 +126,15 @@ func TestTheTranslationMayComeFirst(t *testing.T) {
 
 func TestAPairThatMovedTogether(t *testing.T) {
 	m := migrateFixture(t, deltaOrders)
-	inner := filepath.Join("warehouse", "db", "orders")
+	inner := filepath.Join("_warehouse", "db", "orders")
 	m = planTable(t, "delta", m.dir, translate.Request{Target: filepath.Join(m.dir, inner)})
 	m.apply()
 	moved := filepath.Join(t.TempDir(), "moved")
 	check(os.Rename(m.dir, moved))
 	result := must(verify.Tables(t.Context(), moved, filepath.Join(moved, inner), verify.Options{}))
-	if expect(t, result, verify.Identical, 7); !slices.ContainsFunc(result.Notes, func(n verify.Note) bool { return n.Code == "table-moved" }) {
-		t.Errorf("the move is not noted: %v", result.Notes)
+	if expect(t, result, verify.Different, 7); len(result.Differences) != 1 || result.Differences[0].Kind != "moved" {
+		t.Errorf("the move is not the one difference: %v", result.Differences)
 	}
+	mounted := verify.Options{Read: plans.Options{RewritePrefixes: []plans.Rewrite{{Old: m.dir, New: moved}}}}
+	expect(t, must(verify.Tables(t.Context(), moved, filepath.Join(moved, inner), mounted)), verify.Identical, 7)
 }

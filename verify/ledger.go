@@ -64,9 +64,9 @@ func newLedger(p *pair, method string, options Options, live *liveFiles) *ledger
 				l.note(Note{string(issue.Code), fmt.Sprintf("The %s's head is a guess. %s", side(at), issue.Detail)})
 			}
 		}
-		for _, move := range table.Rewrites {
-			l.note(Note{"table-moved", fmt.Sprintf("The %s records its files under %s. They were read from %s, where engines will not look for them.", side(at), move.Old, move.New)})
-		}
+	}
+	for _, move := range p.source.Rewrites {
+		l.note(Note{"table-moved", fmt.Sprintf("The source records its files under %s. They were read from %s, where engines will not look for them.", move.Old, move.New)})
 	}
 	if p.plan != nil {
 		l.result.Plan = p.plan.ID()
@@ -99,7 +99,7 @@ func (l *ledger) take(e *entry) {
 			l.headLeft = len(l.result.Uncompared)
 		}
 		l.result.Uncompared = append(l.result.Uncompared, left)
-	} else if e.paired() {
+	} else if e.paired() && !e.mend {
 		l.result.VersionsCompared++
 	}
 	if differs {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/xlate-tables/xlate/internal/audit"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/progress"
 )
@@ -38,11 +39,14 @@ type outline struct {
 	logStart time.Time
 	// ids holds the commits' ids, once someone has asked.
 	ids map[string]bool
+	// audit has seen every version of a target.
+	audit *audit.Audit
 }
 
 // readOutline reads a table through once. Only the target's files are kept with their statistics.
 func readOutline(ctx context.Context, reader history.Source, at side, scan history.Scan) (*outline, error) {
 	o, withStats := &outline{Table: reader.Table(), reader: reader, scan: scan}, at == targetSide
+	o.audit = audit.New(o.Table)
 	report := progress.From(ctx)
 	var schema *history.Schema
 	var stamps *runStamps
@@ -50,6 +54,9 @@ func readOutline(ctx context.Context, reader history.Source, at side, scan histo
 	for v, err := range reader.Versions(ctx, scan) {
 		if err != nil {
 			return nil, err
+		}
+		if at == targetSide {
+			o.audit.See(v)
 		}
 		c := commitOf(v, stamps)
 		c.idle = len(v.Added)+len(v.Removed) == 0 && (schema == nil || schema == v.Schema) && o.obstacle(&c) == nil

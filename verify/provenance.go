@@ -74,7 +74,9 @@ func (c *comparison) operationFits(i int, net *history.Version) bool {
 	switch {
 	case retires(c.source.commits[s.source].withheld()):
 		return true // the source can no longer tell what the version changed
-	case s.target == 0:
+	case slices.ContainsFunc(c.target.commits[s.target].omitted, func(o history.Omission) bool { return o.Code == string(finding.VersionsRetired) }):
+		return true // the target no longer has the state that its operation starts from
+	case s.target == 0 && len(c.target.commits[0].omitted) == 0:
 		return target == source || target == history.Append
 	case i == c.firstPair || c.steps[i-1].source == none || retires(c.source.commits[c.steps[i-1].source].withheld()):
 		return true // the source no longer has the state that the target's operation starts from

@@ -92,7 +92,7 @@ func rowsOf(t *testing.T, table history.Table, schema *history.Schema, file *his
 	if err != nil {
 		t.Fatal(err)
 	}
-	in.binding = in.schemas.bind(in.facts.layout)
+	in.binding = in.schemas.bind(in.pair, in.facts.layout)
 	var decode projection
 	var rows []string
 	readers, position := in.readers(sourceSide, &decode), uint64(0)

@@ -29,8 +29,8 @@ type facts struct {
 }
 
 type rareFacts struct {
-	missing     bool
-	lostDeletes map[string]bool
+	missing, legacyCalendar bool
+	lostDeletes             map[string]bool
 	// decoded holds the readings of its rows so far.
 	decoded []decodedReading
 }

@@ -35,6 +35,10 @@ type Result struct {
 	// "iceberg-action", "content" or "heads".
 	Alignment        string `json:"alignment"`
 	VersionsCompared int    `json:"versions_compared"`
+	// VersionsBehind counts the versions that the target has yet to receive, and
+	// LagSeconds is the time from its newest to the source's. That lag is no difference.
+	VersionsBehind int   `json:"versions_behind,omitempty"`
+	LagSeconds     int64 `json:"lag_seconds,omitempty"`
 	// BaselineVersions counts the versions checked against Options.Baseline.
 	BaselineVersions int `json:"baseline_versions,omitempty"`
 	// FootersRead and FilesDecoded count reads of data files.
@@ -130,7 +134,11 @@ type RowDigest struct {
 	Digest string `json:"digest"`
 }
 
-// The kinds of difference.
+// KindFlaw is the kind of a difference that leaves the rows right today, but
+// lets an engine's ordinary command harm them, or tells too much. TargetValue names the flaw.
+const KindFlaw = "flaw"
+
+// The other kinds of difference.
 const (
 	kindVersionMissing   = "version-missing"
 	kindVersionExtra     = "version-extra"
@@ -154,6 +162,7 @@ const (
 	kindNullCount        = "null-count"
 	kindRows             = "rows"
 	kindHistoryChanged   = "history-changed"
+	kindMoved            = "moved"
 )
 
 // The reasons for leaving a version uncompared.

@@ -52,7 +52,7 @@ func (in *inspection) checkContent(ctx context.Context) error {
 	if in.facts.rows == 0 {
 		return nil
 	}
-	in.binding = in.schemas.bind(in.facts.layout)
+	in.binding = in.schemas.bind(in.pair, in.facts.layout)
 	var s scan
 	var promises [2][]promise
 	var keys [2]digest
@@ -60,6 +60,9 @@ func (in *inspection) checkContent(ctx context.Context) error {
 	if in.listed[sourceSide] > 0 && in.listed[targetSide] > 0 {
 		if in.options.Depth != Metadata {
 			in.compareColumns()
+			if err := in.checkQuirks(ctx); err != nil {
+				return err
+			}
 		}
 		promises[0], promises[1] = in.promises()
 	}

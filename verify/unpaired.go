@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +13,13 @@ import (
 // retires reports whether an issue means that the source itself gave the
 // version up, so that leaving it out takes nobody's decision.
 func retires(issue *history.Issue) bool { return issue != nil && issue.Code.Severity() == finding.Note }
+
+func codeOf(issue *history.Issue) finding.Code {
+	if issue == nil {
+		return ""
+	}
+	return issue.Code
+}
 
 // readExcuses gathers what the plan and the stamps say of unpaired versions.
 func (c *comparison) readExcuses(ctx context.Context) error {
@@ -123,6 +131,8 @@ func (c *comparison) enterSourceOnly(ctx context.Context, e *entry, i int) error
 		e.differ(kindLag, "The source was written after the cutover, and the target will never receive this version.")
 	case i > c.lastPair && c.options.RequireCurrent:
 		e.differ(kindLag, "The target has yet to receive this version.")
+	case i > c.lastPair && (c.plannedOut[e.source] || issue != nil && c.source.commits[len(c.source.commits)-1].withheld() != nil):
+		e.differ(kindLag, "The target stops before this version, which plans leave out (%s), so its readers get outdated rows.", cmp.Or(code, codeOf(issue)))
 	case c.omissionHolds(code, version, i) && c.plannedOut[e.source]:
 		e.leave(reasonOmitted, "The plan left this version out (%s).", code)
 	case c.omissionHolds(code, version, i):

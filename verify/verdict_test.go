@@ -35,7 +35,11 @@ func TestEveryTranslatedFixtureIsIdentical(t *testing.T) {
 				}
 				m.apply()
 				for _, depth := range []verify.Depth{verify.Files, verify.Rows} {
-					result := must(verify.Plan(t.Context(), m.plan, verify.Options{Depth: depth}))
+					options := verify.Options{Depth: depth}
+					if m.plan.LeavesHeadOut() {
+						options.To = m.plan.Versions[len(m.plan.Versions)-1].Source
+					}
+					result := must(verify.Plan(t.Context(), m.plan, options))
 					if result.Verdict != verify.Identical || result.VersionsCompared != len(m.plan.Versions) {
 						t.Fatalf("depth %s: %s in %d of %d versions: %+v %+v", depth, result.Verdict, result.VersionsCompared, len(m.plan.Versions), result.Differences, result.Uncompared)
 					}

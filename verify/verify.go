@@ -4,12 +4,14 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/tables"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -69,6 +71,12 @@ func Plan(ctx context.Context, plan *plans.Plan, options Options) (*Result, erro
 	if plan.Kind == plans.KindRevert {
 		return nil, fmt.Errorf("%w: a revert plan writes no versions to verify; give the two tables, or the plan that wrote the target", plans.ErrUsage)
 	}
+	if plan.Source.Format == plan.Target.Format {
+		return nil, fmt.Errorf("%w: the plan mends a table that has outlived its source, so there is nothing to compare; another plan shows whether it has flaws left", plans.ErrUsage)
+	}
+	if err := cmp.Or(tables.CheckCatalog(ctx, plan.Source.Table, plan.Source.Catalog), tables.CheckCatalog(ctx, plan.Target.Table, plan.Target.Catalog)); err != nil {
+		return nil, err
+	}
 	return compareRefs(ctx, plan.Source.Table, plan.Target.Table, plan, options)
 }
 
@@ -81,11 +89,11 @@ func compareRefs(ctx context.Context, source, target string, plan *plans.Plan, o
 	if plan != nil {
 		named = slices.Concat(named, plan.Options.RewritePrefixes)
 	}
-	tables, err := openPair(ctx, openerIn(store, named...), source, target, plan, options.Read)
+	opened, err := openPair(ctx, openerIn(store, named...), source, target, plan, options.Read)
 	if err != nil {
 		return nil, storage.AdviseIfMissing(err)
 	}
-	result, err := compare(ctx, store, tables, options)
+	result, err := compare(ctx, store, opened, options)
 	return result, storage.AdviseIfMissing(err)
 }
 

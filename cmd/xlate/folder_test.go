@@ -152,7 +152,7 @@ func TestXTablesFilesWorkAsTheyAre(t *testing.T) {
 		CREATE TABLE iceberg_namespace_properties (catalog_name, namespace, property_key, property_value);
 		INSERT INTO iceberg_namespace_properties VALUES ('prod', 'hr', 'exists', 'true')`)
 	noError(t, errors.Join(err, database.Close()))
-	const plan = "plan --datasetConfig datasets.yaml --icebergCatalogConfig catalog.yaml --out plans"
+	const plan = "plan --datasetConfig datasets.yaml --icebergCatalogConfig catalog.yaml --accept purge-deletes-source --out plans"
 	if out := runLine(t, exitBlocked, plan); !strings.Contains(out, "does not translate DELTA to HUDI") {
 		t.Errorf("the lacking format is not named:\n%s", out)
 	}

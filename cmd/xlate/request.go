@@ -21,11 +21,12 @@ func requestFlags() []cli.Flag {
 		acceptFlag(),
 		&cli.IntFlag{Name: "iceberg-version", Usage: "the Iceberg format `VERSION`, 2 or 3", DefaultText: "2, or 3 where the table needs it"},
 		&cli.StringFlag{Name: "column-mapping", Usage: "a Delta target's least column mapping `MODE`: none, name or id"},
-		&cli.StringFlag{Name: "footers", Value: "auto", Usage: "`WHICH` footers to check: auto samples above 10,000 files; or all"},
+		&cli.StringFlag{Name: "footers", Value: "auto", Usage: "`WHICH` files to check: auto, every new file's footer; sample; or all, the target's earlier files too"},
+		&cli.StringFlag{Name: "catalog-location", Usage: "`WHERE` a catalog's Iceberg table is located: own, or source for vended credentials", DefaultText: "own"},
 		&cli.BoolFlag{Name: "allow-millis-timestamps", Usage: "ask, rather than block, where files store timestamps in milliseconds"},
 		&cli.StringFlag{Name: "since", Usage: "keep only the history from `TIME` on"},
 		&cli.IntFlag{Name: "last", Usage: "keep only the last `N` versions", DefaultText: "all"},
-		&cli.BoolFlag{Name: "prune", Usage: "take versions that the source can no longer read out of an Iceberg target"},
+		&cli.BoolFlag{Name: "prune", Usage: "take versions that the source can no longer read out of the target, and erase their values"},
 		&cli.StringSliceFlag{Name: "readers", Usage: "block the plan if one of these `ENGINES` is known not to read the target"},
 		&cli.StringFlag{Name: "by", Usage: "the `NAME` of whoever accepts the --accept codes"},
 		&cli.StringFlag{Name: "reason", Usage: "why they are accepted, as `TEXT`"},
@@ -38,15 +39,16 @@ func requestFlags() []cli.Flag {
 
 // planRequest reads the requestFlags. The caller adds the source.
 func planRequest(c *cli.Context) (request translate.Request, err error) {
-	request = translate.Request{To: c.String("to"), Target: c.String("target"), AllFooters: c.String("footers") == "all", Accept: acceptedCodes(c)}
-	if footers := c.String("footers"); footers != "all" && footers != "auto" {
-		return request, usageError("--footers is %q; give auto or all", footers)
+	footers := c.String("footers")
+	request = translate.Request{To: c.String("to"), Target: c.String("target"), AllFooters: footers == "all", SampleFooters: footers == "sample", Accept: acceptedCodes(c)}
+	if footers != "all" && footers != "auto" && footers != "sample" {
+		return request, usageError("--footers is %q; give auto, sample or all", footers)
 	}
 	if request.Options, err = readingOptions(c); err != nil {
 		return request, err
 	}
 	request.Options.IcebergVersion, request.Options.ColumnMapping = c.Int("iceberg-version"), c.String("column-mapping")
-	request.Options.AllowMillisTimestamps = c.Bool("allow-millis-timestamps")
+	request.Options.AllowMillisTimestamps, request.Options.CatalogLocation = c.Bool("allow-millis-timestamps"), c.String("catalog-location")
 	request.Last, request.Prune, request.By, request.Reason = c.Int("last"), c.Bool("prune"), c.String("by"), c.String("reason")
 	request.Readers = strings.FieldsFunc(strings.Join(c.StringSlice("readers"), ","), func(r rune) bool { return r == ',' })
 	if c.IsSet("last") && request.Last < 1 {

@@ -74,9 +74,11 @@ func (f *Folder) Apply(ctx context.Context, options Options) *Report {
 		}
 		table.Written, table.MetadataLocation, table.SourceHead = result.Written, result.MetadataLocation, result.SourceHead
 		// The result of a plan with no versions, such as a cutover, does not say whether it had been applied before.
-		if table.Status = Current; result.Written > 0 || table.Pending && len(plan.Versions) == 0 {
-			table.Status = Applied
+		status := Current
+		if result.Written > 0 || table.Pending && len(plan.Versions) == 0 {
+			status = Applied
 		}
+		table.settle(plan, status)
 		return nil
 	})
 }

@@ -3,6 +3,7 @@ package batch
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/xlate-tables/xlate/plans"
@@ -21,6 +22,7 @@ const (
 	Different     Status = "different"
 	Inconclusive  Status = "inconclusive"
 	Interrupted   Status = "interrupted"
+	Behind        Status = "behind"
 	Ready         Status = "ready"
 	Applied       Status = "applied"
 	Current       Status = "current"
@@ -28,7 +30,7 @@ const (
 )
 
 // Statuses lists them all, the gravest first.
-var Statuses = []Status{Failed, Stale, Blocked, NeedsDecision, Different, Inconclusive, Interrupted, Ready, Applied, Current, Identical}
+var Statuses = []Status{Failed, Stale, Blocked, NeedsDecision, Different, Inconclusive, Interrupted, Behind, Ready, Applied, Current, Identical}
 
 // Report is what a command did to a folder's tables, or found there.
 type Report struct {
@@ -122,9 +124,18 @@ func (t *Table) describe(plan *plans.Plan) {
 	case len(open) > 0:
 		t.Status, t.Detail = NeedsDecision, open[0].Code+": "+open[0].Message
 	case plan.Empty():
-		t.Status, t.Detail = Current, ""
+		t.settle(plan, Current)
 	default:
 		t.Status, t.Detail = Ready, ""
+	}
+}
+
+// settle gives a table its status once its plan has nothing left to write.
+func (t *Table) settle(plan *plans.Plan, status Status) {
+	t.Status, t.Detail = status, ""
+	if plan.LeavesHeadOut() {
+		last := plan.Omitted[len(plan.Omitted)-1]
+		t.Status, t.Detail = Behind, fmt.Sprintf("%s: the target lacks the source's newest version, %s.", last.Code, last.Last)
 	}
 }
 

@@ -48,6 +48,9 @@ type Table struct {
 
 // Catalog is safe for concurrent use.
 type Catalog interface {
+	// Identity tells the catalog that has a table's namespace from another that
+	// is configured under the same name. It holds no secret.
+	Identity(ctx context.Context, name Name) (string, error)
 	// Load returns an entry, or an error that wraps ErrNoTable.
 	Load(ctx context.Context, name Name) (*Table, error)
 	// List returns a namespace's entries, with at least their names and formats.
@@ -68,6 +71,9 @@ type Swapper interface {
 
 // Committer is a Catalog that writes the metadata itself.
 type Committer interface {
+	// Served returns a table's metadata as the catalog's clients get it, which
+	// need not be what its metadata file holds.
+	Served(ctx context.Context, name Name) (metadata []byte, err error)
 	// Commit sends the requirements and updates of Iceberg's REST protocol, and
 	// returns the new metadata. If a requirement fails, the error wraps fs.ErrExist.
 	Commit(ctx context.Context, name Name, requirements, updates []map[string]any) (metadata []byte, err error)
@@ -80,6 +86,8 @@ type Opened struct {
 	Kind string
 	// Access holds the configured storage settings.
 	Access storage.Access
+	// HeadOnly means that it serves only a table's newest snapshot, as Nessie does.
+	HeadOnly bool
 }
 
 // HoldsAnyFormat reports whether the catalog has entries for more than Iceberg.
@@ -117,11 +125,11 @@ func Open(ctx context.Context, name string) (*Opened, error) {
 		if err != nil {
 			return nil, settings.failed(Name{Catalog: name}, err)
 		}
-		access := storage.Access{Settings: settings.forStorage()}
+		s.catalog = &Opened{Catalog: client, Kind: kind, Access: storage.Access{Settings: settings.forStorage()}}
 		if server, ok := client.(*rest); ok {
-			access.Settings = server.trustedStorage()
+			s.catalog.Access.Settings = server.trustedStorage()
+			s.catalog.HeadOnly = server.settings.isTrue("nessie.is-nessie-catalog")
 		}
-		s.catalog = &Opened{Catalog: client, Kind: kind, Access: access}
 	}
 	return s.catalog, nil
 }

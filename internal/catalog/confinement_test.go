@@ -18,9 +18,10 @@ import (
 func TestConfinementOfNamesAndMetadataPaths(t *testing.T) {
 	g, outside := newGrowing(t, catalogtest.NewSQLite(t)), t.TempDir()
 	request := translate.Request{Source: g.dir, To: "iceberg", Target: "catalog://c/db.%2E%2E%2F%2E%2E%2F%2E%2E%2F" + filepath.Base(outside)}
+	request.Options.CatalogLocation = "source" // which records the metadata's path
 	apply := func() string {
 		file := must(translate.Apply(g.ctx, approved(must(translate.Plan(g.ctx, request))))).MetadataLocation
-		if !strings.HasPrefix(file, g.dir+"/_iceberg/db.") || strings.Contains(file, "..") {
+		if !strings.HasPrefix(file, g.dir+"/_iceberg_catalogs/db.") || strings.Contains(file, "..") {
 			t.Fatalf("the metadata is at %s", file)
 		}
 		return file

@@ -161,6 +161,12 @@ func (c *rest) load(ctx context.Context, name Name) (*loadResult, error) {
 	return &result, c.failed(name, err)
 }
 
+func (c *rest) Served(ctx context.Context, name Name) ([]byte, error) {
+	var result struct{ Metadata json.RawMessage }
+	err := c.exchange(ctx, http.MethodGet, c.tableURL(name)+"?snapshots=all", nil, &result)
+	return result.Metadata, c.failed(name, err)
+}
+
 // storageSettings prefers the credentials with the longest prefix of the table.
 func (c *rest) storageSettings(result *loadResult) map[string]string {
 	var vended settings

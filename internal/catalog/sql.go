@@ -50,13 +50,23 @@ func openSQL(ctx context.Context, name string, s settings) (Catalog, error) {
 
 var driverSuffix = regexp.MustCompile(`^(\w+)\+\w+:`)
 
-// connect takes SQLAlchemy's URLs and JDBC's.
-func connect(ctx context.Context, s settings) (*sql.DB, error) {
+// database takes SQLAlchemy's URLs and JDBC's. The file is empty unless it is SQLite's.
+func (s settings) database() (uri, file string) {
 	uri, jdbc := strings.CutPrefix(driverSuffix.ReplaceAllString(s["uri"], "$1:"), "jdbc:")
-	if file, ok := strings.CutPrefix(uri, "sqlite:"); ok {
-		if file, _, _ = strings.Cut(file, "?"); !jdbc {
-			file = strings.TrimPrefix(file, "///")
-		}
+	file, isSQLite := strings.CutPrefix(uri, "sqlite:")
+	if !isSQLite {
+		return uri, ""
+	}
+	file, _, _ = strings.Cut(file, "?")
+	if !jdbc {
+		file = strings.TrimPrefix(file, "///")
+	}
+	return uri, file
+}
+
+func connect(ctx context.Context, s settings) (*sql.DB, error) {
+	uri, file := s.database()
+	if file != "" {
 		// The driver would create a mistyped file.
 		if _, err := os.Stat(strings.TrimPrefix(file, "file:")); err != nil {
 			return nil, fmt.Errorf("%w: %w; an absolute path takes four slashes, as in sqlite:////data/catalog.db", ErrConfig, err)

@@ -112,6 +112,14 @@ func (l *Log) Head() int64 {
 	return head
 }
 
+// UpTo returns the log as it stood at a version.
+func (l *Log) UpTo(version int64) *Log {
+	earlier := *l
+	earlier.Commits = slices.DeleteFunc(slices.Clone(l.Commits), func(c CommitFile) bool { return c.Version > version })
+	earlier.Checkpoints = slices.DeleteFunc(slices.Clone(l.Checkpoints), func(c Checkpoint) bool { return c.Version > version })
+	return &earlier
+}
+
 // commitIndex returns the index of the first commit at or after a version.
 func (l *Log) commitIndex(version int64) (int, bool) {
 	return slices.BinarySearchFunc(l.Commits, version, func(c CommitFile, v int64) int { return cmp.Compare(c.Version, v) })

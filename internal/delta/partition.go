@@ -2,6 +2,7 @@ package delta
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -140,8 +141,10 @@ func (p *partitionParser) parseTime(text string, column history.Column) (history
 	case t.zoned:
 		return history.IntValue(t.micros()), ok
 	default:
-		p.guess(finding.PartitionZoneAssumed, column, "has values without a zone, which the plan reads in %s.", p.zone)
-		return history.IntValue(t.microsIn(p.zone)), ok
+		if p.zone == nil {
+			p.guess(finding.PartitionZoneAssumed, column, "has values without a zone, which the plan reads in UTC.")
+		}
+		return history.IntValue(t.microsIn(cmp.Or(p.zone, time.UTC))), ok
 	}
 }
 

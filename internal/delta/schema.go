@@ -97,7 +97,8 @@ func (p *schemaParser) parseType(raw any, key string, nested nestedIDs, depth in
 	compound, _ := raw.(object)
 	child := func(name, typeKey string, required bool) (history.Field, error) {
 		path := nestedIDs{nested.ids, nested.path + "." + name}
-		field := history.Field{Key: history.ChildKey(key, name), Name: name, Physical: name, ID: fieldID(path.ids[path.path]), Required: required}
+		field := history.Field{Key: history.ChildKey(key, name), Name: name, Physical: name, Required: required}
+		field.ID, field.HasID = fieldID(path.ids[path.path])
 		var err error
 		field.Type, err = p.parseType(compound[typeKey], field.Key, path, depth+1)
 		return field, err
@@ -135,12 +136,12 @@ func (p *schemaParser) parseStruct(compound object, parent string, depth int) (h
 		var nested nestedIDs
 		if p.mapped {
 			field.Physical, _ = notes["delta.columnMapping.physicalName"].(string)
-			field.ID = fieldID(notes["delta.columnMapping.id"])
+			field.ID, field.HasID = fieldID(notes["delta.columnMapping.id"])
 			nested.ids, _ = notes["delta.columnMapping.nested.ids"].(object)
 			nested.path = field.Physical
 		}
 		field.Key = history.ChildKey(parent, field.Physical)
-		if _, repeated := p.annotations[field.Key]; !named || repeated || names[name] || field.Physical == "" || p.mapped && field.ID == 0 {
+		if _, repeated := p.annotations[field.Key]; !named || repeated || names[name] || field.Physical == "" || p.mapped && !field.HasID {
 			return history.Type{}, fmt.Errorf("the column %q is repeated, or lacks a name or its column mapping", name)
 		}
 		p.annotations[field.Key], names[name] = notes, true
@@ -153,11 +154,11 @@ func (p *schemaParser) parseStruct(compound object, parent string, depth int) (h
 	return result, nil
 }
 
-func fieldID(raw any) int32 {
-	if id, _ := raw.(float64); id > 0 && id < 1<<31 {
-		return int32(id)
+func fieldID(raw any) (int32, bool) {
+	if id, isNumber := raw.(float64); isNumber && id >= 0 && id < 1<<31 {
+		return int32(id), true
 	}
-	return 0
+	return 0, false
 }
 
 func parsePrimitive(name string) (history.Type, error) {

@@ -17,7 +17,7 @@ import (
 type Options struct {
 	// UseCommitInfoTime dates versions by the writer's clock, not the file's.
 	UseCommitInfoTime bool
-	// Zone is that of timestamp partition values that name none.
+	// Zone is that of timestamp partition values that name none. Without it, UTC is assumed.
 	Zone      *time.Location
 	AuthorKey string
 	Rewriter  storage.Rewriter
@@ -25,6 +25,9 @@ type Options struct {
 	// they are unfit to translate, so that a verifier can test them.
 	AllStats bool
 }
+
+// MaxColumnIDProperty is the highest column id that a mapped table has had.
+const MaxColumnIDProperty = "delta.columnMapping.maxColumnId"
 
 // Source is a Delta table as a history.Source.
 type Source struct {
@@ -47,19 +50,18 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 	if err != nil {
 		return nil, err
 	}
-	if options.Zone == nil {
-		options.Zone = time.UTC
-	}
 	s := &Source{log: log, options: options, clock: newClock(log, head.Metadata, options.UseCommitInfoTime)}
 	headTime, _ := s.clock.date(log.Head(), head)
 	_, byXTable := head.Metadata.Configuration[xtableMarker]
 	s.table = history.Table{
 		Format: history.Delta, Location: root, Ref: "delta:" + root, ID: head.Metadata.ID,
 		Head:       history.Mark{ID: strconv.FormatInt(log.Head(), 10), Time: headTime},
-		Derived:    byXTable || head.Info != nil && head.Info.Text[history.StampSourceVersion] != "",
+		Derived:    byXTable || head.Metadata.Configuration[history.PropertyCutover] != "" || head.Info != nil && head.Info.Text[history.StampSourceVersion] != "",
 		Properties: head.Metadata.Configuration,
 		Issues:     protocolBlockers(head.Protocol, head.Metadata),
 	}
+	lastID, _ := strconv.ParseInt(head.Metadata.Configuration[MaxColumnIDProperty], 10, 32) // absent without column mapping
+	s.table.LastColumnID = int32(lastID)
 	if first := s.firstVersion(); first > 0 {
 		s.table.Issues = append(s.table.Issues, history.Issue{Code: finding.HistoryTruncated,
 			Detail: fmt.Sprintf("The log was cleaned up; the oldest version that it can rebuild is %d.", first)})

@@ -18,6 +18,9 @@ var (
 	PartitionValueAmbiguous = define("partition-value-ambiguous", Decision,
 		"Delta's writers spell binary partition values differently. The plan reads them as Spark does: as the text's UTF-8 bytes.",
 		"Accept if Spark's reading is the one you rely on.")
+	PartitionZoneAssumed = define("partition-zone-assumed", Decision,
+		"Timestamp partition values were written without a zone. Delta's readers take them in their session's zone, and the target must fix one.",
+		"State the writers' zone with --source-timezone, or accept UTC.")
 	CollationNotCarried = define("collation-not-carried", Decision,
 		"The target has the same strings but no collations, so comparisons, joins and sorting on them can give other results.",
 		"Accept if queries do not rely on the collation.")
@@ -25,9 +28,6 @@ var (
 	CommitTimesDiverge = define("commit-times-diverge", Note,
 		"Delta's readers date a version by its file's modification time, and that is far from the time that the writer recorded. Copying a table does this.",
 		"If the table was copied, --commit-time commit-info gives the target the original times.")
-	PartitionZoneAssumed = define("partition-zone-assumed", Note,
-		"Timestamp partition values were written without a zone. They mean the writer's zone, which Delta does not record.",
-		"If the writers ran in another zone, plan with --source-timezone.")
 	ChangeFeedNotCarried = define("change-feed-not-carried", Note,
 		"The source's change data feed is not table data, and is not translated.",
 		"Keep reading the feed from the source, or derive changes from the target's snapshots.")

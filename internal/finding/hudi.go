@@ -21,6 +21,9 @@ var (
 	ReadOptimized = define("read-optimized", Decision,
 		"These snapshots hold Hudi's read-optimized view: base files without their logs. Logged updates are missing and logged deletes have not happened, so the table may never have held these rows.",
 		"Accept if readers can do with that view. Snapshots taken right after a full compaction are exact.")
+	InstantZoneContradicted = define("instant-zone-contradicted", Decision,
+		"Hudi wrote its commit times on the writer's clock, and the times of the commits' files show that clock to be in another zone than the plan assumes. Travel by time would give the rows of another hour.",
+		"Plan with --source-timezone set to the writers' zone. Accept if the files' times are those of a copy.")
 	PartitionValueDiffers = define("partition-value-differs", Decision,
 		"A file's footer does not confirm the partition value in its folder's name, as with empty strings in the default partition. The target shows the folder's value, as Hudi does in Spark; readers that prefer the stored column, such as PyIceberg, show the file's.",
 		"For a timestamp, check --source-timezone. Otherwise accept, or rewrite the named file's partition.")

@@ -12,10 +12,13 @@ var (
 	EqualityDeletesScanned = define("equality-deletes", Decision,
 		"Equality deletes name rows by value, and Delta's deletion vectors name them by position. Apply and verify read the key columns of the data files to find them.",
 		"Accept if reading that much data is affordable, or compact the source first.")
+	HeadInferred = define("head-inferred", Decision,
+		"Only a catalog knows which metadata file of this table is current. The one that the plan reads could be a commit that failed, or be out of date.",
+		"Name the table as catalog://NAME/namespace.table, or by the metadata file that its catalog gives. Accept if you know the file to be current.")
 
-	HeadInferred = define("head-inferred", Note,
-		"Only a catalog knows which metadata file of this table is current. The newest file in the folder could be a commit that failed.",
-		"To be sure, give the metadata file that the catalog names in place of the folder.")
+	SnapshotsStaged = define("snapshots-staged", Note,
+		"Some snapshots are on no branch, such as a write that awaits its audit. The target has no version for them.",
+		"Publish them in the source, and a later plan adds them.")
 	RefsNotCarried = define("refs-not-carried", Note,
 		"The target has one line of history, so the source's other branches and its tags are not carried.",
 		"Translate another branch or tag with --ref and a --target of its own.")

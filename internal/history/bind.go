@@ -46,12 +46,10 @@ func (b *binder) bindStruct(fields []Field, nodes []Node, mapping []MappedName) 
 	}
 	byID := make(map[int32]*Node, len(nodes))
 	for i := range nodes {
-		id := nodes[i].ID
-		if b.useMapping {
-			id = mapped[nodes[i].Name].ID
-		}
-		if id != 0 {
-			byID[id] = &nodes[i]
+		if entry, ok := mapped[nodes[i].Name]; ok && b.useMapping {
+			byID[entry.ID] = &nodes[i]
+		} else if nodes[i].HasID {
+			byID[nodes[i].ID] = &nodes[i]
 		}
 	}
 	for i := range fields {
@@ -91,11 +89,11 @@ func (b *binder) bindField(field *Field, node *Node, mapping []MappedName) {
 	// but Iceberg drops one that carries another field's id.
 	for i := range min(len(field.Type.Fields), len(node.Children)) {
 		child, stored := &field.Type.Fields[i], &node.Children[i]
-		var entry MappedName
+		entry := MappedName{ID: NoID}
 		if at := slices.IndexFunc(mapping, func(m MappedName) bool { return slices.Contains(m.Names, child.Name) }); at >= 0 {
 			entry = mapping[at]
 		}
-		if b.useMapping && entry.ID != child.ID || b.lookup == ByIDOrMapping && stored.ID != 0 && stored.ID != child.ID {
+		if b.useMapping && entry.ID != child.ID || b.lookup == ByIDOrMapping && stored.HasID && stored.ID != child.ID {
 			continue
 		}
 		b.bindField(child, stored, entry.Fields)

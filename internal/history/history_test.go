@@ -35,7 +35,7 @@ func TestShortenedBoundsStillEnclose(t *testing.T) {
 
 func TestBindFollowsEachFormatsRule(t *testing.T) {
 	fields := []Field{{Key: "x", Physical: "A", ID: 2}, {Key: "y", Physical: "b", ID: 1}}
-	numbered := &Layout{HasIDs: true, Nodes: []Node{{Name: "a", ID: 1}, {Name: "b"}}}
+	numbered := &Layout{HasIDs: true, Nodes: []Node{{Name: "a", ID: 1, HasID: true}, {Name: "b"}}}
 	plain := &Layout{Nodes: []Node{{Name: "a"}, {Name: "b"}}}
 	mapping := []MappedName{{ID: 2, Names: []string{"old", "a"}}}
 	for name, c := range map[string]struct {

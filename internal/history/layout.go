@@ -31,11 +31,25 @@ type Layout struct {
 	HasIDs bool // on any node
 }
 
+// LastID returns the highest field id in the file, other than the reserved ones.
+func (l *Layout) LastID() int32 { return lastID(l.Nodes) }
+
+func lastID(nodes []Node) (last int32) {
+	for i := range nodes {
+		if nodes[i].ID <= LastOrdinaryID {
+			last = max(last, nodes[i].ID)
+		}
+		last = max(last, lastID(nodes[i].Children))
+	}
+	return last
+}
+
 // Node is a column of a Parquet file, with the wrapper groups of lists and
 // maps folded away.
 type Node struct {
-	Name string
-	ID   int32 // 0 when absent
+	Name  string
+	ID    int32 // 0 when absent
+	HasID bool
 	// Type is the annotated type, without Fields. Timestamps of every unit
 	// are Timestamp or TimestampNTZ.
 	Type     Type
@@ -105,7 +119,7 @@ func (n *Node) Child(name string) *Node {
 // primitive child that carries no field id.
 func (n *Node) HasUnnumberedValues() bool {
 	for _, child := range n.Children {
-		if (n.Type.Kind == List || n.Type.Kind == Map) && child.ID == 0 && child.Leaf >= 0 {
+		if (n.Type.Kind == List || n.Type.Kind == Map) && !child.HasID && child.Leaf >= 0 {
 			return true
 		}
 	}

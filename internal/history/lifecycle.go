@@ -35,6 +35,9 @@ type Heir interface {
 	// HandOver commits the end of syncing, in one step. It wraps fs.ErrExist
 	// if the target is no longer at handover.Base.
 	HandOver(ctx context.Context, handover Handover) error
+	// HandoverProperties returns the table properties by which the format
+	// carries out a handover, so that a plan can list them.
+	HandoverProperties(handover Handover) (set map[string]string, unset []string)
 }
 
 // Handover describes a cutover.
@@ -45,6 +48,9 @@ type Handover struct {
 	Retain time.Duration
 	// Properties are set on the table. They include PropertyCutover.
 	Properties map[string]string
+	// Unset lists the properties to remove.
+	Unset []string
+	Mends Mends
 	// Stamps go on the version, in a format where the commit makes one.
 	Stamps map[string]string
 
@@ -67,6 +73,12 @@ type ExpiryHazards interface {
 	// ExpiryHazards returns the newest version whose expiry could delete a
 	// file that a later one needs, and a data file outside root. Either may be "".
 	ExpiryHazards(ctx context.Context, root string) (version, outside string, err error)
+}
+
+// Obstructed is a Target whose readers may be unable to get a history.
+type Obstructed interface {
+	// Obstacle says why, or is empty.
+	Obstacle() string
 }
 
 // Stepper is a Target that does more than write files, such as registering a table.

@@ -3,6 +3,7 @@
 package history
 
 import (
+	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
@@ -82,6 +83,7 @@ type Field struct {
 	// columns up by name, and otherwise empty.
 	Physical string
 	ID       int32 // 0 where the format gives none
+	HasID    bool  // which tells that from the valid id 0
 	Type     Type
 	Required bool
 	Doc      string
@@ -117,9 +119,19 @@ const (
 
 // MappedName gives an id to the columns of files that carry none.
 type MappedName struct {
-	ID     int32        `json:"field-id,omitempty"`
+	ID     int32        `json:"field-id"` // or NoID
 	Names  []string     `json:"names"`
 	Fields []MappedName `json:"fields,omitempty"`
+}
+
+// NoID is the id of a mapped name that is given none.
+const NoID = -1
+
+// UnmarshalJSON tells an absent id from the id 0.
+func (m *MappedName) UnmarshalJSON(text []byte) error {
+	type plain MappedName
+	*m = MappedName{ID: NoID}
+	return json.Unmarshal(text, (*plain)(m))
 }
 
 // Identity is the partition transform that keeps the column's value.

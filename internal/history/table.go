@@ -34,6 +34,10 @@ type Table struct {
 	// Rewrites are prefixes that the reader replaced unasked, because it
 	// found the table away from its recorded location.
 	Rewrites []Rewrite
+	// Successor is a metadata file that follows the one by which the table was named.
+	Successor string
+	// LastColumnID is the id after which the format numbers new columns, where it has ids.
+	LastColumnID int32
 }
 
 // Rewrite replaces the start of recorded paths.
@@ -107,11 +111,14 @@ type TargetState struct {
 	MetadataLocation string
 	// Issues are reasons not to continue the target, such as a move.
 	Issues []Issue
+	// Remnant means that another program has deleted part of what xlate wrote.
+	// Of the other fields, only the head's stamps may then be known.
+	Remnant bool
 }
 
 // Commit describes one run of a writer.
 type Commit struct {
-	// Base is what Target.State returned.
+	// Base is what Target.State returned. A remnant is deleted, and the history starts again.
 	Base *TargetState
 	// Plan is the plan's id. Writers derive file names from it, and write the
 	// same bytes for the same plan, so that reruns and races converge.
@@ -123,16 +130,25 @@ type Commit struct {
 	// Drop lists the newest versions, to take back, and Retire old ones to let go.
 	Drop   []string
 	Retire []Retirement
+	// Mends, if set, makes a commit even where there is no version to write.
+	Mends *Mends
+	// Once all is published, BlankStamps carries out Mends.Stamps, and Erase
+	// deletes the target's own files that only retired versions used.
+	BlankStamps, Erase bool
 }
 
 // Target is a place to write a translated history.
 type Target interface {
 	// Ref is the table reference that opens the target.
 	Ref() string
+	// Folder is the one that the table's engines take for their own, as far as State has shown.
+	Folder() string
 	// State reads the head afresh. It is nil where there is no table.
 	State(ctx context.Context) (*TargetState, error)
 	// History lists the target's versions, oldest first.
 	History(ctx context.Context) ([]Written, error)
+	// Leftovers counts the files that Commit.Erase would delete if nothing more were retired.
+	Leftovers(ctx context.Context) (int, error)
 	// Begin starts writing on top of commit.Base.
 	Begin(ctx context.Context, commit Commit) (Writer, error)
 }

@@ -45,6 +45,7 @@ type instant struct {
 	// location is the instant's own file, or the archive file that holds it.
 	location string
 	size     int64
+	modified time.Time
 	archived bool
 }
 

@@ -136,7 +136,7 @@ func (n *columnNames) identify(schema *history.Schema) reusedName {
 		schema.Lookup, schema.Mapping = history.ByIDOrMapping, mapping
 	} else {
 		for column := range schema.Columns() {
-			column.ID = 0
+			column.ID, column.HasID = 0, false
 		}
 	}
 	return pass.reused
@@ -165,6 +165,7 @@ func (p *identification) fields(fields []history.Field, parent *namedColumn, par
 			p.reused = reusedName{path, since}
 		}
 		field.Key, field.ID, p.renamed = column.key, column.id, p.renamed || len(column.names) > 1
+		field.HasID = true
 		mapping = append(mapping, history.MappedName{ID: field.ID, Names: slices.Clone(column.names), Fields: p.fields(field.Type.Fields, column, column.key, path+".")})
 	}
 	return mapping

@@ -129,6 +129,9 @@ func (s *Source) tableIssues() []history.Issue {
 	if len(s.commits) > 0 && !s.config.is("table.timeline.timezone", "UTC") {
 		report(finding.InstantZoneAssumed, "", "Commit times are read as %s.%s", s.clock, s.zoneHint())
 	}
+	if lead := s.clockLead(); lead != 0 {
+		report(finding.InstantZoneContradicted, "", "Read as %s, the newest commits' times differ from their files' by about %s.", s.clock, lead.Abs())
+	}
 	if len(s.pending) > 0 {
 		report(finding.WritePending, "", "Not completed: %s.", someOf(slices.Sorted(maps.Keys(s.pending))))
 	}

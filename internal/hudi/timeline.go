@@ -41,7 +41,7 @@ func readTimeline(ctx context.Context, store storage.Store, folder string) (*tim
 	var instants []*instant
 	for _, object := range objects {
 		if found, ok := parseInstantName(storage.Base(object.Location)); ok && !object.IsDir {
-			found.location, found.size = object.Location, object.Size
+			found.location, found.size, found.modified = object.Location, object.Size, object.Modified
 			if err := found.checkAction(); err != nil {
 				return nil, err
 			}

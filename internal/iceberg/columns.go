@@ -154,7 +154,7 @@ func readPositionDeletes(ctx context.Context, store storage.Store, location stri
 
 func (c *columnFile) column(id int32, name string) *history.Node {
 	for i, node := range c.Layout.Nodes {
-		if node.ID == id || !c.Layout.HasIDs && node.Name == name {
+		if node.HasID && node.ID == id || !c.Layout.HasIDs && node.Name == name {
 			return &c.Layout.Nodes[i]
 		}
 	}

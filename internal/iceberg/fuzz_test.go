@@ -41,7 +41,8 @@ func fuzzTable(f *testing.F, suffix string, seed func([]byte) []byte) {
 	for _, name := range []string{"version_1", "deletion_vectors", "transforms", "initial_default"} {
 		dir := fixture.Extract(f, "iceberg/"+name).Dir
 		store := memoryStore{Store: storage.WithoutLocalFiles(storage.New(), dir), files: filesIn(f, filepath.Join(dir, metadataFolder), "*")}
-		head, _, err := Locate(f.Context(), store, dir)
+		located, err := Locate(f.Context(), store, dir)
+		head := located.File
 		if err != nil {
 			f.Fatal(err)
 		}

@@ -37,29 +37,47 @@ func metadataStem(location string) (string, bool) {
 	return "", false
 }
 
-// Locate finds the current metadata file of the table in a folder. Inferred
-// means that nothing in the folder proves that the file was committed.
-func Locate(ctx context.Context, store storage.Store, root string) (location string, inferred bool, err error) {
+var errForked = errors.New("the table has two heads")
+
+// Head is the current metadata file of a table in a folder.
+type Head struct {
+	File string
+	// Inferred means that nothing in the folder proves that the file was committed.
+	Inferred bool
+	// Hinted is the earlier file that the version hint leads to, if a catalog has left it behind.
+	Hinted string
+}
+
+// Locate finds the head of the table in a folder.
+func Locate(ctx context.Context, store storage.Store, root string) (Head, error) {
 	dir := storage.Join(root, metadataFolder)
-	if location, err = followHint(ctx, store, dir); location != "" || err != nil {
-		return location, false, err
+	hinted, err := followHint(ctx, store, dir)
+	if err != nil {
+		return Head{}, err
 	}
 	candidates, err := listCandidates(ctx, store, dir)
 	if err != nil {
-		return "", false, err
+		return Head{}, err
+	}
+	if hinted != "" {
+		successor, err := successorOf(ctx, store, hinted, candidates)
+		if successor == "" || isPathBased(successor) {
+			return Head{File: cmp.Or(successor, hinted)}, err
+		}
+		return Head{File: successor, Inferred: true, Hinted: hinted}, nil
 	}
 	if len(candidates) == 0 {
-		return "", false, fmt.Errorf("%s holds no Iceberg metadata file; give the table's root folder or its metadata file: %w", dir, fs.ErrNotExist)
+		return Head{}, fmt.Errorf("%s holds no Iceberg metadata file; give the table's root folder or its metadata file: %w", dir, fs.ErrNotExist)
 	}
 	heads, err := possibleHeads(ctx, store, candidates)
 	if err != nil {
-		return "", false, err
+		return Head{}, err
 	}
 	if len(heads) > 1 {
-		return "", false, fmt.Errorf("%s has no usable %s, and its current metadata could be any of %s; give the file that the table's catalog names",
+		return Head{}, fmt.Errorf("%s has no usable %s, and its current metadata could be any of %s; give the file that the table's catalog names",
 			dir, hintName, strings.Join(heads, ", "))
 	}
-	return candidates[0].location, !isPathBased(heads[0]), nil
+	return Head{File: candidates[0].location, Inferred: !isPathBased(heads[0])}, nil
 }
 
 // isPathBased reports whether a file is named vN, which only an atomic commit does.
@@ -122,7 +140,7 @@ func fileNumber(location string) int {
 
 // listCandidates returns the folder's metadata files, highest number first.
 func listCandidates(ctx context.Context, store storage.Store, dir string) ([]candidate, error) {
-	objects, err := store.List(ctx, dir)
+	objects, err := storage.ListSparingly(ctx, store, dir, func(string) storage.Interest { return storage.OnlyName })
 	var candidates []candidate
 	for _, object := range objects {
 		if stem, ok := metadataStem(object.Location); ok && !object.IsDir && !strings.HasPrefix(stem, ".") {
@@ -174,13 +192,15 @@ func possibleHeads(ctx context.Context, store storage.Store, candidates []candid
 
 // outline is the little of a metadata file that places it among the others.
 type outline struct {
-	FormatVersion int    `json:"format-version"`
-	UUID          string `json:"table-uuid"`
-	Updated       int64  `json:"last-updated-ms"`
-	SchemaID      int    `json:"current-schema-id"`
-	MetadataLog   []struct {
-		File string `json:"metadata-file"`
-	} `json:"metadata-log"`
+	FormatVersion int            `json:"format-version"`
+	UUID          string         `json:"table-uuid"`
+	Updated       int64          `json:"last-updated-ms"`
+	SchemaID      int            `json:"current-schema-id"`
+	MetadataLog   []outlineEntry `json:"metadata-log"`
+}
+
+type outlineEntry struct {
+	File string `json:"metadata-file"`
 }
 
 func readOutline(ctx context.Context, store storage.Store, location string) (outline, error) {

@@ -301,7 +301,7 @@ func TestCatalogThatTookOverIsARivalHead(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "metadata")
 	write(t, filepath.Join(dir, "v2.metadata.json"), []byte(`{"last-updated-ms": 2, "metadata-log": [{"metadata-file": "v1.metadata.json"}]}`))
 	write(t, filepath.Join(dir, "00000-a.metadata.json"), []byte(`{"last-updated-ms": 3}`))
-	if head, _, err := iceberg.Locate(t.Context(), &storage.Local{}, filepath.Dir(dir)); err == nil || !strings.Contains(err.Error(), "00000-a") {
-		t.Errorf("found %q: %v", head, err)
+	if head, err := iceberg.Locate(t.Context(), &storage.Local{}, filepath.Dir(dir)); err == nil || !strings.Contains(err.Error(), "00000-a") {
+		t.Errorf("found %q: %v", head.File, err)
 	}
 }

@@ -175,7 +175,7 @@ func (c *converter) fields(native []ice.NestedField, depth int) []history.Field 
 	}
 	fields := make([]history.Field, len(native))
 	for i, f := range native {
-		field := history.Field{Key: strconv.Itoa(f.ID), Name: f.Name, ID: int32(f.ID), Type: c.convert(f.Type, depth), Required: f.Required, Doc: f.Doc}
+		field := history.Field{Key: strconv.Itoa(f.ID), Name: f.Name, ID: int32(f.ID), HasID: true, Type: c.convert(f.Type, depth), Required: f.Required, Doc: f.Doc}
 		if int(field.ID) != f.ID {
 			c.err = fmt.Errorf("column %q has the id %d, which is out of range", f.Name, f.ID)
 		}

@@ -9,7 +9,9 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
@@ -32,6 +34,10 @@ type Options struct {
 	// Independent is the verifier's reading. It also yields the ancestors that
 	// the snapshot log omits, and files whose statistics alone changed.
 	Independent bool
+	// Current means that a catalog named the metadata file. Served, if set, is
+	// what the catalog gives its clients in the file's place.
+	Current bool
+	Served  []byte
 }
 
 // Source is an Iceberg table as one metadata file describes it.
@@ -53,29 +59,56 @@ type Source struct {
 // Open reads the table in a folder, or the one that a metadata file describes.
 func Open(ctx context.Context, store storage.Store, location string, options Options) (*Source, error) {
 	if _, isFile := metadataStem(location); isFile {
-		return OpenMetadata(ctx, store, location, options)
+		s, err := OpenMetadata(ctx, store, location, options)
+		if err != nil || options.Current {
+			return s, err
+		}
+		return s, s.noteSuccessor(ctx)
 	}
-	file, inferred, err := Locate(ctx, store, location)
+	head, err := Locate(ctx, store, location)
 	if err != nil {
 		return nil, err
 	}
-	s, err := OpenMetadata(ctx, store, file, options)
+	s, err := OpenMetadata(ctx, store, head.File, options)
 	if err != nil {
 		return nil, err
 	}
 	s.table.Ref = string(history.Iceberg) + ":" + location
-	if inferred {
-		s.report(finding.HeadInferred, "", "The folder has no version hint, so its newest metadata file, %s, is taken as current.", storage.Base(file))
+	if head.Hinted != "" {
+		s.report(finding.HeadInferred, hintName, "The version hint leads to %s, but a catalog has written %s since, which is taken as current.",
+			storage.Base(head.Hinted), storage.Base(head.File))
+	} else if head.Inferred {
+		s.report(finding.HeadInferred, "", "The folder has no version hint, so its newest metadata file, %s, is taken as current.", storage.Base(head.File))
 	}
 	return s, nil
 }
 
-// OpenMetadata reads the table that a metadata file describes.
-func OpenMetadata(ctx context.Context, store storage.Store, location string, options Options) (*Source, error) {
-	data, err := readMetadata(ctx, store, location)
+// noteSuccessor looks past a metadata file that the user named.
+func (s *Source) noteSuccessor(ctx context.Context) error {
+	candidates, err := listCandidates(ctx, s.store, storage.Dir(s.location))
 	if err != nil {
-		return nil, err
+		return err
 	}
+	s.table.Successor, err = successorOf(ctx, s.store, s.location, candidates)
+	if errors.Is(err, errForked) {
+		s.report(finding.HeadInferred, storage.Base(s.location), "The table has two heads, and %s is taken as current.", storage.Base(s.location))
+		return nil
+	}
+	if s.table.Successor != "" {
+		s.report(finding.HeadInferred, storage.Base(s.location), "%s is taken as current, as named, although %s follows it.", storage.Base(s.location), storage.Base(s.table.Successor))
+	}
+	return err
+}
+
+// OpenMetadata reads the table that a metadata file describes.
+func OpenMetadata(ctx context.Context, store storage.Store, location string, options Options) (_ *Source, err error) {
+	data := options.Served
+	if data == nil {
+		if data, err = readMetadata(ctx, store, location); err != nil {
+			return nil, err
+		}
+	}
+	options.Served = nil
 	s := &Source{store: store, options: options, location: location}
 	s.table = history.Table{Format: history.Iceberg, Location: storage.Dir(storage.Dir(location)), Ref: string(history.Iceberg) + ":" + location}
 	if err := decoding(location, "metadata file", func() error { return s.parse(data) }); err != nil {
@@ -102,7 +135,7 @@ func (s *Source) parse(data []byte) (err error) {
 	if s.metadata, err = parseMetadata(data); err != nil {
 		return err
 	}
-	s.table.Properties = s.metadata.Properties
+	s.table.Properties, s.table.LastColumnID = s.metadata.Properties, int32(min(s.metadata.LastColumnID, math.MaxInt32))
 	s.schemas, err = newSchemas(s.metadata)
 	return err
 }
@@ -139,12 +172,39 @@ func (s *Source) describe() {
 	if len(others) > 0 {
 		s.report(finding.RefsNotCarried, "", "Only %s is read. The table also has %s.", s.ref(), someOf(others))
 	}
+	if staged := s.stagedSnapshots(); len(staged) > 0 {
+		s.report(finding.SnapshotsStaged, "", "No branch, tag or version has the snapshots %s.", someOf(staged))
+	}
 	if len(s.metadata.sortOrder().Fields) > 0 {
 		s.report(finding.RuleNotCarried, "sort order", "The table has a sort order.")
 	}
 	if len(s.metadata.currentSchema().IdentifierFieldIDs) > 0 {
 		s.report(finding.RuleNotCarried, "identifier fields", "The table has identifier fields.")
 	}
+}
+
+// stagedSnapshots lists those that nothing leads to, such as a write that awaits its audit.
+func (s *Source) stagedSnapshots() []string {
+	reached := make(map[int64]bool, len(s.metadata.snapshots))
+	reach := func(snapshot *snapshot) {
+		for ; snapshot != nil && !reached[snapshot.id]; snapshot = s.parent(snapshot) {
+			reached[snapshot.id] = true
+		}
+	}
+	for _, st := range s.steps {
+		reach(st.snapshot)
+	}
+	for _, ref := range s.metadata.Refs {
+		reach(s.metadata.snapshots[*ref.SnapshotID])
+	}
+	var staged []string
+	for id := range s.metadata.snapshots {
+		if !reached[id] {
+			staged = append(staged, strconv.FormatInt(id, 10))
+		}
+	}
+	slices.Sort(staged)
+	return staged
 }
 
 func someOf(names []string) string {

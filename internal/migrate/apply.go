@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 
+	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/progress"
 	"github.com/xlate-tables/xlate/plans"
@@ -27,7 +29,8 @@ const mostAttempts = 10
 // one that is partly or wholly written.
 func Apply(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error) {
 	applied, err := applyOnce(ctx, job, plan)
-	for attempt := 1; attempt < mostAttempts && errors.Is(err, fs.ErrExist); attempt++ {
+	deletes := plan.Target.Erase || plan.Target.Rebuild
+	for attempt := 1; attempt < mostAttempts && (errors.Is(err, fs.ErrExist) || deletes && errors.Is(err, fs.ErrNotExist)); attempt++ {
 		// The winner of the race may have been applying this same plan.
 		applied, err = applyOnce(ctx, job, plan)
 	}
@@ -72,6 +75,16 @@ func applyOnce(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error)
 	if err != nil {
 		return nil, err
 	}
+	commit := history.Commit{
+		Base: state, Plan: plan.ID(), Seed: plan.Source.ID, Protocol: history.Protocol(plan.Target.Protocol), Properties: plan.Target.Properties,
+		Erase: plan.Target.Erase, BlankStamps: plan.Target.Mends != nil && plan.Target.Mends.Stamps,
+	}
+	if state != nil && state.Remnant {
+		if !plan.Target.Rebuild {
+			return nil, stale("some of the commits of the target %s are gone", plan.Target.Table)
+		}
+		state = nil
+	}
 	run := &application{examiner: newExaminer(job), job: job, plan: plan, applied: Applied{State: state}}
 	run.scan = true
 	if err := run.findProgress(ctx); err != nil {
@@ -80,18 +93,26 @@ func applyOnce(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error)
 	if state == nil && plan.Empty() {
 		return &run.applied, nil
 	}
-	properties := plan.Target.Properties
-	if len(plan.Versions) == 0 && len(run.drop)+len(run.retire) > 0 {
+	// The first release's plans did not look around the target.
+	if state == nil && !plan.Target.Audited {
+		if err := refuseUnsafePlace(ctx, job, false); err != nil {
+			return nil, err
+		}
+	}
+	commit.Drop, commit.Retire, commit.Mends = run.drop, run.retire, run.mends
+	amends := len(run.drop)+len(run.retire) > 0 || run.mends != nil
+	if len(plan.Versions) == 0 && amends {
+		if err := run.checkSourceAtRest(); err != nil {
+			return nil, err
+		}
 		approvals, err := approvalsStamp(plan, state)
 		if err != nil {
 			return nil, err
 		}
-		properties = map[string]string{history.StampApprovals: approvals}
+		commit.Properties = map[string]string{history.StampApprovals: approvals}
+		maps.DeleteFunc(commit.Properties, func(_, value string) bool { return value == "" })
 	}
-	writer, err := job.Target.Begin(ctx, history.Commit{
-		Base: state, Plan: plan.ID(), Seed: plan.Source.ID, Drop: run.drop, Retire: run.retire,
-		Protocol: history.Protocol(plan.Target.Protocol), Properties: properties,
-	})
+	writer, err := job.Target.Begin(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +123,7 @@ func applyOnce(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error)
 	if err := writer.Publish(ctx); err != nil {
 		return nil, err
 	}
-	if run.applied.Written > 0 || len(run.drop)+len(run.retire) > 0 {
+	if run.applied.Written > 0 || amends {
 		run.applied.State, err = job.Target.State(ctx)
 	}
 	return &run.applied, err
@@ -116,6 +137,7 @@ type application struct {
 	start   origin
 	drop    []string
 	retire  []history.Retirement
+	mends   *history.Mends
 	applied Applied
 }
 
@@ -127,6 +149,8 @@ func (a *application) findProgress(ctx context.Context) error {
 		return nil
 	case state == nil:
 		return stale("the target %s is gone", target)
+	case cutOver(state) && base != nil && base.Source == "" && a.plan.Target.Mends != nil:
+		return a.findOwnersProgress()
 	case cutOver(state):
 		return stale("the target %s has been cut over", target)
 	case len(state.Issues) > 0:
@@ -135,6 +159,7 @@ func (a *application) findProgress(ctx context.Context) error {
 	untouched := base != nil && state.Token == base.Token
 	if untouched {
 		a.start = origin{from: history.Mark{ID: base.Source, Time: base.SourceTime}, stamps: state.Head.Stamps, jump: base.Jump}
+		a.mends = mendsOf(a.plan)
 		if a.drop, a.retire = a.plan.Target.Drop, retirementsOf(a.plan); len(a.drop) == 0 {
 			return nil
 		}
@@ -149,7 +174,7 @@ func (a *application) findProgress(ctx context.Context) error {
 		return nil
 	}
 	for _, v := range versions {
-		if v.Stamps[history.StampPlan] == a.plan.ID() {
+		if v.Stamps[history.StampPlan] == a.plan.ID() && v.Stamps[history.StampMend] == "" {
 			a.applied.Targets = append(a.applied.Targets, v.ID)
 		}
 		if v.ID == state.Head.ID {
@@ -158,19 +183,54 @@ func (a *application) findProgress(ctx context.Context) error {
 	}
 	head, _ := history.SourceMark(state.Head.Stamps)
 	done := len(a.applied.Targets)
+	onlyMended := state.Head.Stamps[history.StampPlan] == a.plan.ID() && state.Head.Stamps[history.StampMend] != ""
 	ownHead := state.Head.Stamps[history.StampPlan] == a.plan.ID() && done > 0 && done <= len(a.plan.Versions) && head.Same(markOf(a.plan.Versions[done-1]))
 	onlyDropped := len(a.plan.Versions) == 0 && state.Properties[history.StampPlan] == a.plan.ID() && base != nil && head.ID == base.Source
-	if !ownHead && !onlyDropped {
+	if !ownHead && !onlyDropped && !onlyMended {
 		return stale("the target %s has moved since the plan was made: its head is now %s", target, state.Head.ID)
 	}
-	a.start = origin{from: head, stamps: state.Head.Stamps}
+	a.start = origin{from: head, stamps: state.Head.Stamps, jump: onlyMended && base != nil && base.Jump}
+	return nil
+}
+
+// findOwnersProgress is findProgress for the mending of a target that was cut over.
+func (a *application) findOwnersProgress() error {
+	switch state := a.applied.State; {
+	case slices.ContainsFunc(state.Issues, func(i history.Issue) bool { return i.Code == finding.TargetContinued }):
+	case state.Token == a.plan.Target.Base.Token:
+		a.mends = mendsOf(a.plan)
+		return nil
+	case state.Head.Stamps[history.StampPlan] == a.plan.ID() || state.Properties[history.StampPlan] == a.plan.ID():
+		return nil
+	}
+	return stale("the target %s has moved since the plan was made", a.plan.Target.Table)
+}
+
+// mendsOf is not nil for a plan that must commit even with no version to write.
+func mendsOf(plan *plans.Plan) *history.Mends {
+	switch {
+	case plan.Target.Mends != nil:
+		return new(history.Mends(*plan.Target.Mends))
+	case plan.Target.Erase:
+		return &history.Mends{}
+	default:
+		return nil
+	}
+}
+
+// checkSourceAtRest guards a commit that a server dates at the present, after
+// which it would refuse the versions that the source has gained meanwhile.
+func (a *application) checkSourceAtRest() error {
+	if head := a.job.Source.Table().Head.ID; onlyAppends(a.job.Target) && head != a.plan.Source.Head && !cutOver(a.applied.State) {
+		return stale("the source has moved on to version %s, which must reach the catalog in the same commit", head)
+	}
 	return nil
 }
 
 // checkSameSource tells a recreated source from one that only changed its id,
 // as some writers do on an overwrite: the latter still has the target's head.
 func (a *application) checkSameSource(ctx context.Context) error {
-	if a.job.Source.Table().ID == a.plan.Source.ID {
+	if a.job.Source.Table().ID == a.plan.Source.ID || cutOver(a.applied.State) {
 		return nil
 	}
 	for _, err := range (cursor{source: a.job.Source, origin: a.start}).steps(ctx) {

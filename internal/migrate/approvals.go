@@ -56,7 +56,8 @@ func carryApprovals(plan *plans.Plan, state *history.TargetState) error {
 	var carried []plans.Approval
 	for _, f := range plan.OpenDecisions() {
 		at := slices.IndexFunc(earlier, func(a acceptance) bool { return a.covers(f) })
-		if at < 0 {
+		// Which file is the head matters most when the source is left for good.
+		if at < 0 || plan.Kind == plans.KindCutover && f.Code == string(finding.HeadInferred) {
 			continue
 		}
 		a := earlier[at]

@@ -27,10 +27,33 @@ func (p *planner) findOrigin(ctx context.Context) (origin, error) {
 		return start, nil
 	}
 	p.survey.Issues = append(p.survey.Issues, base.Issues...)
+	p.checkSourceStayed(start)
 	if undoer, ok := p.job.Source.(history.Undoer); ok && p.sameTable(start) {
 		return p.rewind(ctx, undoer, start)
 	}
 	return start, nil
+}
+
+// checkSourceStayed blocks a target that names the source's files by a place that they have left.
+func (p *planner) checkSourceStayed(start origin) {
+	earlier, place := start.stamps[history.StampSourceLocation], placeOf(p.job, true)
+	relative := p.job.To == history.Delta && place.Folder == place.SourceRoot
+	if earlier != place.SourceRoot && !relative && p.sameTable(start) {
+		p.report(finding.RebuildRequired, "The target lists the source's files under %s, and the source is now at %s. If that is only another path to it, name the source by the first.",
+			earlier, place.SourceRoot)
+	}
+}
+
+// rebuild plans a target that has lost files as a new one.
+func (p *planner) rebuild() {
+	stamps := p.survey.Base.Head.Stamps
+	p.survey.Base, p.plan.Target.Rebuild = nil, true
+	if table := stamps[history.StampSourceTable]; table != "" && table != p.survey.Table.ID {
+		p.otherSource(origin{stamps: stamps})
+		return
+	}
+	p.report(finding.TargetRebuilt, "Some of the commits that xlate wrote to %s are gone.", p.job.Target.Ref())
+	p.plan.Writes = append(p.plan.Writes, "Deletes the commits and checkpoints that are left of the target's log.")
 }
 
 func (p *planner) sameTable(start origin) bool {

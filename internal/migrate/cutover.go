@@ -3,9 +3,12 @@ package migrate
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
+	"github.com/xlate-tables/xlate/internal/audit"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/plans"
@@ -22,6 +25,13 @@ type Cutover struct {
 	Verify func(ctx context.Context) (string, error)
 }
 
+// sourceHarms names the commands on a source that no setting of the target stops.
+var sourceHarms = map[history.Format]string{
+	history.Delta:   "On the source, VACUUM and DROP TABLE would delete files that the target needs.",
+	history.Iceberg: "On the source, expire_snapshots, expireSnapshots(), remove_orphan_files, DROP TABLE PURGE, Trino's DROP TABLE and PyIceberg's purge_table would delete files that the target needs, or its log.",
+	history.Hudi:    "On the source, cleaning (run_clean), rollbacks, restores and DROP TABLE would delete files that the target needs.",
+}
+
 var sourceJobs = map[history.Format]string{
 	history.Delta:   "Stop the source's writers, VACUUM, OPTIMIZE and any automatic form of them. VACUUM deletes files that only the target lists.",
 	history.Iceberg: "Stop the source's writers, expire_snapshots, remove_orphan_files and compaction, a catalog's automatic maintenance included. Never drop the source with PURGE.",
@@ -29,14 +39,16 @@ var sourceJobs = map[history.Format]string{
 }
 
 var targetCleanup = map[history.Format]string{
-	history.Iceberg: "Once snapshots expire, the source's versions that share their files break. If the table's location holds the source's files, remove_orphan_files deletes those that no snapshot lists. It also deletes xlate's older metadata files, after which no plan can be reverted.",
+	history.Iceberg: "Once snapshots expire, the source's versions that share their files break. remove_orphan_files deletes xlate's older metadata files, after which no plan can be reverted.",
 	history.Delta:   "VACUUM deletes every file below the table that the Delta log does not list, the source's metadata and delete files included, and the source is then gone. Log clean-up deletes the old commits, with their authors and stamps.",
 }
 
 // PlanCutover returns the last plan of a migration.
 func PlanCutover(ctx context.Context, job Job, base *history.TargetState, cutover Cutover) (*plans.Plan, error) {
 	p := newPlanner(job, base)
-	p.survey.Issues = cutoverIssues(p.survey.Issues)
+	if p.survey.Issues = nil; !cutOver(base) {
+		p.survey.Issues = cutoverIssues(p.survey.Table)
+	}
 	p.plan.Kind, p.plan.Cutover = plans.KindCutover, &plans.Cutover{Retain: retainForever, OpenToWriters: cutover.OpenToWriters}
 	if cutover.Retain < history.Forever {
 		p.plan.Cutover.Retain = cutover.Retain.String()
@@ -50,20 +62,10 @@ func PlanCutover(ctx context.Context, job Job, base *history.TargetState, cutove
 	}
 	p.checkReaders()
 	p.plan.Findings = findingsOf(p.survey)
-	return p.plan, p.plan.Seal()
-}
-
-// cutoverIssues keeps the source's blockers, and asks about what it would leave behind.
-func cutoverIssues(issues []history.Issue) (kept []history.Issue) {
-	for _, issue := range issues {
-		if issue.Code == finding.WritePending || issue.Code == finding.RefsNotCarried {
-			issue.Code, issue.Subject = finding.SourceLeftBehind, string(issue.Code)+" "+issue.Subject
-		} else if !issue.Blocks() {
-			continue
-		}
-		kept = append(kept, issue)
+	if err := p.plan.Seal(); err != nil {
+		return nil, err
 	}
-	return kept
+	return p.plan, carryApprovals(p.plan, base)
 }
 
 func cutOver(state *history.TargetState) bool {
@@ -76,11 +78,14 @@ func (p *planner) checkCutover(ctx context.Context, cutover Cutover) error {
 		p.report(finding.TargetUnsupported, "%s cannot be cut over.", p.job.Target.Ref())
 		return nil
 	}
-	if base == nil {
-		p.report(finding.TargetNotCurrent, "There is no table at %s yet.", p.job.Target.Ref())
+	if base == nil || base.Remnant {
+		p.report(finding.TargetNotCurrent, "There is no whole table at %s yet.", p.job.Target.Ref())
 		return nil
 	}
 	p.plan.Target.Protocol, p.plan.Target.Base = plans.Protocol(base.Protocol), &plans.Base{Token: base.Token}
+	if err := p.checkPlacement(ctx); err != nil || p.refuseContinued() {
+		return err
+	}
 	if cutOver(base) {
 		return nil // the target has its own life now; only its retention is at stake
 	}
@@ -110,12 +115,16 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 	if err != nil {
 		return err
 	}
+	if !cutOver(p.survey.Base) {
+		if err := p.resurvey(ctx, versions); err != nil || p.blocked() {
+			return err
+		}
+	}
 	// The head never expires.
 	exposed := versions[:max(len(versions)-1, 0)]
 	if at := slices.IndexFunc(exposed, func(v history.Written) bool { return v.Time.After(cutover.Now.Add(-cutover.Retain)) }); at >= 0 {
 		exposed = exposed[:at]
 	}
-	p.report(finding.Cutover, "%s takes over the data files of %s, and no longer follows it.", p.job.Target.Ref(), p.plan.Source.Table)
 	switch n := len(exposed); {
 	case cutover.Retain >= history.Forever:
 		p.report(finding.RetentionSet, "The target keeps every version for ever, and with them every row that was deleted.")
@@ -129,16 +138,66 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 	p.report(finding.MaintenanceMustStop, "%s", sourceJobs[p.survey.Table.Format])
 	p.report(finding.CleanupCanHarm, "%s", targetCleanup[p.job.To])
 	p.plan.Writes = []string{fmt.Sprintf("One commit to %s that sets its retention and ends syncing. No file is deleted.", p.job.Target.Ref())}
-	if p.job.To == history.Iceberg {
-		return p.decideCollection(ctx, versions, len(exposed), cutover.Retain)
+	report, err := auditTarget(ctx, p.job, true)
+	if err != nil {
+		return err
 	}
+	if report.Mends.Stamps || report.Mends.OwnLocation {
+		p.report(finding.TargetNotCurrent, "The target has flaws, which the next plan without --cutover mends.")
+		return nil
+	}
+	p.askAboutCutover(report.TakenNames)
+	// Whether collection is safe is settled below.
+	report.Mends.StopCollection = false
+	report.Flaws = slices.DeleteFunc(report.Flaws, func(f audit.Flaw) bool { return f.Kind == audit.SharedVectors })
+	p.planMends(report)
+	p.plan.Target.Audited, p.plan.Target.Properties = true, map[string]string{}
+	if p.job.To == history.Iceberg {
+		if err = p.decideCollection(ctx, versions, len(exposed), cutover.Retain, report.LastSharedVectors); err == nil {
+			err = p.resumeBounds(ctx)
+		}
+	} else {
+		p.describeDeltaWriters(cutover.OpenToWriters)
+	}
+	p.listProperties(cutover.Retain)
+	return err
+}
+
+// askAboutCutover names the commands that would harm the new owner.
+func (p *planner) askAboutCutover(takenNames []string) {
+	harms := sourceHarms[p.survey.Table.Format]
+	if len(takenNames) > 0 {
+		harms += " On the target, ADD COLUMN under one of these names would give the new column the values that old files hold under it: " + strings.Join(takenNames, ", ") + "."
+	}
+	p.report(finding.Cutover, "%s takes over the data files of %s, and no longer follows it. %s", p.job.Target.Ref(), p.plan.Source.Table, harms)
+}
+
+// listProperties completes the plan's account of what the commit sets and removes.
+func (p *planner) listProperties(retain time.Duration) {
+	target := &p.plan.Target
+	set, unset := p.job.Target.(history.Heir).HandoverProperties(history.Handover{
+		Base: p.survey.Base, Retain: retain, Collect: p.plan.Cutover.Collect, OpenToWriters: p.plan.Cutover.OpenToWriters,
+	})
+	maps.Copy(target.Properties, set)
+	target.Unset = append(target.Unset, unset...)
+	var settings []string
+	for _, key := range slices.Sorted(maps.Keys(target.Properties)) {
+		settings = append(settings, key+"="+target.Properties[key])
+	}
+	p.plan.Writes = append(p.plan.Writes, fmt.Sprintf("Sets %s, and records the plan in %s, %s and %s.",
+		strings.Join(settings, ", "), history.PropertyCutover, history.StampPlan, history.StampApprovals))
+	if len(target.Unset) > 0 {
+		p.plan.Writes = append(p.plan.Writes, "Removes "+strings.Join(target.Unset, ", ")+".")
+	}
+}
+
+func (p *planner) describeDeltaWriters(open bool) {
 	p.plan.Cutover.Collect = true // nothing in Delta holds VACUUM back but the retention
-	if cutover.OpenToWriters {
+	if open {
 		p.report(finding.WritersAdmitted, "The target loses the writer feature inCommitTimestamp.")
 	} else if slices.Contains(p.plan.Target.Protocol.Features, "inCommitTimestamp") {
 		p.report(finding.WritersShutOut, "The target keeps the writer feature inCommitTimestamp.")
 	}
-	return nil
 }
 
 func sourceID(v history.Written) string {
@@ -153,43 +212,4 @@ func describePeriod(period time.Duration) string {
 		return fmt.Sprintf("%d days", period/day)
 	}
 	return period.String()
-}
-
-// decideCollection turns Iceberg's garbage collection on only where it is
-// safe. Its expiry deletes a file that an expired snapshot removed, even if a
-// later one brought the file back; a snapshot that xlate retires deletes nothing.
-func (p *planner) decideCollection(ctx context.Context, versions []history.Written, exposed int, retain time.Duration) error {
-	hazards, ok := p.job.Target.(history.ExpiryHazards)
-	if !ok {
-		p.report(finding.CollectionOff, "xlate cannot tell whether expiry is safe on this target.")
-		return nil
-	}
-	hazard, outside, err := hazards.ExpiryHazards(ctx, p.plan.Source.Location)
-	if err != nil {
-		return err
-	}
-	at := slices.IndexFunc(versions, func(v history.Written) bool { return v.ID == hazard })
-	pinned := slices.IndexFunc(versions[:at+1], func(v history.Written) bool { return v.Stamps[history.StampRefs] != "" })
-	switch {
-	case pinned >= 0:
-		p.report(finding.CollectionOff, "Versions up to %s must be retired before expiry is safe, and %s keeps one of them.", sourceID(versions[at]), versions[pinned].Stamps[history.StampRefs])
-	case outside != "":
-		p.report(finding.CollectionOff, "The target lists files outside the source, such as %s, which are not its to delete.", outside)
-	case at >= exposed && retain >= history.Forever:
-		p.report(finding.CollectionOff, "Expiring version %s could delete a file that is still needed: it precedes a restore, or a retired version.", sourceID(versions[at]))
-	case at >= exposed:
-		p.report(finding.CollectionOff, "Expiring version %s could delete a file that is still needed: it precedes a restore, or a retired version. From %s, once a later version exists, another cutover plan can retire it safely.",
-			sourceID(versions[at]), versions[at].Time.Add(retain).Format(time.RFC3339))
-	case at >= 0 && onlyAppends(p.job.Target):
-		p.report(finding.CollectionOff, "Versions up to %s must be retired before expiry is safe, and a REST catalog does not let xlate do that.", sourceID(versions[at]))
-	default:
-		p.plan.Cutover.Collect = true
-		for _, v := range versions[:at+1] {
-			p.plan.Target.Retire = append(p.plan.Target.Retire, plans.Retirement{Target: v.ID, Source: sourceID(v), Code: string(finding.RetentionSet)})
-		}
-		if at >= 0 {
-			p.plan.Writes = append(p.plan.Writes, fmt.Sprintf("That commit retires the expired versions up to %s itself: Iceberg's own expiry could delete a file that is still needed.", sourceID(versions[at])))
-		}
-	}
-	return nil
 }

@@ -3,6 +3,7 @@
 package migrate
 
 import (
+	"context"
 	"encoding/json"
 
 	"github.com/xlate-tables/xlate/internal/history"
@@ -140,15 +141,24 @@ func (s *Survey) Kept() []*Surveyed {
 
 // Job is one translation's opened parts.
 type Job struct {
-	Store     storage.Store
-	Source    history.Source
-	Target    history.Target
-	To        history.Format
-	Direction Direction
-	Options   plans.Options
-	// AllFooters turns off sampling.
-	AllFooters bool
-	Window     Window
+	// Store reads what the source may name, and Everywhere also the target's surroundings.
+	Store, Everywhere storage.Store
+	Source            history.Source
+	Target            history.Target
+	// ReadTarget opens the target as its readers do, with the store for its files.
+	ReadTarget func(context.Context) (history.Source, storage.Store, error)
+	// SourceRoot is the source's location, even once the target has outlived it.
+	SourceRoot string
+	// SourceCatalog and TargetCatalog identify the catalogs that name the tables, if any do.
+	SourceCatalog, TargetCatalog string
+	To                           history.Format
+	Direction                    Direction
+	Options                      plans.Options
+	// SampleFooters reads only some footers of a large table.
+	SampleFooters bool
+	// CheckInherited looks for every file that the target has already, however many.
+	CheckInherited bool
+	Window         Window
 	// Readers are the engines that must be able to read the target.
 	Readers []string
 }

@@ -65,7 +65,11 @@ func (e *examiner) examine(ctx context.Context, probes []probe, done func(i int)
 			p.size, sizes = sizes[0], sizes[1:]
 		}
 	}
-	return parallel.Each(ctx, e.store.Parallelism(e.root), len(probes), func(ctx context.Context, i int) error {
+	workers := e.store.Parallelism(e.root)
+	if len(locations) < len(probes) {
+		workers = parquetfile.InFlight(e.store, e.root)
+	}
+	return parallel.Each(ctx, workers, len(probes), func(ctx context.Context, i int) error {
 		p := &probes[i]
 		err := e.readFile(ctx, p)
 		if err == nil {

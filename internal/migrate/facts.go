@@ -1,6 +1,8 @@
 package migrate
 
 import (
+	"context"
+	"errors"
 	"fmt"
 
 	"github.com/xlate-tables/xlate/internal/history"
@@ -10,12 +12,6 @@ import (
 
 // traitOutside marks a file that is not below the source's root.
 const traitOutside = "outside-root"
-
-// Before these, Spark's legacy calendar and the formats' own name days differently.
-const (
-	firstGregorianDay = -141427
-	firstSafeInstant  = -2208902400_000000 // 2 January 1900
-)
 
 // facts is what a survey keeps of a live file.
 type facts struct {
@@ -85,9 +81,6 @@ func (s *surveyor) checkFooter(p *probe, f *facts) {
 		if neverNull(column, columns) && (actual.Nulls > 0 || actual.Nulls < 0 && claim.Nulls != 0) {
 			f.traits = append(f.traits, Trait{TraitNulls, column.Key})
 		}
-		if p.footer.LegacyCalendar && (ancient(actual.Lower, column.Type) || actual.Lower.IsNull() && ancient(claim.Lower, column.Type)) {
-			f.traits = append(f.traits, Trait{TraitLegacyCalendar, column.Key})
-		}
 	}
 }
 
@@ -132,9 +125,23 @@ func contradicts(actual parquetfile.ColumnStats, claim history.ColumnStats, topL
 	return !claim.Lower.IsNull() && claim.Lower.Compare(least) > 0 || !claim.Upper.IsNull() && claim.Upper.Compare(most) < 0
 }
 
-func ancient(lower history.Value, t history.Type) bool {
-	return !lower.IsNull() && (t.Kind == history.Date && lower.Int() < firstGregorianDay ||
-		t.Kind == history.Timestamp && lower.Int() < firstSafeInstant)
+// checkCalendar may read a column, where nothing else says how old its values are.
+func (s *surveyor) checkCalendar(ctx context.Context, p *probe, f *facts) error {
+	if f.fault != nil || p.footer == nil || !p.footer.UsesLegacyCalendar() {
+		return nil
+	}
+	var claims []history.ColumnStats
+	if p.file.Stats != nil && f.wrongStats == "" {
+		claims = p.file.Stats.AppendTo(nil)
+	}
+	columns, err := p.footer.LegacyColumns(ctx, s.store, p.file.Path, p.schema, claims)
+	for _, column := range columns {
+		f.traits = append(f.traits, Trait{TraitLegacyCalendar, column.Key})
+	}
+	if errors.Is(err, history.ErrDamaged) {
+		f.fault, err = err, nil
+	}
+	return err
 }
 
 func (s *surveyor) columnsOf(schema *history.Schema) map[string]history.Column {

@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"time"
 
+	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/plans"
 )
@@ -30,7 +32,13 @@ func handOver(ctx context.Context, job Job, plan *plans.Plan, verify func(contex
 	case !ok || state == nil || plan.Target.Base == nil || state.Token != plan.Target.Base.Token:
 		return nil, stale("the target %s has moved since the plan was made", plan.Target.Table)
 	}
+	if err := checkStillSafe(ctx, job, plan, state); err != nil {
+		return nil, err
+	}
 	if !cutOver(state) {
+		if err := checkNothingNew(job.Source.Table(), plan); err != nil {
+			return nil, err
+		}
 		if table := job.Source.Table(); table.Head.ID != plan.Source.Head || table.ID != plan.Source.ID {
 			return nil, stale("the source has moved from version %s to %s, so something still writes to it", plan.Source.Head, table.Head.ID)
 		}
@@ -54,6 +62,24 @@ func handOver(ctx context.Context, job Job, plan *plans.Plan, verify func(contex
 	return state, err
 }
 
+// checkStillSafe looks again at what the token does not cover. A plan of the
+// first release never looked for flaws.
+func checkStillSafe(ctx context.Context, job Job, plan *plans.Plan, state *history.TargetState) error {
+	for _, issue := range state.Issues {
+		if issue.Code == finding.TargetContinued {
+			return stale("%s", issue.Detail)
+		}
+	}
+	if err := refuseUnsafePlace(ctx, job, true); err != nil || plan.Target.Audited {
+		return err
+	}
+	report, err := auditTarget(ctx, job, true)
+	if err == nil && (len(report.Flaws) > 0 || report.LastSharedVectors != "" && plan.Cutover.Collect) {
+		return stale("an earlier release made it, and did not see that the target %s has flaws", plan.Target.Table)
+	}
+	return err
+}
+
 // settle finishes a publication that may have been cut short, writing no version.
 func settle(ctx context.Context, target history.Target, state *history.TargetState, plan *plans.Plan) error {
 	if state.Head.Stamps[history.StampSourceVersion] == "" {
@@ -73,12 +99,18 @@ func handoverOf(plan *plans.Plan, state *history.TargetState) (history.Handover,
 	if err == nil && plan.Cutover.Retain != retainForever {
 		retain, err = time.ParseDuration(plan.Cutover.Retain)
 	}
-	return history.Handover{
+	handover := history.Handover{
 		Base: state, Plan: plan.ID(), Retain: retain, Collect: plan.Cutover.Collect, OpenToWriters: plan.Cutover.OpenToWriters,
 		Retire:     retirementsOf(plan),
 		Properties: map[string]string{history.PropertyCutover: plan.ID(), history.StampApprovals: approvals},
 		Stamps:     map[string]string{history.PropertyCutover: plan.ID(), history.StampPlan: plan.ID(), history.StampApprovals: approvals},
-	}, err
+		Unset:      plan.Target.Unset,
+	}
+	maps.Copy(handover.Properties, plan.Target.Properties)
+	if mends := plan.Target.Mends; mends != nil {
+		handover.Mends = history.Mends(*mends)
+	}
+	return handover, err
 }
 
 func retirementsOf(plan *plans.Plan) []history.Retirement {

@@ -68,12 +68,13 @@ func (s *surveyor) examineInherited(ctx context.Context, schema *history.Schema)
 	}
 	base := &history.Version{Added: files, Schema: schema, Imported: true}
 	sampled := s.sampler.pick(base)
-	if s.sampler.all && !s.job.AllFooters && len(base.Added) > everyFooterUpTo {
+	if s.sampler.all && s.job.SampleFooters && len(base.Added) > everyFooterUpTo {
 		sampled = (&sampler{covered: map[writerAndSchema]bool{}}).pick(base)
 	}
 	probes := make([]probe, len(base.Added))
 	for i, file := range base.Added {
 		probes[i] = probe{file: file, schema: schema, wantFooter: sampled(i)}
+		s.sampled = s.sampled || !probes[i].wantFooter
 	}
 	found, err := s.gather(ctx, probes)
 	for i := 0; err == nil && i < len(found); i++ {
@@ -89,7 +90,7 @@ func (s *surveyor) examineInherited(ctx context.Context, schema *history.Schema)
 // removed, which are the ones that a vacuum takes.
 func (s *surveyor) checkBaseExists(ctx context.Context) error {
 	var paths []string
-	if len(s.survey.Versions) > 0 && (s.job.AllFooters || len(s.base) <= everyFooterUpTo) {
+	if len(s.survey.Versions) > 0 && (s.job.CheckInherited || len(s.base) <= everyFooterUpTo) {
 		for path, live := range s.base {
 			if live {
 				paths = append(paths, path)

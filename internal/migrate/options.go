@@ -34,6 +34,11 @@ func Inherit(given plans.Options, state *history.TargetState) (plans.Options, er
 			*option.value = ""
 		}
 	}
+	// A zone that someone has stated is no assumption, even if it is the default.
+	merged.SourceTimezone = cmp.Or(given.SourceTimezone, stamped.SourceTimezone)
+	if merged.CatalogLocation = cmp.Or(given.CatalogLocation, stamped.CatalogLocation); merged.CatalogLocation == "own" {
+		merged.CatalogLocation = ""
+	}
 	if !continuing {
 		return merged, nil
 	}

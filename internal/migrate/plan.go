@@ -24,8 +24,8 @@ func newPlanner(job Job, base *history.TargetState) *planner {
 		job:    job,
 		survey: &Survey{Table: table, Options: job.Options, Base: base, Issues: slices.Clone(table.Issues)},
 		plan: &plans.Plan{
-			Source:  plans.Source{Table: table.Ref, Format: string(table.Format), Location: table.Location, ID: table.ID, Head: table.Head.ID},
-			Target:  plans.Target{Table: job.Target.Ref(), Format: string(job.To)},
+			Source:  plans.Source{Table: table.Ref, Format: string(table.Format), Location: table.Location, ID: table.ID, Head: table.Head.ID, Catalog: job.SourceCatalog},
+			Target:  plans.Target{Table: job.Target.Ref(), Format: string(job.To), Catalog: job.TargetCatalog},
 			Options: job.Options,
 		},
 	}
@@ -35,15 +35,26 @@ func newPlanner(job Job, base *history.TargetState) *planner {
 // It writes nothing.
 func Plan(ctx context.Context, job Job, base *history.TargetState) (*plans.Plan, error) {
 	p := newPlanner(job, base)
-	err := p.run(ctx)
-	if err == nil && base != nil && !p.blocked() {
-		err = p.retireOld(ctx)
-		p.checkRemovals()
+	if base != nil && base.Remnant {
+		p.rebuild()
 	}
-	if err == nil {
-		err = p.describeWrites(ctx)
+	steps := []func(context.Context) error{p.run, p.retireOld, p.mend}
+	switch {
+	case cutOver(base):
+		steps = []func(context.Context) error{p.mendOwner}
+	case p.survey.Base == nil:
+		p.askAboutCatalog()
+		steps = []func(context.Context) error{p.checkPlacement, p.run, p.mend}
 	}
-	if err != nil {
+	for _, step := range steps {
+		if p.blocked() {
+			break
+		}
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.describeWrites(ctx); err != nil {
 		return nil, err
 	}
 	p.describeRetention()
@@ -51,7 +62,7 @@ func Plan(ctx context.Context, job Job, base *history.TargetState) (*plans.Plan,
 	p.survey.Issues = slices.DeleteFunc(p.survey.Issues, func(i history.Issue) bool {
 		// How far back the source reaches was settled by the first plan, and
 		// there is nothing to decide about a plan that does nothing.
-		return base != nil && i.Code == finding.HistoryTruncated ||
+		return p.survey.Base != nil && i.Code == finding.HistoryTruncated ||
 			p.plan.Empty() && len(p.plan.Omitted) == 0 && i.Code.Severity() == finding.Decision
 	})
 	p.plan.Findings = findingsOf(p.survey)
@@ -68,8 +79,8 @@ func (p *planner) report(code finding.Code, detail string, args ...any) {
 func (p *planner) blocked() bool { return slices.ContainsFunc(p.survey.Issues, history.Issue.Blocks) }
 
 func (p *planner) run(ctx context.Context) error {
-	if cutOver(p.survey.Base) {
-		p.report(finding.SyncEnded, "%s was cut over by the plan %s.", p.job.Target.Ref(), p.survey.Base.Properties[history.PropertyCutover])
+	if target, ok := p.job.Target.(history.Obstructed); ok && target.Obstacle() != "" {
+		p.report(finding.TargetUnsupported, "%s", target.Obstacle())
 		return nil
 	}
 	start, err := p.findOrigin(ctx)
@@ -125,7 +136,9 @@ func (p *planner) runSurveyor(ctx context.Context, start origin) error {
 	if err := s.run(ctx, start); err != nil {
 		return err
 	}
-	p.plan.Footers = s.footers
+	if p.plan.Footers = s.footers; s.sampled {
+		p.report(finding.FootersSampled, "The plan read only a sample of the data files' footers.")
+	}
 	for _, v := range p.survey.Versions {
 		if slices.ContainsFunc(v.Live.Traits, func(e Example[Trait]) bool { return e.Fact.Name == traitOutside }) {
 			v.Report(history.Issue{Code: finding.FilesOutsideRoot, Subject: s.outside, Detail: fmt.Sprintf("Data files lie under %s, outside the table.", s.outside)})

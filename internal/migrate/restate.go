@@ -10,6 +10,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/harmless"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/plans"
@@ -143,6 +144,7 @@ func (r *restater) complete(p *probe, v *history.Version) (*history.File, error)
 }
 
 func (r *restater) stamps(s step, index int) map[string]string {
+	info, _ := harmless.Info(s.Info)
 	stamps := map[string]string{
 		history.StampSourceFormat:    r.plan.Source.Format,
 		history.StampSourceTable:     r.plan.Source.ID,
@@ -151,7 +153,7 @@ func (r *restater) stamps(s step, index int) map[string]string {
 		history.StampSourceTime:      s.Time.Format(history.TimeLayout),
 		history.StampSourceDigest:    s.line.Digest,
 		history.StampSourceOperation: s.line.SourceOperation,
-		history.StampSourceInfo:      s.Info,
+		history.StampSourceInfo:      info,
 		history.StampAuthor:          s.line.Author,
 		history.StampPlan:            r.plan.ID(),
 		history.StampOptions:         r.options,
@@ -160,6 +162,9 @@ func (r *restater) stamps(s step, index int) map[string]string {
 	}
 	if index == len(r.plan.Versions)-1 {
 		stamps[history.StampUses] = strings.Join(r.plan.Target.Uses, ",")
+		if r.plan.Target.Audited {
+			stamps[history.StampAudited] = "true"
+		}
 	}
 	maps.Copy(stamps, s.Carry)
 	maps.DeleteFunc(stamps, func(_, value string) bool { return value == "" })

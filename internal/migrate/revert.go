@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -16,15 +17,17 @@ import (
 
 var planID = regexp.MustCompile(`^[0-9a-f]{16}$`)
 
-// PlanRevert returns a plan that removes what applied wrote. The source is
-// nil if it cannot be opened.
-func PlanRevert(ctx context.Context, source history.Source, target history.Target, applied *plans.Plan) (*plans.Plan, error) {
+// SourceOpener opens a plan's source. A revert works without one, but must then say what is at stake.
+type SourceOpener func() (history.Source, error)
+
+// PlanRevert returns a plan that removes what applied wrote.
+func PlanRevert(ctx context.Context, source SourceOpener, target history.Target, applied *plans.Plan) (*plans.Plan, error) {
 	if applied.Kind == plans.KindRevert {
 		return nil, fmt.Errorf("%w: a revert cannot be reverted; apply the original plan again", plans.ErrUsage)
 	}
 	p := &planner{survey: &Survey{}, plan: &plans.Plan{
 		Kind: plans.KindRevert, Source: applied.Source, Options: applied.Options, Revert: &plans.Revert{Plan: applied.ID()},
-		Target: plans.Target{Table: applied.Target.Table, Format: applied.Target.Format, Protocol: applied.Target.Protocol, NewFolders: applied.Target.NewFolders},
+		Target: plans.Target{Table: applied.Target.Table, Format: applied.Target.Format, Protocol: applied.Target.Protocol, NewFolders: applied.Target.NewFolders, Catalog: applied.Target.Catalog},
 	}}
 	revert := p.plan.Revert
 	if base := applied.Target.Base; base != nil {
@@ -39,35 +42,86 @@ func PlanRevert(ctx context.Context, source history.Source, target history.Targe
 		p.report(finding.TargetBuiltOn, "%v.", err)
 	case err != nil:
 		return nil, err
+	case applied.Target.Erase && !p.plan.Empty():
+		p.report(finding.TargetUnsupported, "The plan %s erased files that the target's earlier state needs.", revert.Plan)
 	case p.plan.Empty():
 		// Finding nothing proves nothing if the table is no longer there.
+		_, sourceGone := source()
 		if state, err := target.State(ctx); err != nil {
 			return nil, err
-		} else if state == nil && (source == nil || revert.Before != "") {
+		} else if state == nil && (sourceGone != nil || revert.Before != "") {
 			return nil, fmt.Errorf("the plan is %w: there is no table at %s; if it was moved, move it back to revert it", plans.ErrStale, target.Ref())
 		}
 	default:
-		if removed.Versions > 0 && len(applied.Versions) > 0 && !stillHas(ctx, source, applied) {
-			p.report(finding.OnlyCopy, "%s is gone or unreadable, was recreated, or no longer reaches back to version %s.", applied.Source.Table, applied.Versions[0].Source)
+		if lacking, err := onlyInTarget(ctx, source, target, p.plan); err != nil && (!errors.Is(err, errSourceUnread) || ctx.Err() != nil) {
+			return nil, err
+		} else if lacking != "" {
+			p.report(finding.OnlyCopy, "%s is gone or unreadable, was recreated, or no longer has version %s.", applied.Source.Table, lacking)
 		}
 		what := fmt.Sprintf("%s and %s that the plan %s wrote to %s",
 			english.Plural(removed.Versions, "version", ""), english.Plural(removed.Files, "metadata file", ""), revert.Plan, target.Ref())
-		p.report(finding.Revert, "The plan removes %s.", what)
+		p.report(finding.Revert, "The plan removes %s. A catalog entry that someone registered by hand would break, since xlate cannot see it; applying the original plan again restores it.", what)
 		p.plan.Writes = []string{"Removes " + what + ". No data file is touched."}
 	}
 	p.plan.Findings = findingsOf(p.survey)
 	return p.plan, p.plan.Seal()
 }
 
-// stillHas reports whether the source could give a plan's versions again.
-func stillHas(ctx context.Context, source history.Source, applied *plans.Plan) bool {
-	if source == nil || source.Table().ID != applied.Source.ID {
-		return false
+// errSourceUnread marks a failure to find out what the source still has.
+var errSourceUnread = errors.New("the source cannot be read")
+
+// onlyInTarget returns a version that a plan wrote and that the source could
+// not give again, or "". With errSourceUnread, it is the first in doubt.
+func onlyInTarget(ctx context.Context, open SourceOpener, target history.Target, plan *plans.Plan) (string, error) {
+	versions, err := target.History(ctx)
+	versions = slices.DeleteFunc(versions, func(v history.Written) bool {
+		return v.Stamps[history.StampPlan] != plan.Revert.Plan || v.Stamps[history.StampSourceVersion] == "" || v.Stamps[history.StampMend] != ""
+	})
+	if err != nil || len(versions) == 0 {
+		return "", err
 	}
-	for oldest, err := range source.Versions(ctx, history.Scan{}) {
-		return err == nil && (oldest.ID == applied.Versions[0].Source || !oldest.Time.After(applied.Versions[0].SourceTime))
+	readable, err := versionsOf(ctx, open, plan.Source.ID)
+	if err != nil {
+		return sourceID(versions[0]), fmt.Errorf("%w: %w", errSourceUnread, err)
 	}
-	return false
+	for _, v := range versions {
+		if !readable[sourceID(v)] {
+			return sourceID(v), nil
+		}
+	}
+	return "", nil
+}
+
+// versionsOf returns the ids of the versions that a source's metadata still gives, unless it is another table now.
+func versionsOf(ctx context.Context, open SourceOpener, table string) (map[string]bool, error) {
+	source, err := open()
+	if err != nil || source.Table().ID != table {
+		return nil, err
+	}
+	readable := map[string]bool{}
+	for v, err := range source.Versions(ctx, history.Scan{SkipStats: true}) {
+		if err != nil {
+			return nil, err
+		}
+		readable[v.ID] = readable[v.ID] || !slices.ContainsFunc(v.Issues, func(i history.Issue) bool { return i.Omit || i.Blocks() })
+	}
+	return readable, nil
+}
+
+// refuseOnlyCopy catches a source that has lost a version since the revert was approved.
+func refuseOnlyCopy(ctx context.Context, open SourceOpener, target history.Target, plan *plans.Plan) error {
+	if slices.Contains(plans.Codes(plan.Findings), string(finding.OnlyCopy)) {
+		return nil
+	}
+	lacking, err := onlyInTarget(ctx, open, target, plan)
+	switch {
+	case errors.Is(err, errSourceUnread):
+		return fmt.Errorf("%w; if it is gone for good, plan the revert again", err)
+	case lacking != "":
+		return stale("the source %s can no longer give version %s, so the target has the only copy", plan.Source.Table, lacking)
+	default:
+		return err
+	}
 }
 
 func runRevert(ctx context.Context, target history.Target, revert *plans.Revert, dryRun bool) (history.Reverted, error) {
@@ -82,14 +136,18 @@ func runRevert(ctx context.Context, target history.Target, revert *plans.Revert,
 }
 
 // ApplyRevert carries out a revert plan, and returns how many files it removed.
-func ApplyRevert(ctx context.Context, store storage.Store, target history.Target, plan *plans.Plan) (int, error) {
+func ApplyRevert(ctx context.Context, store storage.Store, source SourceOpener, target history.Target, plan *plans.Plan) (int, error) {
 	if plan.Empty() {
 		return 0, nil // nobody approved a removal, whatever has been applied since
 	}
 	removed, err := runRevert(ctx, target, plan.Revert, true)
 	if err == nil && (removed.Versions > plan.Revert.Versions || removed.Files > plan.Revert.Files) {
 		return 0, stale("the plan %s has written more to the target since this revert was planned", plan.Revert.Plan)
-	} else if err == nil {
+	}
+	if err == nil {
+		err = refuseOnlyCopy(ctx, source, target, plan)
+	}
+	if err == nil {
 		removed, err = runRevert(ctx, target, plan.Revert, false)
 	}
 	if errors.Is(err, history.ErrBuiltOn) {

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// everyFooterUpTo is the number of files up to which a plan reads all footers.
+	// everyFooterUpTo is the number of files up to which even a sample is all footers.
 	everyFooterUpTo = 10_000
 	// sampleOneIn thins out the files of a larger table.
 	sampleOneIn = 100

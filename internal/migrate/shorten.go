@@ -57,15 +57,11 @@ func (p *planner) shortenNew() {
 	}
 }
 
-// retireOld takes versions out of an existing target. The head always stays,
-// since new versions build on it.
+// retireOld takes versions out of an existing target.
 func (p *planner) retireOld(ctx context.Context) error {
+	defer p.checkRemovals()
 	window := p.job.Window
 	if window == (Window{}) {
-		return nil
-	}
-	if p.job.To != history.Iceberg {
-		p.report(finding.HistoryNotShortened, "The target keeps the versions that it has.")
 		return nil
 	}
 	versions, err := p.job.Target.History(ctx)
@@ -73,6 +69,23 @@ func (p *planner) retireOld(ctx context.Context) error {
 		return err
 	}
 	versions = slices.DeleteFunc(versions, func(v history.Written) bool { return slices.Contains(p.plan.Target.Drop, v.ID) })
+	readable, err := p.readableVersions(ctx)
+	if err != nil {
+		return err
+	}
+	codes := p.reasonsToRetire(versions, readable)
+	if p.job.To == history.Delta {
+		p.keepOnlyPrunedStart(codes)
+	}
+	p.listRetirements(versions, codes)
+	if window.Prune {
+		return p.planErasure(ctx)
+	}
+	return nil
+}
+
+// reasonsToRetire gives each version the code under which it would go, or "".
+func (p *planner) reasonsToRetire(versions []history.Written, readable map[string]bool) []finding.Code {
 	var times []time.Time
 	for _, v := range versions {
 		times = append(times, v.Time)
@@ -80,34 +93,74 @@ func (p *planner) retireOld(ctx context.Context) error {
 	for _, v := range p.plan.Versions {
 		times = append(times, v.SourceTime)
 	}
-	readable, err := p.readableVersions(ctx)
-	if err != nil {
-		return err
+	first, codes := p.job.Window.first(times), make([]finding.Code, len(versions))
+	for i, v := range versions {
+		// The head goes only for what the source has erased, and only if a new one follows.
+		isHead := sourceID(v) == sourceID(versions[len(versions)-1]) && (i == len(versions)-1 || versions[i+1].Stamps[history.StampMend] != "")
+		switch {
+		case isHead && len(p.plan.Versions) == 0:
+		case p.job.Window.Prune && !readable[v.Stamps[history.StampSourceVersion]]:
+			codes[i] = finding.VersionsRetired
+		case i < first && !isHead:
+			codes[i] = finding.HistoryShortened
+		}
 	}
-	first := window.first(times)
+	return codes
+}
+
+// keepOnlyPrunedStart clears the codes that a Delta log cannot follow: it has no gaps, nor a stamp to excuse one.
+func (p *planner) keepOnlyPrunedStart(codes []finding.Code) {
+	end := slices.IndexFunc(codes, func(code finding.Code) bool { return code != finding.VersionsRetired })
+	if end < 0 {
+		return
+	}
+	if !p.job.Window.Prune || slices.ContainsFunc(codes[end:], func(code finding.Code) bool { return code != "" }) {
+		p.report(finding.HistoryNotShortened, "The target keeps every version from the oldest that the source can read, with its statistics.")
+	}
+	clear(codes[end:])
+}
+
+func (p *planner) listRetirements(versions []history.Written, codes []finding.Code) {
 	retired := map[finding.Code][]string{}
-	for i, v := range versions[:max(len(versions)-1, 0)] {
-		source, code := v.Stamps[history.StampSourceVersion], finding.HistoryShortened
-		if window.Prune && !readable[source] {
-			code = finding.VersionsRetired
-		} else if i >= first {
+	kept, gapFrom := false, ""
+	for i, v := range versions {
+		source, code := v.Stamps[history.StampSourceVersion], codes[i]
+		if refs := v.Stamps[history.StampRefs]; refs != "" && code != "" {
+			p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.VersionPinned, Subject: refs, Detail: fmt.Sprintf("Version %s stays for %s.", source, refs)})
+			code = ""
+		}
+		if code == "" {
+			kept, gapFrom = true, ""
 			continue
 		}
-		if refs := v.Stamps[history.StampRefs]; refs != "" {
-			p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.VersionPinned, Subject: refs, Detail: fmt.Sprintf("Version %s stays for %s.", source, refs)})
-			continue
+		if kept && gapFrom == "" {
+			gapFrom = source
+			p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.HistoryGap, Subject: "from " + source,
+				Detail: fmt.Sprintf("Version %s leaves the target, and an earlier one stays. Travel in the target to its time then gives that earlier one.", source)})
 		}
 		retired[code] = append(retired[code], source)
 		p.plan.Target.Retire = append(p.plan.Target.Retire, plans.Retirement{Target: v.ID, Source: source, Code: string(code)})
 	}
 	for code, sources := range retired {
-		issue := history.Issue{Code: code, Detail: fmt.Sprintf("The target loses %d of its versions, from %s to %s.", len(sources), sources[0], sources[len(sources)-1])}
+		// Accepting one window does not accept a narrower one, nor did the first release's pruning delete.
+		issue := history.Issue{Code: code, Subject: erasureSubject, Detail: fmt.Sprintf("The target loses %d of its versions, from %s to %s.", len(sources), sources[0], sources[len(sources)-1])}
 		if code == finding.HistoryShortened {
-			issue.Subject = window.String() // accepting one window does not accept a narrower one
+			issue.Subject = p.job.Window.String()
 		}
 		p.survey.Issues = append(p.survey.Issues, issue)
 	}
-	return nil
+}
+
+const erasureSubject = "with their files"
+
+// planErasure has a pruning plan delete the files of retired versions, its own and earlier plans'.
+func (p *planner) planErasure(ctx context.Context) error {
+	leftovers, err := p.job.Target.Leftovers(ctx)
+	if p.plan.Target.Erase = leftovers+len(p.plan.Target.Retire) > 0 && !onlyAppends(p.job.Target); p.plan.Target.Erase {
+		p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.VersionsRetired, Subject: erasureSubject,
+			Detail: "The plan deletes the files that xlate wrote for versions that the target no longer has."})
+	}
+	return err
 }
 
 // readableVersions surveys the source's whole history, which only pruning needs.

@@ -30,11 +30,13 @@ type surveyor struct {
 	// faulty is the file that the issue of the current unreadable stretch names.
 	faulty  string
 	footers plans.Footers
+	// sampled means that some footer went unread.
+	sampled bool
 	outside string // the folder that holds all files outside the root
 }
 
 func newSurveyor(job Job, survey *Survey) *surveyor {
-	return &surveyor{examiner: newExaminer(job), job: job, survey: survey, sampler: newSampler(job.AllFooters), live: newLiveSet()}
+	return &surveyor{examiner: newExaminer(job), job: job, survey: survey, sampler: newSampler(!job.SampleFooters), live: newLiveSet()}
 }
 
 func (s *surveyor) run(ctx context.Context, start origin) error {
@@ -43,7 +45,11 @@ func (s *surveyor) run(ctx context.Context, start origin) error {
 		source: s.job.Source, origin: start,
 		onBase: func(v *history.Version) { s.survey.BaseSchema = v.Schema }, onBaseFile: func(path string) { s.base[path] = true },
 	}.steps
-	for batch, err := range batches(ctx, everyFooterUpTo, steps) {
+	held := 0
+	if s.job.SampleFooters {
+		held = everyFooterUpTo // until it is known whether the table is large
+	}
+	for batch, err := range batches(ctx, held, steps) {
 		if err != nil {
 			return err
 		}
@@ -53,6 +59,7 @@ func (s *surveyor) run(ctx context.Context, start origin) error {
 			sampled := s.sampler.pick(v.Version)
 			for i, file := range v.Added {
 				probes = append(probes, probe{file: file, schema: v.Schema, wantFooter: lacksMetadata(file) || sampled(i)})
+				s.sampled = s.sampled || !probes[len(probes)-1].wantFooter
 			}
 		}
 		found, err := s.gather(ctx, probes)
@@ -77,8 +84,9 @@ func (s *surveyor) gather(ctx context.Context, probes []probe) ([]*facts, error)
 	found := make([]*facts, len(probes))
 	return found, s.examine(ctx, probes, func(i int) error {
 		found[i] = s.factsOf(&probes[i])
+		err := s.checkCalendar(ctx, &probes[i], found[i])
 		probes[i].footer, probes[i].deleted = nil, nil
-		return nil
+		return err
 	})
 }
 

@@ -23,7 +23,7 @@ func localFolder(target plans.Target) (string, bool) {
 // describeWrites says what a sync plan writes, and notes the folders it will create.
 func (p *planner) describeWrites(ctx context.Context) error {
 	plan := p.plan
-	if stepper, ok := p.job.Target.(history.Stepper); ok && !p.blocked() && (p.survey.Base != nil || !plan.Empty()) {
+	if stepper, ok := p.job.Target.(history.Stepper); ok && !p.blocked() && !cutOver(p.survey.Base) && (p.survey.Base != nil || !plan.Empty()) {
 		defer func() { plan.Writes = append(plan.Writes, stepper.Steps()...) }()
 	}
 	if plan.Empty() {
@@ -31,17 +31,24 @@ func (p *planner) describeWrites(ctx context.Context) error {
 	}
 	place := strings.TrimPrefix(plan.Target.Table, plan.Target.Format+":")
 	say := func(text string, args ...any) { plan.Writes = append(plan.Writes, fmt.Sprintf(text, args...)) }
-	if count := len(plan.Versions); p.job.To == history.Delta {
+	if count := len(plan.Versions); count == 0 {
+		say("One commit, with no new version of the source, to %s.", place)
+	} else if p.job.To == history.Delta {
 		say("%s, with checkpoints and any deletion vectors, in the Delta log at %s.", english.Plural(count, "commit", ""), place)
 	} else {
 		say("%s, with manifests and any delete files, and one metadata file, in the Iceberg table at %s.", english.Plural(count, "snapshot", ""), place)
 	}
-	if count := len(plan.Target.Drop) + len(plan.Target.Retire); count > 0 {
+	if p.job.To == history.Iceberg && p.survey.Base == nil {
+		say("Sets gc.enabled=false, so that Iceberg's maintenance deletes none of the source's files, and the name mapping in schema.name-mapping.default.")
+	}
+	if count := len(plan.Target.Drop) + len(plan.Target.Retire); plan.Target.Erase {
+		say("The target loses %s, and the files that xlate wrote for those and for any that it lost before. No data file is deleted.", english.Plural(count, "earlier version", ""))
+	} else if count > 0 {
 		say("The new metadata leaves out %s. No file is deleted.", english.Plural(count, "earlier snapshot", ""))
 	}
 	folder, local := localFolder(plan.Target)
 	for ; local && p.survey.Base == nil && folder != storage.Dir(folder); folder = storage.Dir(folder) {
-		if _, err := p.job.Store.Stat(ctx, folder); !errors.Is(err, fs.ErrNotExist) {
+		if _, err := p.job.Everywhere.Stat(ctx, folder); !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 		plan.Target.NewFolders++

@@ -78,7 +78,8 @@ func readElement(t *thrift) element {
 		case 8:
 			e.node.Type.Precision = int(t.int())
 		case 9:
-			e.node.ID = max(int32(t.int()), 0) // old Arrow writers put -1 for none
+			id := int32(t.int())
+			e.node.ID, e.node.HasID = max(id, 0), id >= 0 // old Arrow writers put -1 for none
 		case 10:
 			logical = readLogicalType(t, &e.node.Type)
 		}

@@ -32,11 +32,9 @@ type Footer struct {
 	Rows      int64
 	Layout    *history.Layout
 	CreatedBy string
-	// LegacyCalendar means that Spark wrote dates in the Julian-Gregorian
-	// calendar, which differs for days before 1582 and instants before 1900.
-	LegacyCalendar bool
 
-	parsed *parsedLayout
+	calendar calendar
+	parsed   *parsedLayout
 	// The statistics stay encoded until they are wanted. Chunks holds where each
 	// column starts in data, one row group after another.
 	data   []byte
@@ -44,6 +42,10 @@ type Footer struct {
 	// misshapen means that a row group's columns are not the schema's.
 	misshapen bool
 }
+
+// InFlight is how many footers to read at once. A disk that has not cached
+// them waits on each, however few cores there are.
+func InFlight(store storage.Store, dir string) int { return max(store.Parallelism(dir), 32) }
 
 // Footers reads footers, sharing one Layout among files with equal schemas. It
 // is safe for concurrent use.
@@ -144,7 +146,7 @@ func (f *Footers) decode(data []byte) (*Footer, error) {
 		case 4:
 			width = footer.findChunks(t)
 		case 5:
-			footer.LegacyCalendar = usesLegacyCalendar(t)
+			footer.calendar = readCalendar(t)
 		case 6:
 			footer.CreatedBy = string(t.bytes())
 		case 8:
@@ -216,25 +218,4 @@ func (f *Footers) layout(schema []byte) (*parsedLayout, error) {
 		known, _ = f.layouts.LoadOrStore(string(schema), parsed)
 	}
 	return known.(*parsedLayout), nil
-}
-
-// usesLegacyCalendar reads the key-value metadata. Spark 2 always used the old
-// calendar, and later releases say when they do.
-func usesLegacyCalendar(t *thrift) bool {
-	legacy := false
-	length, _ := t.list()
-	for range length {
-		var key, value []byte
-		for id := range t.fields() {
-			switch id {
-			case 1:
-				key = t.bytes()
-			case 2:
-				value = t.bytes()
-			}
-		}
-		legacy = legacy || string(key) == "org.apache.spark.legacyDateTime" || string(key) == "org.apache.spark.legacyINT96" ||
-			string(key) == "org.apache.spark.version" && len(value) > 1 && string(value[:2]) == "2."
-	}
-	return legacy
 }

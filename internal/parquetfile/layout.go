@@ -69,11 +69,11 @@ func (p *parsedLayout) nodes(members []group, defined, repetition int) []history
 		}
 		// A bare repeated field is a required list of required elements.
 		nodes[i] = history.Node{
-			Name: member.node.Name, ID: member.node.ID, Type: history.Type{Kind: history.List}, Required: true,
+			Name: member.node.Name, ID: member.node.ID, HasID: member.node.HasID, Type: history.Type{Kind: history.List}, Required: true,
 			Leaf: -1, Defined: defined, Repetition: repetition, TwoLevel: true,
 			Children: []history.Node{p.node(member, defined+1, repetition+1)},
 		}
-		nodes[i].Children[0].ID = 0
+		nodes[i].Children[0].ID, nodes[i].Children[0].HasID = 0, false
 	}
 	return nodes
 }
@@ -85,7 +85,7 @@ func (p *parsedLayout) node(g group, defined, repetition int) history.Node {
 		defined++
 	}
 	n.Defined, n.Repetition = defined, repetition
-	p.HasIDs = p.HasIDs || n.ID != 0
+	p.HasIDs = p.HasIDs || n.HasID
 	wraps := len(g.members) == 1 && g.members[0].repetition == repeated
 	switch {
 	case g.primitive:

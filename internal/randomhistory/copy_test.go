@@ -59,6 +59,7 @@ func (c *copyOf) offered() []*version {
 
 // sync brings the copy up to date, and reports whether it can be read.
 func (c *copyOf) sync() bool {
+	c.request.Prune = c.parent == nil && len(c.given) > 0 && c.coin("prune")
 	plan := c.plan()
 	blockers := plans.Codes(plan.Blockers())
 	switch head := c.head(); {
@@ -90,7 +91,16 @@ func (c *copyOf) sync() bool {
 	}
 	must(translate.Apply(c.t.Context(), plan))(c.t)
 	c.given, c.dealtWith = append(c.given, due...), len(c.versions)
-	c.rewritten = c.rewritten || len(plan.Target.Drop) > 0
+	c.rewritten = c.rewritten || len(plan.Target.Drop) > 0 || plan.Target.Erase
+	if plan.Target.Erase {
+		c.tally["prunes of "+c.request.To]++
+		oneStayed := false // after which a Delta log loses no more
+		c.given = slices.DeleteFunc(c.given, func(v *version) bool {
+			retired := !c.readable(v) && slices.ContainsFunc(plan.Target.Retire, func(r plans.Retirement) bool { return r.Source == v.id })
+			oneStayed = oneStayed || !retired
+			return retired && (c.request.To != "delta" || !oneStayed)
+		})
+	}
 	c.tally["plans applied"]++
 	// Live Hudi logs can hold a copy back until its head is cleaned.
 	c.given = slices.DeleteFunc(c.given, func(v *version) bool { return v.undone })
@@ -128,7 +138,10 @@ func (c *copyOf) comparePlan(plan *plans.Plan, due []*version) {
 		return id + "@" + at.Format("15:04:05.000")
 	}
 	for _, v := range plan.Versions {
-		got = append(got, line(v.Source, v.SourceTime))
+		// Pruning adds a version of its own to a Delta copy.
+		if c.parent == nil || c.parent.request.To != "delta" || v.SourceOperation != "SET TBLPROPERTIES" {
+			got = append(got, line(v.Source, v.SourceTime))
+		}
 	}
 	for _, v := range due {
 		want = append(want, line(v.id, v.time))
@@ -142,7 +155,8 @@ func (c *copyOf) comparePlan(plan *plans.Plan, due []*version) {
 // The verifier has compared each schema of the target with its source's.
 func (c *copyOf) compareTables(plan *plans.Plan) {
 	result := must(verify.Plan(c.t.Context(), plan, verify.Options{Depth: verify.Rows, RequireCurrent: c.parent != nil || !c.head().skipped}))(c.t)
-	if result.Verdict != verify.Identical {
+	onlyLag := !slices.ContainsFunc(result.Differences, func(d verify.Difference) bool { return d.Kind != "lag" })
+	if headLeftOut := c.parent == nil && c.head().skipped; headLeftOut && (result.Verdict != verify.Different || !onlyLag) || !headLeftOut && result.Verdict != verify.Identical {
 		c.t.Fatalf("%s: verdict %s: differences %+v, uncompared %+v", c.request.Target, result.Verdict, result.Differences, result.Uncompared)
 	}
 	schemas := c.sourceSchemas()

@@ -30,6 +30,8 @@ func newHudiTable(m *table) writer {
 		table: m, tableVersion: drawFrom(m, "table version", []int{6, 8, 9}), hiveStyle: m.coin("hive style"),
 		mergeOnRead: drawFrom(m, "merge on read", []bool{false, false, true}), instants: map[*version]instant{}, failed: map[string][]string{},
 	}
+	// Hudi widens a float as no other format does, which blocks a plan.
+	m.widenings = map[kind][]kind{intKind: {longKind}, narrowDecimal: {wideDecimal}}
 	m.identify, m.names = func(*column, kind) {}, []string{"a", "b", "c", "d", "e"}
 	m.store = func(f file) (string, int) {
 		return h.storeSlice(f, path.Join(h.folderOf(f), fmt.Sprint("group", h.nextFileNumber())))

@@ -97,8 +97,12 @@ func planVerdict(plan *plans.Plan) string {
 		return fmt.Sprintf("Needs %s before it can %s.", counted(open, "decision"), planAction(plan))
 	case plan.Empty() && plan.Revert != nil:
 		return "Nothing to do: the target holds nothing from plan " + plan.Revert.Plan + "."
+	case plan.Empty() && plan.LeavesHeadOut():
+		return "Nothing to write, but the target is behind: the source's newest versions cannot be translated."
 	case plan.Empty():
 		return "Nothing to do: the source has no version that the target lacks."
+	case plan.LeavesHeadOut():
+		return fmt.Sprintf("Ready to %s. The target will still be behind: the source's newest versions cannot be translated.", planAction(plan))
 	default:
 		return fmt.Sprintf("Ready to %s.", planAction(plan))
 	}
@@ -111,6 +115,12 @@ func planAction(plan *plans.Plan) string {
 		return fmt.Sprintf("remove the %s that plan %s wrote", counted(plan.Revert.Versions, "version"), plan.Revert.Plan)
 	case plan.Cutover != nil:
 		return "hand the table over to " + formatTitle(plan.Target.Format)
+	case plan.Target.Mends != nil && leaving+len(plan.Versions) == 0:
+		return "mend the target"
+	case plan.Target.Mends != nil && leaving == 0:
+		return "mend the target and " + write
+	case plan.Target.Erase && leaving+len(plan.Versions) == 0:
+		return "erase the files of retired versions"
 	case leaving > 0 && len(plan.Versions) == 0:
 		return "take " + counted(leaving, "version") + " out of the target"
 	case leaving > 0:
@@ -126,15 +136,25 @@ func planFacts(plan *plans.Plan) []labelled {
 	if location := plan.Source.Location; strings.HasPrefix(plan.Target.Table, "catalog:") && !strings.HasSuffix(plan.Source.Table, location) {
 		facts = append(facts, labelled{"Folder", location})
 	}
+	for _, catalog := range slices.Compact([]string{plan.Source.Catalog, plan.Target.Catalog}) {
+		if catalog != "" {
+			facts = append(facts, labelled{"Catalog", catalog})
+		}
+	}
 	for _, rewrite := range plan.Options.RewritePrefixes {
 		facts = append(facts, labelled{"Reads", rewrite.Old + " at " + rewrite.New})
 	}
-	if base := plan.Target.Base; base != nil && plan.Revert == nil && plan.Cutover == nil {
+	if base := plan.Target.Base; base != nil && base.Source != "" && plan.Revert == nil && plan.Cutover == nil {
 		facts = append(facts, labelled{"Continues", "from source version " + base.Source})
 	}
 	if n := len(plan.Versions); n > 0 {
 		first, last := plan.Versions[0], plan.Versions[n-1]
 		facts = append(facts, labelled{"History", fmt.Sprintf("%s (%s) to %s (%s)", first.Source, planTime(first.SourceTime), last.Source, planTime(last.SourceTime))})
+	}
+	for _, step := range plan.Writes {
+		if flaw, mends := strings.CutPrefix(step, plans.MendStep); mends {
+			facts = append(facts, labelled{"Mends", flaw})
+		}
 	}
 	facts = append(facts, omissionFacts(plan.Omitted)...)
 	return append(facts, readerSummary(plan.Target.Uses)...)

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -54,9 +55,28 @@ func versionTime(t time.Time) string {
 	return t.UTC().Format(history.TimeLayout)
 }
 
-// Headline gives the verdict's reason in a sentence.
+// Headline gives the verdict's reason, and what qualifies it.
 func (v verification) Headline() string {
+	headline := v.reason()
+	if v.VersionsBehind > 0 {
+		headline += " The target is " + v.lag() + "."
+	}
+	for _, caveat := range [][2]string{{"read-optimized", " That is Hudi's read-optimized view."}, {"head-inferred", " A head is a guess."}} {
+		if v.Verdict == verify.Identical && slices.ContainsFunc(v.Notes, func(n verify.Note) bool { return n.Code == caveat[0] }) {
+			headline += caveat[1]
+		}
+	}
+	return headline
+}
+
+func (v verification) lag() string {
+	return fmt.Sprintf("%s behind, by %s", counted(v.VersionsBehind, "version"), time.Duration(v.LagSeconds)*time.Second)
+}
+
+func (v verification) reason() string {
 	switch {
+	case v.Verdict == verify.Different && v.Differences[0].Kind == verify.KindFlaw:
+		return "No rows were found to differ, but the target has flaws."
 	case v.Verdict == verify.Different && v.Differences[0].Source == "":
 		return "The tables differ before the source's first version."
 	case v.Verdict == verify.Different && v.Scope == "latest":
@@ -98,6 +118,9 @@ func (v verification) Facts() []labelled {
 		{"Scope", v.Scope + ", paired by " + alignmentMeanings[v.Alignment]},
 		{"Coverage", fmt.Sprintf("%s compared, %s not; %s read, %s decoded", counted(v.VersionsCompared, "version"),
 			humanize.Comma(int64(len(v.Uncompared))), counted(v.FootersRead, "footer"), counted(v.FilesDecoded, "file"))},
+	}
+	if v.VersionsBehind > 0 {
+		facts = slices.Insert(facts, 0, labelled{"Lag", "the target is " + v.lag()})
 	}
 	if v.Plan != "" {
 		facts = append(facts, labelled{"Plan", v.Plan})

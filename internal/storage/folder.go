@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"strings"
+	"time"
 )
 
 // DeleteIfEmpty removes a local folder that holds nothing, and reports whether
@@ -32,6 +34,17 @@ func SyncFolder(dir string) error {
 		return nil
 	}
 	return syncDir(dir)
+}
+
+// Backdate sets the time of a local file, if it is there. Object stores cannot.
+func Backdate(location string, modified time.Time) error {
+	if !IsLocal(location) {
+		return nil
+	}
+	if err := os.Chtimes(location, modified, modified); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // CountLasting counts the files that are not temporary copies of a pointer

@@ -66,6 +66,19 @@ func Locate(ctx context.Context, store storage.Store, ref Ref) (Ref, error) {
 	return ref, nil
 }
 
+// served returns the metadata that a catalog hands to its clients, or nil if they read its file.
+func (r Ref) served(ctx context.Context) ([]byte, error) {
+	opened, name, err := r.inCatalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	server, ok := opened.Catalog.(catalog.Committer)
+	if !ok {
+		return nil, nil
+	}
+	return server.Served(ctx, name)
+}
+
 // tableFolder is the location, or the table's root if it is a metadata file.
 func tableFolder(location string) string {
 	if dir := storage.Dir(location); isIcebergMetadataFile(location) {

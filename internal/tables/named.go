@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/iceberg/icebergwrite"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
 )
@@ -35,7 +36,7 @@ func CheckRoot(source Ref, root string, rewrites []plans.Rewrite) error {
 		named = append(named, storage.Canonical(rewrite.New))
 	}
 	root = storage.Canonical(root)
-	if _, ours := storage.Relative(storage.Join(root, icebergFolder), place); ours || slices.Contains(named, root) {
+	if (icebergwrite.CatalogPlace{Homes: catalogHomes(root)}).Holds(place) || slices.Contains(named, root) {
 		return nil
 	}
 	return fmt.Errorf("%w: %s is said to have its root at %s, a folder that you did not name, and the target would be written there; give a folder as --target, or allow it with --rewrite-prefix %[3]s=%[3]s",

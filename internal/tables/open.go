@@ -23,6 +23,10 @@ type Options struct {
 	// Independent asks for the reading that shares least with the
 	// translator's, where a format has two. The verifier sets it.
 	Independent bool
+
+	// inCatalog means that a catalog named the table, and served is what it gives as the metadata.
+	inCatalog bool
+	served    []byte
 }
 
 // Open opens a table, detecting its format if the reference names none.
@@ -38,7 +42,12 @@ func Open(ctx context.Context, store storage.Store, ref Ref, options Options) (h
 	}
 	place := ref
 	if entry := ref.entry; entry != nil {
-		place = Ref{Format: entry.Format, Location: ref.place()}
+		place, options.inCatalog = Ref{Format: entry.Format, Location: ref.place()}, true
+		if options.Independent {
+			if options.served, err = ref.served(ctx); err != nil {
+				return nil, err
+			}
+		}
 	}
 	source, err := openPlace(ctx, DataStore(store, history.Table{Location: place.Location}, options), place, options)
 	if err != nil {

@@ -15,6 +15,9 @@ func openDelta(ctx context.Context, store storage.Store, location string, option
 	if err != nil {
 		return nil, err
 	}
+	if options.SourceTimezone == "" {
+		zone = nil
+	}
 	source, err := delta.Open(ctx, store, location, delta.Options{
 		UseCommitInfoTime: options.CommitTime == "commit-info",
 		Zone:              zone,

@@ -16,6 +16,7 @@ func init() { openers[history.Iceberg] = openIceberg }
 func openIceberg(ctx context.Context, store storage.Store, location string, options Options) (history.Source, error) {
 	source, err := iceberg.Open(ctx, store, location, iceberg.Options{
 		Ref: options.Ref, AuthorKey: options.AuthorKey, Rewriter: options.Rewriter(), Independent: options.Independent,
+		Current: options.inCatalog, Served: options.served,
 	})
 	if errors.Is(err, iceberg.ErrNoSuchRef) {
 		return nil, fmt.Errorf("%w: --ref: %w", plans.ErrUsage, err)

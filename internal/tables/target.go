@@ -3,6 +3,7 @@ package tables
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/xlate-tables/xlate/internal/delta/deltawrite"
 	"github.com/xlate-tables/xlate/internal/history"
@@ -31,7 +32,7 @@ func pathTarget(store storage.Store, ref Ref, sourceRoot string) (history.Target
 
 // TargetOf is Target for the translation of the table at sourceRoot, which is
 // spelled as its engines spell it. The reference may name a catalog's table.
-func TargetOf(ctx context.Context, store storage.Store, ref Ref, sourceRoot string) (history.Target, error) {
+func TargetOf(ctx context.Context, store storage.Store, ref Ref, sourceRoot string, options plans.Options) (history.Target, error) {
 	confined := confine(store, ref, storage.Canonical(sourceRoot))
 	if err := confined.CheckFolders(); err != nil {
 		return nil, err
@@ -47,8 +48,7 @@ func TargetOf(ctx context.Context, store storage.Store, ref Ref, sourceRoot stri
 	store.Admit(sourceRoot, storage.Access{})
 	switch ref.Format {
 	case history.Iceberg:
-		store.Admit(storage.Join(sourceRoot, icebergFolder), opened.Access)
-		return icebergIn(store, opened, name, sourceRoot), nil
+		return icebergIn(ctx, store, opened, name, sourceRoot, options)
 	case history.Delta:
 		return deltaIn(store, opened, name, sourceRoot)
 	default:
@@ -66,7 +66,7 @@ func confine(store storage.Store, ref Ref, sourceRoot string) *storage.Confined 
 	case ref.Format == history.Delta:
 		return storage.Confine(store, root, deltawrite.Folders(root)...)
 	case IsCatalog(ref.Location):
-		return storage.Confine(store, root, beside)
+		return storage.Confine(store, root, catalogHomes(root)...)
 	default:
 		return storage.Confine(store, root, storage.Join(ref.Location, "metadata"))
 	}
@@ -74,6 +74,18 @@ func confine(store storage.Store, ref Ref, sourceRoot string) *storage.Confined 
 
 // icebergFolder starts with an underscore, so vacuums spare it.
 const icebergFolder = "_iceberg"
+
+// catalogHomes are the folders that hold catalogs' tables over a source. New
+// ones go beside a path-based target's folder, which an engine may drop whole.
+func catalogHomes(sourceRoot string) []string {
+	return []string{storage.Join(sourceRoot, icebergFolder+"_catalogs"), storage.Join(sourceRoot, icebergFolder)}
+}
+
+// RootAround returns the root of the source in which a target at a location lies by default.
+func RootAround(location string) string {
+	root, _, _ := strings.Cut(location, "/"+icebergFolder)
+	return root
+}
 
 // DefaultTarget is where a source's translation goes unless the user says otherwise.
 func DefaultTarget(source history.Table, to history.Format) Ref {

@@ -11,24 +11,42 @@ import (
 	"github.com/xlate-tables/xlate/internal/iceberg/icebergwrite"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/plans"
 )
 
 func icebergAt(store storage.Store, location, sourceRoot string) history.Target {
 	return icebergwrite.NewSpelledTarget(store, location, sourceRoot)
 }
 
-func icebergIn(store storage.Store, opened *catalog.Opened, name catalog.Name, sourceRoot string) history.Target {
-	home := storage.Join(sourceRoot, icebergFolder)
-	return namedIceberg{icebergwrite.NewCatalogTarget(store, opened.Catalog, name, sourceRoot, home), store, opened.Catalog, name, storage.Canonical(home)}
+func icebergIn(ctx context.Context, store storage.Store, opened *catalog.Opened, name catalog.Name, sourceRoot string, options plans.Options) (history.Target, error) {
+	identity, err := opened.Identity(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	place := icebergwrite.CatalogPlace{
+		Root: sourceRoot, Homes: catalogHomes(sourceRoot), Catalog: identity, AtRoot: options.CatalogLocation == plans.CatalogLocationSource,
+	}
+	for _, home := range place.Homes {
+		store.Admit(home, opened.Access)
+	}
+	return namedIceberg{icebergwrite.NewCatalogTarget(store, opened.Catalog, name, place), store, opened, name, place}, nil
 }
 
 // namedIceberg is a catalog's table, whose files stay where they are when it is renamed.
 type namedIceberg struct {
 	*icebergwrite.CatalogTarget
 	store   storage.Store
-	catalog catalog.Catalog
+	catalog *catalog.Opened
 	name    catalog.Name
-	home    string
+	place   icebergwrite.CatalogPlace
+}
+
+// Obstacle implements history.Obstructed.
+func (t namedIceberg) Obstacle() string {
+	if t.catalog.HeadOnly {
+		return fmt.Sprintf("The catalog of %s is Nessie, which serves only a table's newest snapshot, so its readers would get no history. Use a path or another catalog as the target.", t.name)
+	}
+	return ""
 }
 
 // Revert implements history.Reverter. Where the name is free, the plan's files
@@ -51,7 +69,7 @@ func (t namedIceberg) refuseRenamed(ctx context.Context, plan string) error {
 	} else if err != nil {
 		return err
 	}
-	return parallel.Each(ctx, t.store.Parallelism(t.home), len(entries), func(ctx context.Context, i int) (err error) {
+	return parallel.Each(ctx, t.store.Parallelism(t.place.Root), len(entries), func(ctx context.Context, i int) (err error) {
 		entry := &entries[i]
 		if entry.Format == history.Iceberg && entry.Metadata == "" {
 			if entry, err = t.catalog.Load(ctx, entry.Name); errors.Is(err, catalog.ErrNoTable) || errors.Is(err, storage.ErrDenied) {
@@ -61,7 +79,7 @@ func (t namedIceberg) refuseRenamed(ctx context.Context, plan string) error {
 			}
 		}
 		file := storage.Canonical(entry.Metadata)
-		if _, beside := storage.Relative(t.home, file); !beside {
+		if !t.place.Holds(file) {
 			return nil
 		}
 		data, err := t.store.Read(ctx, file)

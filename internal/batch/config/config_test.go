@@ -90,7 +90,7 @@ tables:
 
 func TestEveryOptionReachesTheFingerprint(t *testing.T) {
 	values := map[string]string{
-		"target": "/t", "accept": "table-moved", "iceberg-version": "3", "column-mapping": "id", "footers": "all", "rewrite-prefix": "/a=/b",
+		"target": "/t", "accept": "table-moved", "iceberg-version": "3", "column-mapping": "id", "footers": "all", "catalog-location": "source", "rewrite-prefix": "/a=/b",
 		"commit-time": "commit-info", "source-timezone": "Asia/Tokyo", "author-key": "k", "ref": "audit", "merge-on-read": "read-optimized",
 		"keep-meta-columns": "yes", "by": "b", "reason": "r", "since": "3 days ago", "last": "2", "prune": "on", "readers": "trino",
 		"allow-millis-timestamps": "true", "cutover": "true", "retain": "90d", "open-to-writers": "true",

@@ -20,6 +20,8 @@ type REST struct {
 	Fail func(commit int) (fails, lands bool)
 	// OwnClock logs snapshots at the present.
 	OwnClock bool
+	// HeadOnly serves only the newest snapshot, as Nessie does, and Nessie says so in the configuration.
+	HeadOnly, Nessie bool
 	commits  int
 }
 
@@ -52,6 +54,8 @@ func (s *REST) answer(r *http.Request) (int, document) {
 		return http.StatusConflict, document{"error": document{"type": "AlreadyExistsException"}}
 	case request.File != "":
 		s.entry = request.File
+	case s.Nessie && strings.HasSuffix(r.URL.Path, "/config"):
+		return status, document{"overrides": document{"nessie.is-nessie-catalog": "true"}}
 	case !strings.HasSuffix(r.URL.Path, "/orders"):
 		return status, document{}
 	case s.entry == "":
@@ -64,6 +68,11 @@ func (s *REST) answer(r *http.Request) (int, document) {
 	}
 	m, err := readMetadata(s.entry)
 	check(s.t, err)
+	for _, list := range []string{"snapshots", "snapshot-log"} {
+		if all, _ := m[list].([]any); s.HeadOnly && len(all) > 0 {
+			m[list] = all[len(all)-1:]
+		}
+	}
 	return status, document{"metadata-location": s.entry, "metadata": m}
 }
 
@@ -127,6 +136,8 @@ func (s *REST) update(m, update document) (known bool) {
 		id := update["snapshot-id"]
 		m["current-snapshot-id"], m["refs"] = id, document{"main": document{"type": "branch", "snapshot-id": id}}
 		add("snapshot-log", document{"snapshot-id": id, "timestamp-ms": m["last-updated-ms"]})
+	case "set-location":
+		m["location"] = update["location"]
 	case "set-properties":
 		maps.Copy(m["properties"].(document), update["updates"].(document))
 	case "remove-properties":

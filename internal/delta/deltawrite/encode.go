@@ -3,7 +3,6 @@ package deltawrite
 import (
 	"fmt"
 	"math"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
@@ -11,12 +10,10 @@ import (
 	"unique"
 
 	"github.com/xlate-tables/xlate/internal/history"
-	"github.com/xlate-tables/xlate/internal/storage"
 )
 
 // addEncoder spells out added files under one schema.
 type addEncoder struct {
-	root      string
 	schema    *history.Schema
 	partition []*history.Field
 	columns   []statsColumn
@@ -24,41 +21,10 @@ type addEncoder struct {
 	slots     map[string]int // of a key among them
 }
 
-func newAddEncoder(root string, schema *history.Schema) *addEncoder {
-	e := &addEncoder{root: root, schema: schema, partition: partitionFields(schema), slots: map[string]int{}}
+func newAddEncoder(schema *history.Schema) *addEncoder {
+	e := &addEncoder{schema: schema, partition: partitionFields(schema), slots: map[string]int{}}
 	e.columns = e.statsColumns(schema.Fields, false)
 	return e
-}
-
-// logPath returns a location as a URI, relative if it lies in the table.
-func (e *addEncoder) logPath(location string) string {
-	if relative, ok := storage.Relative(e.root, location); ok {
-		if isPlain(relative) {
-			return relative
-		}
-		// A colon would make what precedes it a scheme.
-		return strings.ReplaceAll(escapePath(relative), ":", "%3A")
-	}
-	scheme, rest := storage.SplitScheme(location)
-	if scheme == "" {
-		return "file:///" + escapePath(strings.TrimPrefix(location, "/"))
-	}
-	return scheme + ":" + escapePath(rest)
-}
-
-// isPlain reports whether a path has only the usual characters, which need no escaping.
-func isPlain(path string) bool {
-	for _, c := range []byte(path) {
-		if (c|0x20 < 'a' || c|0x20 > 'z') && (c < '-' || c > '9') && c != '_' && c != '=' {
-			return false
-		}
-	}
-	return true
-}
-
-// escapePath also escapes "+", which some readers take for a space.
-func escapePath(path string) string {
-	return strings.ReplaceAll((&url.URL{Path: path}).EscapedPath(), "+", "%2B")
 }
 
 func (e *addEncoder) partitionValues(file *history.File) (string, error) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parallel"
 )
@@ -22,6 +23,7 @@ const groupSize = 256
 // group is the encoded form of some of a version's added files.
 type group struct {
 	records []*record
+	keys    []string // of the records, in the live set
 	scratch *scratch
 	// unchanged lists the files that return just as the log has them.
 	unchanged []string
@@ -66,11 +68,11 @@ func (w *writer) appendFiles(ctx context.Context, data []byte, v *history.Versio
 	}
 	for _, g := range groups {
 		data = append(data, g.scratch.lines...)
-		for _, r := range g.records {
-			if old := w.files.records[r.path]; old != nil {
+		for i, r := range g.records {
+			if old := w.files.records[g.keys[i]]; old != nil {
 				return nil, fmt.Errorf("the source lists %s twice, which a Delta table cannot; remove one listing from the source", r.path)
 			}
-			w.files.put(r, g.scratch.stats[r.stats.start:r.stats.end])
+			w.files.put(g.keys[i], r, g.scratch.stats[r.stats.start:r.stats.end])
 		}
 		scratches.Put(g.scratch)
 		w.actionsSinceCheckpoint += len(g.records)
@@ -85,7 +87,7 @@ func (w *writer) appendFiles(ctx context.Context, data []byte, v *history.Versio
 func (w *writer) leaving(ctx context.Context, v *history.Version, needAll bool) (map[string]*record, error) {
 	paths := make([]string, len(v.Removed))
 	for i, file := range v.Removed {
-		paths[i] = w.encoder.logPath(file.Path)
+		paths[i] = delta.LogPath(w.root, file.Path)
 		needAll = needAll || w.files.records[paths[i]] == nil
 	}
 	if needAll || v.Whole {
@@ -124,11 +126,12 @@ func (w *writer) encodeGroups(ctx context.Context, files []*history.File, leavin
 func (w *writer) encodeGroup(ctx context.Context, files []*history.File, leaving map[string]*record, dataChange bool) (group, error) {
 	room := scratches.Get().(*scratch)
 	room.lines, room.stats = room.lines[:0], room.stats[:0]
-	g := group{scratch: room, records: make([]*record, 0, len(files))}
+	g := group{scratch: room, records: make([]*record, 0, len(files)), keys: make([]string, 0, len(files))}
 	var vectors vectorFile
 	var partition string
 	for i, file := range files {
-		r := &record{path: w.encoder.logPath(file.Path), size: file.Size, modified: w.time.UnixMilli()}
+		key := delta.LogPath(w.root, file.Path)
+		r := &record{path: key, size: file.Size, modified: w.time.UnixMilli()}
 		var err error
 		if i == 0 || !slices.Equal(file.Partition, files[i-1].Partition) {
 			if partition, err = w.encoder.partitionValues(file); err != nil {
@@ -136,18 +139,22 @@ func (w *writer) encodeGroup(ctx context.Context, files []*history.File, leaving
 			}
 		}
 		r.partition = partition
-		old := leaving[r.path]
+		old := leaving[key]
+		if old != nil {
+			r.path = old.path // a file keeps its spelling for as long as it is live
+		}
 		if r.vector, err = w.vectorOf(ctx, file, old, &vectors); err != nil {
 			return g, err
 		}
 		// Most equality deletes leave most files as they were.
 		if dataChange && old != nil && old.vector == r.vector && old.size == r.size && samePartition(old.partition, r.partition) {
-			g.unchanged = append(g.unchanged, r.path)
+			g.unchanged = append(g.unchanged, key)
 			continue
 		}
 		r.stats.start = int32(len(room.stats)) // in the scratch, until the record is put
 		room.stats = w.encoder.appendStats(room.stats, file, r.vector != nil, room)
-		r.stats.end, g.records = int32(len(room.stats)), append(g.records, r)
+		r.stats.end = int32(len(room.stats))
+		g.records, g.keys = append(g.records, r), append(g.keys, key)
 	}
 	if err := vectors.stage(ctx, w.store, w.root, w.commit.Plan); err != nil {
 		return g, err
@@ -182,10 +189,10 @@ func (w *writer) appendRemoves(data []byte, leaving map[string]*record, groups [
 			delete(leaving, path)
 		}
 		// A commit may not both remove and add one file with one vector. The add replaces it.
-		for _, r := range g.records {
-			if old := leaving[r.path]; old != nil && old.vector == r.vector {
-				delete(leaving, r.path)
-				w.files.remove(r.path)
+		for i, key := range g.keys {
+			if old := leaving[key]; old != nil && old.vector == g.records[i].vector {
+				delete(leaving, key)
+				w.files.remove(key)
 			}
 		}
 	}

@@ -32,6 +32,8 @@ type vector struct {
 // liveSet is the table's live files. Those that the target had before this run
 // are read only when needed, so that appending costs nothing for them.
 type liveSet struct {
+	root string
+	// records are keyed by delta.LogPath, which an old record's own path may not be.
 	records map[string]*record
 	added   int64
 	stats   *statsStore
@@ -41,9 +43,9 @@ type liveSet struct {
 	removed map[string]bool
 }
 
-func (s *liveSet) put(r *record, stats []byte) {
+func (s *liveSet) put(key string, r *record, stats []byte) {
 	s.added++
-	r.order, r.stats, s.records[r.path] = s.added, s.stats.keep(r.path, stats), r
+	r.order, r.stats, s.records[key] = s.added, s.stats.keep(r.path, stats), r
 }
 
 func (s *liveSet) remove(path string) {
@@ -76,7 +78,7 @@ func (s *liveSet) load(ctx context.Context, parallelism int, modified int64) err
 	if log == nil {
 		return nil
 	}
-	before, first := &liveSet{records: map[string]*record{}, stats: s.stats}, int64(0)
+	before, first := &liveSet{root: s.root, records: map[string]*record{}, stats: s.stats}, int64(0)
 	if checkpoint := log.CheckpointAtOrBefore(log.Head()); checkpoint != nil {
 		actions, err := log.ReadCheckpoint(ctx, checkpoint, delta.WithStats)
 		if err != nil {
@@ -104,6 +106,8 @@ func (s *liveSet) load(ctx context.Context, parallelism int, modified int64) err
 	return nil
 }
 
+func sameVector(a, b *vector) bool { return a == b || a != nil && b != nil && a.Vector == b.Vector }
+
 func recordOf(action *delta.FileAction) *record {
 	r := &record{path: action.Path, partition: cmp.Or(action.PartitionValues, "{}"), size: action.Size}
 	if action.Vector != nil {
@@ -115,12 +119,12 @@ func recordOf(action *delta.FileAction) *record {
 // replay applies a commit of ours, which has its removes before its adds.
 func (s *liveSet) replay(actions []delta.FileAction, modified int64) {
 	for i := range actions {
-		if action := &actions[i]; action.Remove {
-			s.remove(action.Path)
-		} else {
-			r := recordOf(action)
+		r, key := recordOf(&actions[i]), delta.Respell(s.root, actions[i].Path)
+		if !actions[i].Remove {
 			r.modified = modified
-			s.put(r, action.StatsJSON())
+			s.put(key, r, actions[i].StatsJSON())
+		} else if live := s.records[key]; live != nil && live.path == r.path && sameVector(live.vector, r.vector) {
+			s.remove(key)
 		}
 	}
 }

@@ -23,9 +23,6 @@ const (
 	PartitionOnlyProperty = "xlate.partition-only-columns"
 )
 
-// MaxColumnIDProperty is the highest column id that a mapped table has had.
-const MaxColumnIDProperty = "delta.columnMapping.maxColumnId"
-
 // Retention is how long a target keeps its log and its removed files. With the
 // default of a week, back-dated versions could not be read, and VACUUM would
 // delete the source's metadata.
@@ -46,6 +43,19 @@ var ownProperties = map[string]string{
 	logRetentionProperty:               Retention,
 	logCleanupProperty:                 "false",
 	"delta.dataSkippingNumIndexedCols": "-1",
+}
+
+// Properties returns those that a writer sets of itself, so that a plan can list them.
+func Properties(protocol history.Protocol, newTable bool) map[string]string {
+	properties := map[string]string{}
+	if newTable {
+		properties = maps.Clone(ownProperties)
+	}
+	if slices.Contains(protocol.Features, "deletionVectors") {
+		// Without this, Trino ignores the vectors in a checkpoint and returns deleted rows.
+		properties["delta.enableDeletionVectors"] = "true"
+	}
+	return properties
 }
 
 // BaseFeatures are the table features of every target. They bind only writers.
@@ -70,12 +80,10 @@ func (w *writer) metadataAction(schema *history.Schema) (*delta.Metadata, error)
 		m.ID, m.Name, m.Description, m.CreatedTime = w.metadata.ID, w.metadata.Name, w.metadata.Description, w.metadata.CreatedTime
 		maps.Copy(m.Configuration, w.metadata.Configuration)
 	}
+	earlierID, _ := strconv.Atoi(m.Configuration[delta.MaxColumnIDProperty])
 	maps.Copy(m.Configuration, w.commit.Properties)
-	if slices.Contains(w.commit.Protocol.Features, "deletionVectors") {
-		// Without this, Trino ignores the vectors in a checkpoint and returns deleted rows.
-		m.Configuration["delta.enableDeletionVectors"] = "true"
-	}
-	setColumnMapping(m.Configuration, schema)
+	maps.Copy(m.Configuration, Properties(w.commit.Protocol, false))
+	setColumnMapping(m.Configuration, schema, earlierID)
 	for _, field := range partitionFields(schema) {
 		m.PartitionColumns = append(m.PartitionColumns, field.Name)
 	}
@@ -91,13 +99,14 @@ func (w *writer) metadataAction(schema *history.Schema) (*delta.Metadata, error)
 }
 
 // setColumnMapping turns mapping on for a schema whose fields have ids.
-func setColumnMapping(configuration map[string]string, schema *history.Schema) {
-	highest, _ := strconv.Atoi(configuration[MaxColumnIDProperty])
+func setColumnMapping(configuration map[string]string, schema *history.Schema, earlierID int) {
+	highest, _ := strconv.Atoi(configuration[delta.MaxColumnIDProperty])
+	mapped := false
 	for column := range schema.Columns() {
-		highest = max(highest, int(column.ID))
+		highest, mapped = max(highest, earlierID, int(column.ID)), mapped || column.HasID
 	}
-	if highest > 0 {
-		configuration[delta.ColumnMappingProperty], configuration[MaxColumnIDProperty] = string(schema.Lookup), strconv.Itoa(highest)
+	if mapped {
+		configuration[delta.ColumnMappingProperty], configuration[delta.MaxColumnIDProperty] = string(schema.Lookup), strconv.Itoa(highest)
 	}
 }
 
@@ -157,7 +166,7 @@ func (n narrowTypes) fieldMetadata(field history.Field) object {
 	if field.Doc != "" {
 		metadata["comment"] = field.Doc
 	}
-	if field.ID != 0 {
+	if field.HasID {
 		metadata["delta.columnMapping.id"], metadata["delta.columnMapping.physicalName"] = field.ID, field.Physical
 	}
 	if changes := n.typeChanges(field, ""); len(changes) > 0 {

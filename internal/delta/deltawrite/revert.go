@@ -69,7 +69,7 @@ func (t *Target) survivor(ctx context.Context, log *delta.Log, revert history.Re
 			return 0, builtOn // the log was cleaned up
 		case err != nil:
 			return 0, err
-		case token(version, commit.Info) == revert.Before:
+		case strings.HasPrefix(revert.Before, strconv.FormatInt(version, 10)+"-"): // a mend may have changed the token's hash
 			return version, nil
 		case commit.Info == nil || commit.Info.Text[history.StampPlan] != revert.Plan:
 			return 0, builtOn

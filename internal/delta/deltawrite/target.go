@@ -39,9 +39,17 @@ func New(store storage.Store, root string) *Target {
 // Ref implements history.Target.
 func (t *Target) Ref() string { return string(history.Delta) + ":" + t.root }
 
+// Folder implements history.Target.
+func (t *Target) Folder() string { return t.root }
+
 // State implements history.Target.
 func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 	log, head, err := t.readHead(ctx)
+	if log != nil && (head != nil || errors.Is(err, history.ErrDamaged)) {
+		if remnant, err := t.remnant(ctx, log, head); remnant != nil || err != nil {
+			return remnant, err
+		}
+	}
 	if head == nil {
 		return nil, err
 	}
@@ -69,10 +77,7 @@ func (t *Target) readHead(ctx context.Context) (*delta.Log, *delta.Actions, erro
 		return log, nil, err
 	}
 	head, err := log.ReadHead(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	return log, head, nil
+	return log, head, err
 }
 
 // readHeadAt fails unless the table still stands where a state found it.
@@ -133,10 +138,14 @@ func (t *Target) Sweep(ctx context.Context) {
 
 // Begin implements history.Target.
 func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writer, error) {
-	if len(commit.Drop)+len(commit.Retire) > 0 {
-		return nil, errors.New("versions cannot be taken out of a Delta log")
+	if len(commit.Drop) > 0 {
+		return nil, errors.New("a Delta log cannot take back its newest versions")
 	}
-	w := &writer{Target: t, commit: commit, outbox: outbox{spare: make(chan []byte, 8)}, files: &liveSet{records: map[string]*record{}, stats: newStatsStore(t.statsBudget)}}
+	commit, err := t.prepare(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	w := t.newWriter(commit)
 	if commit.Base == nil {
 		return w, nil
 	}
@@ -144,12 +153,44 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 	if err != nil {
 		return nil, err
 	}
-	w.version, w.time, w.protocol, w.metadata = log.Head()+1, commit.Base.Head.Time, head.Protocol, head.Metadata
-	w.partitionedBy, w.encoder = partitionNames(commit.Base.Schema), newAddEncoder(t.root, commit.Base.Schema)
-	w.ownsHead, w.checkpointed = commit.Base.Head.Stamps[history.StampPlan] == commit.Plan, len(log.Checkpoints) > 0
+	w.resume(log, head)
+	// Once engines write to the table, our checkpoints would lack their tombstones.
+	w.ownsHead = commit.Base.Head.Stamps[history.StampPlan] == commit.Plan && commit.Base.Properties[history.PropertyCutover] == ""
+	return w, nil
+}
+
+// prepare does what comes before a commit's versions, and returns it with the base that they then have.
+func (t *Target) prepare(ctx context.Context, commit history.Commit) (history.Commit, error) {
+	if commit.Base != nil && commit.Base.Remnant {
+		commit.Base = nil
+		return commit, t.clearRemnant(ctx)
+	}
+	if commit.Mends == nil && len(commit.Retire) == 0 {
+		return commit, nil
+	}
+	err := t.mend(ctx, commit)
+	if err == nil {
+		commit.Base, err = t.State(ctx)
+	}
+	if err == nil && (commit.Base == nil || commit.Base.Head.Stamps[history.StampPlan] != commit.Plan || commit.Base.Head.Stamps[history.StampMend] == "") {
+		err = fmt.Errorf("%s: another writer has committed: %w", t.root, fs.ErrExist)
+	}
+	return commit, err
+}
+
+func (t *Target) newWriter(commit history.Commit) *writer {
+	files := &liveSet{root: t.root, records: map[string]*record{}, stats: newStatsStore(t.statsBudget)}
+	return &writer{Target: t, commit: commit, outbox: outbox{spare: make(chan []byte, 8)}, files: files}
+}
+
+// resume puts the writer at the head of a log.
+func (w *writer) resume(log *delta.Log, head *delta.Actions) {
+	w.version, w.time = log.Head()+1, w.commit.Base.Head.Time
+	w.protocol, w.metadata = head.Protocol, head.Metadata
+	w.partitionedBy, w.encoder = partitionNames(w.commit.Base.Schema), newAddEncoder(w.commit.Base.Schema)
 	w.files.base, w.files.removed = log, map[string]bool{}
-	if w.commitsSinceCheckpoint = int(w.version); w.checkpointed {
+	w.commitsSinceCheckpoint, w.checkpointed = int(w.version), len(log.Checkpoints) > 0
+	if w.checkpointed {
 		w.commitsSinceCheckpoint = int(log.Head() - log.Checkpoints[len(log.Checkpoints)-1].Version)
 	}
-	return w, nil
 }

@@ -49,7 +49,7 @@ func (w *writer) Write(ctx context.Context, v *history.Version) (string, error) 
 	data := w.commitInfo(v, true)
 	var err error
 	if w.encoder == nil || w.encoder.schema != v.Schema {
-		w.encoder = newAddEncoder(w.root, v.Schema)
+		w.encoder = newAddEncoder(v.Schema)
 		data, err = w.appendDefinition(data, v.Schema)
 	}
 	if err == nil {
@@ -127,6 +127,17 @@ func sameMetadata(a, b *delta.Metadata) bool {
 
 // Publish implements history.Writer.
 func (w *writer) Publish(ctx context.Context) error {
+	err := w.publish(ctx)
+	if err == nil && w.commit.Erase {
+		err = w.trim(ctx)
+	}
+	if err == nil && w.commit.BlankStamps {
+		err = w.blankStamps(ctx)
+	}
+	return err
+}
+
+func (w *writer) publish(ctx context.Context) error {
 	// A checkpoint costs every live file, which a small run should not pay each time.
 	if w.ownsHead && (w.commitsSinceCheckpoint >= headCheckpointInterval || !w.checkpointed) {
 		if err := w.checkpoint(ctx); err != nil {

@@ -128,8 +128,8 @@ func TestPathsAreEscapedOnce(t *testing.T) {
 	table := newTable(t)
 	outside := table.file("", history.Value{})
 	outside[0].Path = "/else where/f"
-	table.commit(history.Version{Added: append(table.file("p=a%2Fb c+d:#?/é", history.Value{}), outside...)})
-	for _, want := range []string{`"p=a%252Fb%20c%2Bd%3A%23%3F/%C3%A9"`, `"file:///else%20where/f"`, `{"p":null}`} {
+	table.commit(history.Version{Added: append(table.file("p=a%2Fb c+d#?/é:", history.Value{}), outside...)})
+	for _, want := range []string{`"p=a%252Fb%20c+d%23%3F/é:"`, `"file:/else%20where/f"`, `{"p":null}`} {
 		if !strings.Contains(table.text(0), want) {
 			t.Errorf("want %s in\n%s", want, table.text(0))
 		}

@@ -2,7 +2,9 @@ package icebergwrite
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,24 +23,48 @@ import (
 
 const metadataPathProperty = "write.metadata.path"
 
-// CatalogTarget is an Iceberg table that a catalog owns. Its location is the
-// source's root, so that the credentials which the catalog vends reach the data.
+// CatalogTarget is an Iceberg table that a catalog owns.
 type CatalogTarget struct {
 	SpelledTarget
 	entry *catalogPointer
-	// home holds a folder for each catalog table over the source.
-	home string
+	place CatalogPlace
+}
+
+// CatalogPlace says where a catalog's table over a source has its files.
+type CatalogPlace struct {
+	// Root is the source's.
+	Root string
+	// Homes are the folders below which the table's own may lie. A new table's is in the first.
+	Homes []string
+	// Catalog is the catalog's identity. Two catalogs' tables of one name get two folders.
+	Catalog string
+	// AtRoot gives a new table Root as its location, for the credentials that a
+	// catalog vends. Otherwise that is its own folder, which engines delete with it.
+	AtRoot bool
+}
+
+// Holds reports whether a canonical location lies below one of the homes.
+func (p CatalogPlace) Holds(location string) bool {
+	return slices.ContainsFunc(p.Homes, func(home string) bool {
+		below, inside := storage.Relative(storage.Canonical(home), location)
+		return inside && !strings.Contains("/"+below+"/", "/../")
+	})
 }
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
-// NewCatalogTarget returns a catalog's table over the files below root.
-func NewCatalogTarget(store storage.Store, owner catalog.Catalog, name catalog.Name, root, home string) *CatalogTarget {
-	folder := unsafeInName.ReplaceAllString(strings.Join(name.Namespace, "_"), "_") + "." + unsafeInName.ReplaceAllString(name.Table, "_")
-	target := &Target{store: store, location: root, dir: storage.Join(home, folder, "metadata")}
+// NewCatalogTarget returns a catalog's table over a source's files.
+func NewCatalogTarget(store storage.Store, owner catalog.Catalog, name catalog.Name, place CatalogPlace) *CatalogTarget {
+	readable := unsafeInName.ReplaceAllString(strings.Join(name.Namespace, "_"), "_") + "." + unsafeInName.ReplaceAllString(name.Table, "_")
+	distinct := sha256.Sum256([]byte(place.Catalog + " " + name.String()))
+	folder := storage.Join(place.Homes[0], fmt.Sprintf("%s-%.4x", readable, distinct))
+	target := &Target{store: store, location: place.Root, dir: storage.Join(folder, "metadata")}
+	if !place.AtRoot {
+		target.newLocation = folder
+	}
 	entry := &catalogPointer{target: target, catalog: owner, name: name}
 	target.pointer = entry
-	return &CatalogTarget{SpelledTarget{target, root}, entry, storage.Canonical(home)}
+	return &CatalogTarget{SpelledTarget{target, place.Root}, entry, place}
 }
 
 // State implements history.Target.
@@ -55,8 +81,8 @@ func (t *CatalogTarget) State(ctx context.Context) (*history.TargetState, error)
 		return nil, t.entry.catalog.CheckNamespace(ctx, t.entry.name)
 	}
 	// A table that was renamed keeps its folder.
-	dir := t.loaded.Properties[metadataPathProperty]
-	if below, ours := storage.Relative(t.home, storage.Canonical(dir)); ours && !strings.Contains("/"+below+"/", "/../") {
+	dir := cmp.Or(t.loaded.Properties[metadataPathProperty], storage.Join(t.loaded.Location, "metadata"))
+	if t.place.Holds(storage.Canonical(dir)) {
 		t.dir = storage.Respell(storage.Canonical(dir), dir)
 	} else if len(state.Issues) == 0 && state.Head.Stamps[history.StampSourceVersion] == "" {
 		state.Issues = append(state.Issues, taken)
@@ -69,7 +95,7 @@ func (t *CatalogTarget) Steps() []string {
 	if t.entry.registered {
 		return nil
 	}
-	return []string{fmt.Sprintf("Registers the table as %s, with the location %s and its metadata in %s.", t.Ref(), t.location, t.dir)}
+	return []string{fmt.Sprintf("Registers the table as %s, with the location %s and its metadata in %s.", t.Ref(), cmp.Or(t.newLocation, t.location), t.dir)}
 }
 
 // OnlyAppends reports whether the catalog writes the metadata itself, so that
@@ -85,13 +111,18 @@ func (t *CatalogTarget) Begin(ctx context.Context, commit history.Commit) (histo
 	if serverWrites && len(commit.Drop)+len(commit.Retire) > 0 {
 		return nil, t.entry.beyondREST("take snapshots out and go on with past times")
 	}
+	if _, own := storage.Relative(t.place.Homes[0], t.dir); commit.Erase && !own && t.loaded != nil {
+		if err := t.refuseSharedFolder(ctx, t.loaded.metadata, t.loaded.file); err != nil {
+			return nil, err
+		}
+	}
 	w, spell, err := t.begin(ctx, commit)
 	switch {
 	case err != nil:
 		return nil, err
-	case commit.Base == nil:
+	case commit.Base == nil && t.place.AtRoot:
 		w.table.Properties[metadataPathProperty] = t.dir
-	case serverWrites:
+	case commit.Base != nil && serverWrites:
 		t.entry.moments = map[int64]moment{}
 		return history.WithPaths(&recordingWriter{writer: w, moments: t.entry.moments}, spell), nil
 	}
@@ -127,7 +158,7 @@ func (t *CatalogTarget) Revert(ctx context.Context, revert history.Revert) (hist
 	if revert.Before != "" {
 		return removed, nil
 	}
-	for _, dir := range []string{t.dir, storage.Dir(t.dir), t.home} {
+	for dir := storage.Canonical(t.dir); dir != storage.Canonical(t.place.Root); dir = storage.Dir(dir) {
 		if empty, err := storage.DeleteIfEmpty(ctx, t.store, dir); !empty {
 			return removed, err
 		}

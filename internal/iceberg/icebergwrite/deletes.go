@@ -23,9 +23,6 @@ const (
 	rowPositionID = 2147483645
 )
 
-// vectorsPerFile keeps a Puffin file's footer small.
-const vectorsPerFile = 1024
-
 var positionDeleteSchema = parquet.NewSchema("table", parquet.Group{
 	"file_path": parquet.FieldID(parquet.Encoded(parquet.String(), &parquet.RLEDictionary), filePathID),
 	"pos":       parquet.FieldID(parquet.Encoded(parquet.Leaf(parquet.Int64Type), &parquet.Plain), positionID),
@@ -46,18 +43,13 @@ func (w *writer) writeDeletes(ctx context.Context, files []*history.File) ([]ent
 		entries[i] = w.newEntry(file)
 		entries[i].dataFile, entries[i].rows, entries[i].stats = file.Path, int64(positions[i].GetCardinality()), nil
 	}
-	if w.table.FormatVersion < 3 {
-		return entries, parallel.Each(ctx, runtime.GOMAXPROCS(0), len(files), func(_ context.Context, i int) error {
-			return w.writePositionDeletes(w.files.name(w.set.sequence, fmt.Sprintf("deletes-%d.parquet", i)), &entries[i], positions[i])
-		})
+	write, extension := w.writePositionDeletes, "parquet"
+	if w.table.FormatVersion >= 3 {
+		write, extension = w.writeVector, "puffin"
 	}
-	for start := 0; start < len(entries); start += vectorsPerFile {
-		end := min(start+vectorsPerFile, len(entries))
-		if err := w.writeVectors(w.files.name(w.set.sequence, fmt.Sprintf("deletes-%d.puffin", start)), entries[start:end], positions[start:end]); err != nil {
-			return nil, err
-		}
-	}
-	return entries, nil
+	return entries, parallel.Each(ctx, runtime.GOMAXPROCS(0), len(files), func(_ context.Context, i int) error {
+		return write(w.files.name(w.set.sequence, fmt.Sprintf("deletes-%d.%s", i, extension)), &entries[i], positions[i])
+	})
 }
 
 func (w *writer) writePositionDeletes(location string, e *entry, positions *roaring64.Bitmap) error {
@@ -93,7 +85,13 @@ func (w *writer) writePositionDeletes(location string, e *entry, positions *roar
 	return nil
 }
 
-func (w *writer) writeVectors(location string, entries []entry, positions []*roaring64.Bitmap) error {
+// writeVector gives each vector a Puffin file of its own. Iceberg's expiry
+// deletes the whole file of a vector that was replaced.
+func (w *writer) writeVector(location string, e *entry, positions *roaring64.Bitmap) error {
+	frame, err := deletionvector.Encode(positions)
+	if err != nil {
+		return err
+	}
 	var file bytes.Buffer
 	out, err := puffin.NewWriter(&file)
 	if err == nil {
@@ -102,27 +100,18 @@ func (w *writer) writeVectors(location string, entries []entry, positions []*roa
 	if err != nil {
 		return err
 	}
-	for i := range entries {
-		e := &entries[i]
-		frame, err := deletionvector.Encode(positions[i])
-		if err != nil {
-			return err
-		}
-		blob, err := out.AddBlob(puffin.BlobMetadataInput{
-			Type: puffin.BlobTypeDeletionVector, SnapshotID: -1, SequenceNumber: -1, Fields: []int32{rowPositionID},
-			Properties: map[string]string{"referenced-data-file": e.dataFile, "cardinality": formatID(e.rows)},
-		}, frame)
-		if err != nil {
-			return err
-		}
-		e.path, e.offset, e.length, e.metrics = location, blob.Offset, blob.Length, slices.Repeat([]byte{absent}, 4)
+	blob, err := out.AddBlob(puffin.BlobMetadataInput{
+		Type: puffin.BlobTypeDeletionVector, SnapshotID: -1, SequenceNumber: -1, Fields: []int32{rowPositionID},
+		Properties: map[string]string{"referenced-data-file": e.dataFile, "cardinality": formatID(e.rows)},
+	}, frame)
+	if err == nil {
+		err = out.Finish()
 	}
-	if err := out.Finish(); err != nil {
+	if err != nil {
 		return err
 	}
-	for i := range entries {
-		entries[i].size = int64(file.Len())
-	}
+	e.path, e.size, e.metrics = location, int64(file.Len()), slices.Repeat([]byte{absent}, 4)
+	e.offset, e.length = blob.Offset, blob.Length
 	w.files.stage(location, file.Bytes())
 	return nil
 }

@@ -24,34 +24,21 @@ func (t *Target) HandOver(ctx context.Context, handover history.Handover) error 
 	if err := m.retire(handover.Retire); err != nil {
 		return err
 	}
-	if m.Properties[history.PropertyCutover] == "" && m.Properties[MetricsModeProperty] == "counts" {
-		if err := m.resumeBounds(); err != nil {
-			return err
-		}
+	for _, key := range handover.Unset {
+		delete(m.Properties, key)
 	}
-	maps.Copy(m.Properties, map[string]string{
-		gcProperty:                           strconv.FormatBool(handover.Collect),
-		"history.expire.max-snapshot-age-ms": formatID(handover.Retain.Milliseconds()),
-	})
-	w.changed = true
+	retention, _ := t.HandoverProperties(handover)
+	maps.Copy(m.Properties, retention)
+	w.mend(handover.Mends)
 	return w.swap(ctx)
 }
 
-// resumeBounds lets future writers keep bounds again, except on the columns
-// whose translated bounds may lie a little outside their values.
-func (m *metadata) resumeBounds() error {
-	schema, err := m.currentSchema()
-	if err != nil {
-		return err
-	}
-	delete(m.Properties, MetricsModeProperty)
-	for column := range schema.Columns() {
-		t := column.Type
-		if !column.Repeated && (t.Kind == history.Timestamp || t.Kind == history.TimestampNTZ || t.Kind == history.Decimal && t.Precision > 14) {
-			m.Properties["write.metadata.metrics.column."+column.Path] = "counts"
-		}
-	}
-	return nil
+// HandoverProperties implements history.Heir.
+func (t *Target) HandoverProperties(handover history.Handover) (set map[string]string, unset []string) {
+	return map[string]string{
+		gcProperty:                           strconv.FormatBool(handover.Collect),
+		"history.expire.max-snapshot-age-ms": formatID(handover.Retain.Milliseconds()),
+	}, nil
 }
 
 // ExpiryHazards implements history.ExpiryHazards, over the snapshots that xlate wrote.

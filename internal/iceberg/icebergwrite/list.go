@@ -36,7 +36,7 @@ func sizeOfRows(manifests []*manifest) (size int) {
 	return size
 }
 
-func (w *writer) stageList(s *snapshot) {
+func (w *writer) listHeader(s *snapshot) []string {
 	parent := "null"
 	if s.ParentID != nil {
 		parent = formatID(*s.ParentID)
@@ -48,7 +48,11 @@ func (w *writer) stageList(s *snapshot) {
 	if s.FirstRowID != nil {
 		header = append(header, "first-row-id", formatID(*s.FirstRowID))
 	}
-	list := w.set.list
+	return header
+}
+
+func (w *writer) stageList(s *snapshot) {
+	header, list := w.listHeader(s), w.set.list
 	if size := sizeOfRows(list); size < worthDeflating {
 		w.files.stage(s.ManifestList, appendBlock(containerHeader(false, size, header...), false, len(list), joinRows(list)))
 		return

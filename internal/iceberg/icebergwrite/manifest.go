@@ -24,6 +24,8 @@ type manifest struct {
 	sequence   int64
 	live       int64
 	firstRowID int64
+	// addedBy is its snapshot, and removals counts its deleted entries, if it was read from a list.
+	addedBy, removals int64
 	// row is the manifest's encoded line in a manifest list.
 	row []byte
 	// entries holds the live entries while they are cached.
@@ -76,15 +78,23 @@ func encodeManifest(ctx context.Context, version int, kind content, spec *spec, 
 
 // eachEntry visits the entries of a manifest that this package wrote.
 func eachEntry(data []byte, version int, kind content, visit func(entry)) error {
-	file, err := openContainer(data)
+	file, codec, err := openManifest(data, version, kind)
 	if err != nil {
 		return err
 	}
+	return file.records(func(d *decoder) { visit(codec.read(d)) })
+}
+
+func openManifest(data []byte, version int, kind content) (*container, entryCodec, error) {
+	file, err := openContainer(data)
+	if err != nil {
+		return nil, entryCodec{}, err
+	}
 	codec := entryCodec{version: version, content: kind, sized: strings.Contains(file.metadata["avro.schema"], columnSizesField)}
 	if codec.partition, err = storedPartitionTypes(file.metadata["avro.schema"]); err != nil {
-		return errMalformed
+		return nil, codec, errMalformed
 	}
-	return file.records(func(d *decoder) { visit(codec.read(d)) })
+	return file, codec, nil
 }
 
 // decodeManifest returns a manifest's live entries, with their row ids.
@@ -143,7 +153,7 @@ func storedPartitionTypes(avroSchema string) ([]avroType, error) {
 }
 
 // encodeRow describes a new manifest for manifest lists.
-func (m *manifest) encodeRow(version int, spec *spec, snapshotID, length int64, entries []entry) []byte {
+func (m *manifest) encodeRow(version int, partition []avroType, snapshotID, length int64, entries []entry) []byte {
 	var files, rows [3]int64
 	minSequence := m.sequence
 	for i := range entries {
@@ -161,7 +171,7 @@ func (m *manifest) encodeRow(version int, spec *spec, snapshotID, length int64, 
 		row = appendLong(row, n)
 	}
 	if files[added]+files[existing] > 0 {
-		row = appendSummaries(row, entries, spec)
+		row = appendSummaries(row, entries, partition)
 	} else {
 		// The snapshot's schema may have retyped the column, and readers would
 		// fail on bounds of the old type.
@@ -173,12 +183,12 @@ func (m *manifest) encodeRow(version int, spec *spec, snapshotID, length int64, 
 	return row
 }
 
-func appendSummaries(row []byte, entries []entry, spec *spec) []byte {
-	if row = append(row, present); len(spec.Fields) > 0 {
-		row = appendLong(row, int64(len(spec.Fields)))
+func appendSummaries(row []byte, entries []entry, partition []avroType) []byte {
+	if row = append(row, present); len(partition) > 0 {
+		row = appendLong(row, int64(len(partition)))
 	}
-	for i, result := range spec.results {
-		row = appendSummary(row, entries, i, result.Kind)
+	for i, stored := range partition {
+		row = appendSummary(row, entries, i, stored.kind())
 	}
 	return append(row, 0)
 }
@@ -224,6 +234,7 @@ func decodeList(data []byte, version int) ([]*manifest, error) {
 			numbers[i] = d.long()
 		}
 		m.specID, m.content, m.sequence, m.live = int(numbers[1]), content(numbers[2]&1), numbers[3], numbers[6]+numbers[7]
+		m.addedBy, m.removals = numbers[5], numbers[8]
 		if d.long() != 0 {
 			d.array(func() { skipSummary(d) })
 		}

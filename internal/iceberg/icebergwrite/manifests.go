@@ -72,7 +72,7 @@ func (s *manifestSet) writeOne(ctx context.Context, kind content, spec *spec, en
 	if err != nil {
 		return err
 	}
-	m.row = m.encodeRow(s.version, spec, s.snapshotID, int64(len(data)), entries)
+	m.row = m.encodeRow(s.version, spec.stored, s.snapshotID, int64(len(data)), entries)
 	m.staged = s.files.stage(m.path, data)
 	// The copy lets go of the slice that the piece was cut from.
 	live := slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return e.status == deleted })

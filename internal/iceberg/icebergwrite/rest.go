@@ -83,7 +83,7 @@ func (p *catalogPointer) commit(ctx context.Context, server catalog.Committer, b
 		}
 	}
 	if kept == len(next.Snapshots) {
-		_, err := server.Commit(ctx, p.name, now.requirements(), now.setProperties(next.Properties))
+		_, err := server.Commit(ctx, p.name, now.requirements(), append(now.setLocation(next.Location), now.setProperties(next.Properties)...))
 		return err
 	}
 	for i, s := range next.Snapshots[kept:] {
@@ -117,7 +117,7 @@ func (m *metadata) requirements() []update {
 
 // advance makes s, a snapshot of next, the head, and returns the updates that do so.
 func (m *metadata) advance(next *metadata, s *snapshot, at moment) ([]update, error) {
-	var updates []update
+	updates := m.setLocation(next.Location)
 	if _, known := m.schema(s.SchemaID); !known {
 		schema, _ := next.schema(s.SchemaID)
 		m.Schemas = append(m.Schemas, schema)
@@ -148,6 +148,14 @@ func (m *metadata) advance(next *metadata, s *snapshot, at moment) ([]update, er
 	encoded, err := jsonv2.Marshal(s, jsontext.AllowInvalidUTF8(true))
 	m.CurrentSnapshotID = &s.ID
 	return append(append(updates, m.setProperties(properties)...), update{"action": "add-snapshot", "snapshot": json.RawMessage(encoded)}, main), err
+}
+
+func (m *metadata) setLocation(location string) []update {
+	if m.Location == location {
+		return nil
+	}
+	m.Location = location
+	return []update{{"action": "set-location", "location": location}}
 }
 
 // setProperties replaces the properties, and returns the updates that do so.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parallel"
@@ -39,18 +40,6 @@ func (p pathPointer) Unswap(ctx context.Context, current, previous string) (err 
 	return storage.SyncFolder(storage.Dir(current))
 }
 
-// refuseCatalogCommits finds out whether someone registered the table in a
-// catalog and wrote to it there. Such commits leave the hint as it was.
-func (p pathPointer) refuseCatalogCommits(ctx context.Context) error {
-	objects, err := p.store.List(ctx, storage.Join(p.location, "metadata"))
-	for _, object := range objects {
-		if isMetadataFile(object.Location) && versionOf(object.Location) == 0 {
-			return fmt.Errorf("another program wrote %s, so a catalog's table may use the plan's files: %w", object.Location, history.ErrBuiltOn)
-		}
-	}
-	return err
-}
-
 // Revert implements history.Reverter.
 func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Reverted, error) {
 	var removed history.Reverted
@@ -75,10 +64,10 @@ func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Rev
 	if published {
 		removed.Files, removed.Versions = removed.Files+1, int(current.LastSequenceNumber-survivor.LastSequenceNumber)
 	}
-	if path, alone := t.pointer.(pathPointer); alone && removed.Files > 0 {
-		if err := path.refuseCatalogCommits(ctx); err != nil {
-			return history.Reverted{}, err
-		}
+	if file, err := t.catalogCommit(ctx); err != nil {
+		return history.Reverted{}, err
+	} else if file != "" && removed.Files > 0 {
+		return history.Reverted{}, fmt.Errorf("another program wrote %s, so a catalog's table may use the plan's files: %w", file, history.ErrBuiltOn)
 	}
 	if revert.DryRun {
 		return removed, nil
@@ -102,7 +91,7 @@ func (t *Target) survivor(ctx context.Context, current *loadedMetadata, revert h
 	switch {
 	case current == nil:
 		return previous, nil
-	case current.token == revert.Before:
+	case sameFile(current.token, revert.Before):
 		return current, nil
 	}
 	builtOn := fmt.Errorf("the newest commit of %s, %s, is not the plan's: %w", t.Ref(), storage.Base(current.file), history.ErrBuiltOn)
@@ -121,10 +110,17 @@ func (t *Target) survivor(ctx context.Context, current *loadedMetadata, revert h
 	}
 	// A commit that only changed a property has the same head as the one before.
 	inherited := previous.Properties[planProperty] == revert.Plan || previous.head() != nil && previous.head().summary()[history.StampPlan] == revert.Plan
-	if previous.token != revert.Before || inherited || previous.file == "" && versionOf(current.file) > 1 {
+	if !sameFile(previous.token, revert.Before) || inherited || previous.file == "" && versionOf(current.file) > 1 {
 		return nil, builtOn
 	}
 	return previous, nil
+}
+
+// sameFile compares tokens by name, since a mend may have blanked part of the file.
+func sameFile(token, other string) bool {
+	name, _, _ := strings.Cut(token, ":")
+	otherName, _, _ := strings.Cut(other, ":")
+	return name == otherName
 }
 
 var (

@@ -137,7 +137,9 @@ func (m *metadata) addSchema(schema *history.Schema) (*tableSchema, error) {
 		m.Schemas = append(m.Schemas, entry)
 	}
 	for column := range schema.Columns() {
-		m.LastColumnID = max(m.LastColumnID, column.ID)
+		if column.ID <= history.LastOrdinaryID {
+			m.LastColumnID = max(m.LastColumnID, column.ID)
+		}
 	}
 	m.LastColumnID = max(m.LastColumnID, lastMappedID(schema.Mapping))
 	text, err := json.Marshal(entry)
@@ -146,7 +148,9 @@ func (m *metadata) addSchema(schema *history.Schema) (*tableSchema, error) {
 
 func lastMappedID(mapping []history.MappedName) (last int32) {
 	for _, entry := range mapping {
-		last = max(last, entry.ID, lastMappedID(entry.Fields))
+		if last = max(last, lastMappedID(entry.Fields)); entry.ID <= history.LastOrdinaryID {
+			last = max(last, entry.ID)
+		}
 	}
 	return last
 }

@@ -28,7 +28,6 @@ type spec struct {
 	*specJSON
 	schema  *tableSchema
 	sources []history.Type
-	results []history.Type
 	stored  []avroType
 	// entrySchemas holds the manifests' Avro schema for each content.
 	entrySchemas [2]string
@@ -179,7 +178,7 @@ func (p *spec) bind(schema *tableSchema, version int) error {
 		}
 		names[name] = true
 		avroFields = append(avroFields, optionalField(field.FieldID, name, text))
-		bound.sources, bound.results, bound.stored = append(bound.sources, source), append(bound.results, result), append(bound.stored, stored)
+		bound.sources, bound.stored = append(bound.sources, source), append(bound.stored, stored)
 	}
 	fields, err := json.Marshal(p.Fields)
 	bound.fieldsJSON = string(fields)

@@ -33,8 +33,10 @@ type Pointer interface {
 type Target struct {
 	store   storage.Store
 	pointer Pointer
-	// location is the table's recorded location, and dir holds its metadata.
+	// location is a path-based table's own, or else the source's root. Dir holds the metadata.
 	location, dir string
+	// newLocation is what a new table records, if that is not location.
+	newLocation string
 	// loaded is what State last read. Begin takes it over.
 	loaded *loadedMetadata
 	// published is what a writer last published, which load need not parse again.
@@ -54,6 +56,9 @@ func NewTarget(store storage.Store, location string) *Target {
 
 // Ref implements history.Target.
 func (t *Target) Ref() string { return t.pointer.Ref() }
+
+// Folder implements history.Target.
+func (t *Target) Folder() string { return storage.Dir(t.dir) }
 
 func (t *Target) load(ctx context.Context, file string) (*loadedMetadata, error) {
 	data, err := t.store.Read(ctx, file)
@@ -91,6 +96,11 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 	if m.Properties["XTABLE_METADATA"] != "" || m.Properties["ONETABLE_LAST_INSTANT_SYNCED"] != "" {
 		state.Issues = []history.Issue{history.XTableIssue(t.Ref(), t.beside())}
 	}
+	if continued, err := t.catalogCommit(ctx); err != nil {
+		return nil, err
+	} else if continued != "" && versionOf(file) > 0 {
+		state.Issues = append(state.Issues, history.Issue{Code: finding.TargetContinued, Detail: fmt.Sprintf("A catalog has written %s, which the table's path does not lead to.", continued)})
+	}
 	head := m.head()
 	if head == nil {
 		return state, nil
@@ -101,8 +111,23 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 	if state.Schema, err = m.currentSchema(); err != nil {
 		return nil, damaged(file, err)
 	}
-	state.Issues = t.obstacles(m.metadata, head)
+	state.Issues = append(state.Issues, t.obstacles(m, head)...)
 	return state, nil
+}
+
+// catalogCommit returns a metadata file that shows that someone registered a
+// path-based table in a catalog and wrote to it there, which leaves the hint as it was.
+func (t *Target) catalogCommit(ctx context.Context) (string, error) {
+	if _, byPath := t.pointer.(pathPointer); !byPath {
+		return "", nil
+	}
+	files, err := t.metadataFiles(ctx)
+	for _, file := range slices.Backward(files) {
+		if versionOf(file) == 0 {
+			return file, nil
+		}
+	}
+	return "", err
 }
 
 // beside offers another target for the same data files.
@@ -123,10 +148,10 @@ func (m *metadata) currentSchema() (*history.Schema, error) {
 }
 
 // obstacles lists why a table whose head xlate wrote cannot be continued.
-func (t *Target) obstacles(m *metadata, head *snapshot) []history.Issue {
+func (t *Target) obstacles(m *loadedMetadata, head *snapshot) []history.Issue {
 	var detail string
-	switch {
-	case storage.Canonical(m.Location) != storage.Canonical(t.location):
+	switch recorded := storage.Canonical(m.Location); {
+	case recorded != storage.Canonical(t.location) && recorded != storage.Dir(storage.Dir(storage.Canonical(m.file))):
 		detail = fmt.Sprintf("The target was written at %s and then copied or moved, so it still lists the files of the old place. If that is only another path to this folder, name the table by it.", m.Location)
 	case head != m.Snapshots[len(m.Snapshots)-1]:
 		detail = "Someone rolled the target back, or wrote to a branch of it."

@@ -81,6 +81,18 @@ func avroTypeOf(t history.Type, fieldID int) (avroType, string, error) {
 	}
 }
 
+// kind returns a kind whose bounds are encoded as the field's are.
+func (t avroType) kind() history.Kind {
+	switch t.name {
+	case "fixed":
+		return history.Decimal
+	case "bytes":
+		return history.Binary
+	default:
+		return history.Kind(t.name)
+	}
+}
+
 func (t avroType) append(dst []byte, value history.Value) []byte {
 	if value.IsNull() {
 		return append(dst, absent)

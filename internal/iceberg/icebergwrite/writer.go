@@ -1,6 +1,7 @@
 package icebergwrite
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/xlate-tables/xlate/internal/harmless"
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
@@ -46,8 +48,13 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 	}
 	w.changed = len(commit.Drop)+len(commit.Retire) > 0
 	w.table.drop(commit.Drop)
-	if err := w.table.retire(commit.Retire); err != nil {
-		return nil, err
+	if commit.Mends != nil {
+		w.mend(*commit.Mends)
+	}
+	if w.table.Properties[history.PropertyCutover] != "" {
+		// Only mends follow a cutover, and the manifests may be another program's.
+		w.files = newFileWriter(ctx, t.store, t.dir, commit.Plan)
+		return w, nil
 	}
 	specs, err := loadSpecs(w.table)
 	if err != nil {
@@ -74,7 +81,7 @@ func (w *writer) loadBase(ctx context.Context) (err error) {
 	w.target.loaded = nil
 	if base == nil {
 		w.table = &metadata{
-			FormatVersion: w.commit.Protocol.IcebergVersion, Location: w.target.location, LastPartitionID: firstPartitionFieldID - 1,
+			FormatVersion: w.commit.Protocol.IcebergVersion, Location: cmp.Or(w.target.newLocation, w.target.location), LastPartitionID: firstPartitionFieldID - 1,
 			UUID:       uuid.NewSHA1(uuid.NameSpaceURL, []byte(w.commit.Seed+" "+w.target.Ref())).String(),
 			SortOrders: json.RawMessage(`[{"order-id":0,"fields":[]}]`),
 			// The source owns the data files, so nothing here may delete them.
@@ -96,10 +103,24 @@ func (w *writer) loadBase(ctx context.Context) (err error) {
 
 // Publish implements history.Writer.
 func (w *writer) Publish(ctx context.Context) error {
-	if err := w.files.wait(); err != nil {
-		return err
+	err := w.files.wait()
+	if err == nil && w.head != nil {
+		w.table.CurrentSnapshotID = &w.head.ID // so that the old head can be retired too
+		err = w.table.retire(w.commit.Retire)
 	}
-	return w.swap(ctx)
+	if err == nil && w.commit.Erase {
+		err = w.forgetRetired(ctx)
+	}
+	if err == nil {
+		err = w.swap(ctx)
+	}
+	if err == nil && w.commit.Erase {
+		err = w.target.erase(ctx)
+	}
+	if err == nil && w.commit.BlankStamps {
+		err = w.target.blankStamps(ctx)
+	}
+	return err
 }
 
 func (w *writer) swap(ctx context.Context) error {
@@ -115,6 +136,11 @@ func (w *writer) swap(ctx context.Context) error {
 		return err
 	}
 	w.target.published, w.target.publishedSum = w.table, sha256.Sum256(data)
+	if w.commit.BlankStamps {
+		if blanked := harmless.Blank(data); blanked != nil {
+			data = blanked
+		}
+	}
 	return w.target.pointer.Swap(ctx, w.base, data)
 }
 

@@ -3,8 +3,8 @@ package delta2iceberg
 
 import (
 	"encoding/json"
-	"strings"
 
+	"github.com/xlate-tables/xlate/internal/harmless"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
 	"github.com/xlate-tables/xlate/translate/internal/toiceberg"
@@ -23,9 +23,8 @@ func (Direction) Settle(survey *migrate.Survey) (migrate.Settlement, error) {
 		toiceberg.MetricsModeProperty: "counts",
 	}
 	for key, value := range survey.Table.Properties {
-		// The prefix keeps them inert. Other keys may hold credentials.
-		if strings.HasPrefix(key, "delta.") {
-			properties["xlate.source."+key] = value
+		if harmless.DeltaProperty(key) {
+			properties[harmless.PropertyPrefix+key] = value
 		}
 	}
 	return migrate.Settlement{Rules: rules, Protocol: protocol, Properties: properties}, nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/harmless"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
 	"github.com/xlate-tables/xlate/translate/internal/toiceberg"
@@ -38,7 +39,7 @@ func (Direction) Settle(survey *migrate.Survey) (migrate.Settlement, error) {
 	properties := map[string]string{toiceberg.MetricsModeProperty: "counts"}
 	for _, key := range carriedProperties {
 		if value := survey.Table.Properties[key]; value != "" {
-			properties["xlate.source."+key] = value
+			properties[harmless.PropertyPrefix+key] = value
 		}
 	}
 	if key := survey.Table.Properties[recordKeyProperty]; key != "" && survey.Base == nil {

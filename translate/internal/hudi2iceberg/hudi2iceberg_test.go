@@ -135,3 +135,15 @@ func TestMillisecondsLabelledAsMicrosecondsBlock(t *testing.T) {
 		t.Errorf("labelled millis: %v", codes)
 	}
 }
+
+func TestAFloatFileUnderADoubleColumnBlocks(t *testing.T) {
+	schema := schemaBy()
+	schema.Fields[1].Type.Kind = history.Double
+	for stored, blocks := range map[history.Kind]bool{history.Float: true, history.Double: false} {
+		footer := footerOf(t, row{})
+		footer.Layout.Nodes[1].Type.Kind = stored
+		if codes, _, _ := translateOne(t, schema, &history.File{}, footer); slices.Contains(codes, finding.TypeChangeUnsupported) != blocks {
+			t.Errorf("stored as %s: %v", stored, codes)
+		}
+	}
+}

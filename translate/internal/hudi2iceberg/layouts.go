@@ -43,6 +43,10 @@ func layoutIssues(schema *history.Schema, millis []string, example migrate.Examp
 	nodes := schema.Bind(example.Fact)
 	for column := range schema.Columns() {
 		node := nodes[column.Key]
+		if node != nil && node.Type.Kind == history.Float && column.Type.Kind == history.Double {
+			issues = append(issues, migrate.ColumnIssue(finding.TypeChangeUnsupported, column,
+				"is double, but %s stores it as float. Hudi converts through the decimal digits, so that 0.1 stays 0.1, and Iceberg would give 0.10000000149.", example.Path))
+		}
 		if node != nil && slices.Contains(millis, column.Path) && node.Fits(column.Type) && node.Physical == history.PhysicalInt64 && node.Unit == history.Micros {
 			issues = append(issues, migrate.ColumnIssue(finding.TimestampMislabelled, column,
 				"is declared in milliseconds, but %s labels it as microseconds.", example.Path))

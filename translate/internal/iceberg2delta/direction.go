@@ -4,10 +4,13 @@ package iceberg2delta
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/delta/deltawrite"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
@@ -47,10 +50,15 @@ func (Direction) Settle(survey *migrate.Survey) (migrate.Settlement, error) {
 	if r.columnMapping, err = settleColumnMapping(survey, &r); err != nil {
 		return migrate.Settlement{}, err
 	}
+	if r.Mode != modeNone {
+		properties[delta.ColumnMappingProperty] = r.Mode
+		properties[delta.MaxColumnIDProperty] = strconv.Itoa(int(lastColumnID(survey)))
+	}
 	recordUnreadPartitions(survey, &r, properties)
 	checkStoredVariants(survey)
 	protocol := settleProtocol(survey, r.Mode, properties)
 	noteLostPruning(survey, &r)
+	maps.Copy(properties, deltawrite.Properties(protocol, survey.Base == nil))
 	if survey.Base == nil {
 		survey.Issues = append(survey.Issues, issue(finding.TargetReadOnly, "",
 			"Both of Delta's retentions are set to %s. In-commit timestamps shut out writers that lack the feature, such as delta-rs, and Delta Lake before 3.3.",
@@ -181,7 +189,7 @@ func (r *rules) fields(source []history.Field, inStruct bool) []history.Field {
 			Required: from.Required && !slices.Contains(r.Nullable, from.Key),
 		}
 		if inStruct && r.Mode != modeNone {
-			field.ID, field.Physical = from.ID, r.physical(from)
+			field.ID, field.HasID, field.Physical = from.ID, true, r.physical(from)
 		}
 		field.Type.Fields = r.fields(from.Type.Fields, from.Type.Kind == history.Struct)
 		fields = append(fields, field)

@@ -35,7 +35,8 @@ func apply(t *testing.T, made *plans.Plan) *translate.Result {
 	if err != nil {
 		t.Fatal(err)
 	}
-	checked, err := verify.Plan(t.Context(), made, verify.Options{Depth: verify.Rows, RequireCurrent: true})
+	// A source that is named by an earlier metadata file is not current.
+	checked, err := verify.Plan(t.Context(), made, verify.Options{Depth: verify.Rows, RequireCurrent: !strings.Contains(made.Source.Table, ".metadata.json")})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +70,7 @@ func TestFixtures(t *testing.T) {
 		"transforms":        {"", "none", "p"},
 		"version_1":         {"", "none", "p"},
 		"imported":          {"", "none", "p"},
-		"py_history":        {"", "none", "p"},
+		"py_history":        {"head-inferred", "none", "p"},
 		"edge_statistics":   {ntz, "none", ""},
 		"partition_types":   {ntz, "none", "b i l m s day ts ntz"},
 		"deletion_vectors":  {vectors, "none", "p"},
@@ -80,8 +81,8 @@ func TestFixtures(t *testing.T) {
 		"swapped":           {mapping, "id", ""},
 		"promoted":          {"protocol-upgrade:typeWidening", "none", ""},
 		"variant":           {"column-unreadable:v protocol-upgrade:variantType", "none", ""},
-		"py_uuid":           {"type-changed:key", "none", ""},
-		"py_time_and_fixed": {"type-changed:clock type-changed:code", "none", ""},
+		"py_uuid":           {"head-inferred type-changed:key", "none", ""},
+		"py_time_and_fixed": {"head-inferred type-changed:clock type-changed:code", "none", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

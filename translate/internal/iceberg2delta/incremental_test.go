@@ -88,7 +88,7 @@ func TestRenameUpgradesToNameAndThenNeedsARebuild(t *testing.T) {
 	all := states(t, dir)
 	apply(t, plan(t, translate.Request{Source: all[1]}))
 	renamed := plan(t, translate.Request{Source: all[len(all)-2]})
-	if got := asked(renamed); got != "protocol-upgrade:columnMapping" {
+	if got := asked(renamed); got != "head-inferred:v4.metadata.json protocol-upgrade:columnMapping" {
 		t.Fatalf("after the renames: %q", got)
 	}
 	apply(t, renamed)

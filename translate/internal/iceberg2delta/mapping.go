@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/xlate-tables/xlate/internal/delta/deltawrite"
+	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
@@ -83,7 +83,7 @@ func modeOf(schema *history.Schema) string {
 	switch {
 	case schema.Lookup == history.ByID:
 		return modeID
-	case len(schema.Fields) > 0 && schema.Fields[0].ID != 0:
+	case len(schema.Fields) > 0 && schema.Fields[0].HasID:
 		return modeName
 	default:
 		return modeNone
@@ -117,7 +117,7 @@ func pinnedNames(survey *migrate.Survey, names *storedNames, mode string) map[st
 			}
 		}
 		for column := range survey.Base.Schema.Columns() {
-			if column.ID != 0 {
+			if column.HasID {
 				pinned[strconv.Itoa(int(column.ID))] = column.Physical
 			}
 		}
@@ -129,6 +129,23 @@ func pinnedNames(survey *migrate.Survey, names *storedNames, mode string) map[st
 	return pinned
 }
 
+// lastColumnID clears every id that the source has used or that a file holds,
+// since a new column with such an id would read a dropped column's values.
+func lastColumnID(survey *migrate.Survey) int32 {
+	last := survey.Table.LastColumnID
+	if last > history.LastOrdinaryID {
+		last = 0
+	}
+	var live *migrate.Live
+	for _, v := range survey.Versions {
+		for i := 0; v.Live != live && i < len(v.Live.Layouts); i++ {
+			last = max(last, v.Live.Layouts[i].Fact.LastID())
+		}
+		live = v.Live
+	}
+	return last
+}
+
 // hasDroppedColumns reports whether the target has had a column that the first
 // version to be written lacks.
 func hasDroppedColumns(survey *migrate.Survey) bool {
@@ -136,10 +153,10 @@ func hasDroppedColumns(survey *migrate.Survey) bool {
 	if len(kept) == 0 {
 		return false
 	}
-	highest, _ := strconv.Atoi(survey.Base.Properties[deltawrite.MaxColumnIDProperty])
+	highest, _ := strconv.Atoi(survey.Base.Properties[delta.MaxColumnIDProperty])
 	left := 0
 	for column := range kept[0].Schema.Columns() {
-		if int(column.ID) <= highest {
+		if column.ID > 0 && int(column.ID) <= highest {
 			left++
 		}
 	}

@@ -74,7 +74,7 @@ func (n *storedNames) observe(parent string, fields []history.Field, nodes []his
 	}
 	for i := range nodes {
 		key, at := keys[&nodes[i]], slotOf(parent, nodes[i].Name)
-		if key == "" && nodes[i].ID != 0 {
+		if key == "" && nodes[i].HasID {
 			key = strconv.Itoa(int(nodes[i].ID))
 		}
 		if n.owners[at] == nil {

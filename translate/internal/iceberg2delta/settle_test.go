@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xlate-tables/xlate/internal/delta/deltawrite"
+	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
@@ -21,7 +21,7 @@ func columns(names ...string) *history.Schema {
 	schema := &history.Schema{Lookup: history.ByIDOrMapping}
 	for i, name := range names {
 		if name != "" {
-			schema.Fields = append(schema.Fields, history.Field{Key: strconv.Itoa(i + 1), ID: int32(i + 1), Name: name, Type: text})
+			schema.Fields = append(schema.Fields, history.Field{Key: strconv.Itoa(i + 1), ID: int32(i + 1), HasID: true, Name: name, Type: text})
 		}
 	}
 	return schema
@@ -38,7 +38,7 @@ func version(schema *history.Schema, written ...*history.Schema) *migrate.Survey
 	for _, stored := range written {
 		layout := &history.Layout{HasIDs: true}
 		for _, field := range stored.Fields {
-			layout.Nodes = append(layout.Nodes, history.Node{Name: field.Name, ID: field.ID, Type: text})
+			layout.Nodes = append(layout.Nodes, history.Node{Name: field.Name, ID: field.ID, HasID: true, Type: text})
 		}
 		v.Live.Layouts = append(v.Live.Layouts, migrate.Example[*history.Layout]{Fact: layout})
 	}
@@ -69,7 +69,7 @@ func settle(t *testing.T, survey *migrate.Survey, versions ...*migrate.Surveyed)
 	for _, v := range versions {
 		target, _ := translator.Schema(v.Mark, v.Schema)
 		targets = append(targets, target)
-		settled.Properties[deltawrite.MaxColumnIDProperty] = v.Schema.Fields[len(v.Schema.Fields)-1].Key
+		settled.Properties[delta.MaxColumnIDProperty] = v.Schema.Fields[len(v.Schema.Fields)-1].Key
 		survey.BaseSchema, survey.Base = v.Schema, &history.TargetState{Schema: target, Protocol: settled.Protocol, Properties: settled.Properties}
 	}
 	return targets

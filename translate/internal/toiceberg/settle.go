@@ -79,7 +79,7 @@ func eachLayout(survey *migrate.Survey, issuesOf func(*migrate.Surveyed, migrate
 
 // identify returns the columns' slots, and their keys in order of appearance.
 func identify(survey *migrate.Survey) (*identities, []string) {
-	x := &identities{root: &slot{}, byKey: map[string]*slot{}, taken: map[int32]bool{}}
+	x := &identities{root: newSlot(), byKey: map[string]*slot{}, taken: map[int32]bool{}}
 	if survey.Base != nil {
 		x.root = slotsOf(survey.Base.Schema.Mapping)
 	}
@@ -113,7 +113,7 @@ func checkIdentities(survey *migrate.Survey, x *identities) {
 			s := x.byKey[column.Key]
 			other, shared := holders[s.id]
 			switch holders[s.id] = column.Path; {
-			case s.published && s.stored != 0 && s.stored != s.id:
+			case s.published && s.stored != history.NoID && s.stored != s.id:
 				survey.Issues = append(survey.Issues, migrate.ColumnIssue(finding.RebuildRequired, column,
 					"has the field id %d in the target, but new data files give it %d.", s.id, s.stored))
 			case shared && survey.Base != nil:

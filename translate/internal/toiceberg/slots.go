@@ -20,14 +20,16 @@ type slot struct {
 	folded   map[string]string // children's names, by their lower case
 	// published means that the target already has the id, so it cannot change.
 	published bool
-	// declared is the source's id for the column, and stored the files'.
+	// declared is the source's id for the column, and stored the files'. Like id, they may be history.NoID.
 	declared, stored int32
 	// ordinary marks a struct field that some schema has.
 	ordinary bool
 }
 
+func newSlot() *slot { return &slot{id: history.NoID, declared: history.NoID, stored: history.NoID} }
+
 func slotsOf(mapping []history.MappedName) *slot {
-	parent := &slot{}
+	parent := newSlot()
 	for _, entry := range mapping {
 		child := slotsOf(entry.Fields)
 		child.id, child.published = entry.ID, true
@@ -42,7 +44,7 @@ func slotsOf(mapping []history.MappedName) *slot {
 // child finds or makes the slot for a name.
 func (s *slot) child(name string) *slot {
 	if s.byName[name] == nil {
-		s.children = append(s.children, &slot{})
+		s.children = append(s.children, newSlot())
 		s.alias(s.children[len(s.children)-1], name)
 	}
 	return s.byName[name]
@@ -96,7 +98,7 @@ func (x *identities) addFields(parent *slot, fields []history.Field, inStruct bo
 			x.byKey[field.Key] = s
 		}
 		parent.alias(s, name)
-		if s.ordinary = inStruct; field.ID != 0 {
+		if s.ordinary = inStruct; field.HasID {
 			s.declared, x.taken[field.ID] = field.ID, true
 		}
 		x.addFields(s, field.Type.Fields, field.Type.Kind == history.Struct)
@@ -127,7 +129,7 @@ func (x *identities) addNodes(parent *slot, kind history.Kind, nodes []history.N
 			s = parent.child(name)
 		}
 		parent.alias(s, name)
-		if x.taken[node.ID] = true; node.ID != 0 && (bound[node] != nil || !s.ordinary) {
+		if x.taken[node.ID] = true; node.HasID && (bound[node] != nil || !s.ordinary) {
 			s.stored = node.ID
 		}
 		x.addNodes(s, node.Type.Kind, node.Children, bound)
@@ -141,7 +143,7 @@ func (x *identities) assign() {
 	x.root.walk(func(s *slot) {
 		switch {
 		case s.published:
-		case s.stored != 0:
+		case s.stored != history.NoID:
 			s.id = s.stored
 		default:
 			s.id = s.declared
@@ -154,7 +156,7 @@ func (x *identities) assign() {
 		if s.ordinary {
 			next = &nextOrdinary
 		}
-		for ; s.id == 0; *next++ {
+		for ; s.id == history.NoID; *next++ {
 			if !x.taken[*next] {
 				s.id = *next
 			}

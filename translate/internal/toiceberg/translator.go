@@ -68,7 +68,8 @@ func (t *Translator) fields(source []history.Field, now int64) ([]history.Field,
 		if dropped(&field, t.version) {
 			continue
 		}
-		field.ID, field.Physical, field.Default = rule.ID, "", history.Value{}
+		field.ID, field.HasID = rule.ID, true
+		field.Physical, field.Default = "", history.Value{}
 		if rule.OptionalFrom != 0 && rule.OptionalFrom <= now || field.Type.Kind == history.Void {
 			field.Required = false
 		}

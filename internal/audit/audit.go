@@ -1,0 +1,170 @@
+// Package audit finds the flaws of a target: what leaves its rows right today,
+// but lets an engine's ordinary command lose or revive some, or tells too much.
+// It only reads. The verifier reports flaws, and plans mend them.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/harmless"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/storage"
+)
+
+// The kinds of flaw.
+const (
+	Stamps        = "stamps"
+	Paths         = "paths"
+	Location      = "location"
+	Placement     = "placement"
+	SharedVectors = "shared-vectors"
+	ColumnIDs     = "column-ids"
+	HiddenColumns = "hidden-columns"
+	RevivedColumn = "revived-column"
+	NestedNotNull = "nested-not-null"
+)
+
+// Flaw is one thing that is wrong with a target.
+type Flaw struct {
+	Kind   string
+	Detail string
+	// Step says what mending it does. It is empty if no commit can.
+	Step string
+	// Accepted means that the target records a decision to go on with it.
+	Accepted bool
+}
+
+// Report is an audit's outcome.
+type Report struct {
+	Flaws []Flaw
+	// Mends carries out the flaws' steps.
+	Mends history.Mends
+	// LastSharedVectors is the newest version whose deletion vectors share a file that xlate wrote.
+	LastSharedVectors string
+	// TakenNames are names that no column has, under which files without field ids hold values.
+	TakenNames []string
+}
+
+// Scope says what an audit may assume and do.
+type Scope struct {
+	// Owner asks for the flaws that matter once engines write to the target,
+	// even if it has not been cut over yet.
+	Owner bool
+	// SkipPlacement spares the listing of the target's folders.
+	SkipPlacement bool
+	// SourceRoot and SourceLastColumnID are the source's, as it is now.
+	SourceRoot         string
+	SourceLastColumnID int32
+}
+
+// Audit is shown a target's versions, oldest first, and then its live files.
+type Audit struct {
+	table history.Table
+	// approvals is the newest stamp of that name.
+	approvals string
+	// told is the first stamp that tells too much.
+	told         string
+	hasSpellings bool
+	columns      columns
+	vectors      vectors
+}
+
+// New starts the audit of a target.
+func New(target history.Table) *Audit { return &Audit{table: target} }
+
+// See takes the next version.
+func (a *Audit) See(v *history.Version) {
+	translated := v.Stamps[history.StampSourceVersion] != ""
+	a.approvals = cmp.Or(v.Stamps[history.StampApprovals], a.approvals)
+	if a.told == "" {
+		if _, left := harmless.Info(v.Stamps[history.StampSourceInfo]); left != "" {
+			a.told = fmt.Sprintf("Version %s repeats the field %q of the source's commit information", v.ID, left)
+		}
+	}
+	switch a.table.Format {
+	case history.Delta:
+		a.hasSpellings = a.hasSpellings || slices.ContainsFunc(v.Added, a.needsCare)
+	case history.Iceberg:
+		a.vectors.see(v, translated)
+	}
+	a.columns.see(v, translated)
+}
+
+// SeeLive takes the layout of a file that is live at the head.
+func (a *Audit) SeeLive(path string, layout *history.Layout) { a.columns.seeLive(path, layout) }
+
+// Report draws the conclusions.
+func (a *Audit) Report(ctx context.Context, store storage.Store, scope Scope) (*Report, error) {
+	r := &Report{LastSharedVectors: a.vectors.lastShared}
+	cutOver := a.table.Properties[history.PropertyCutover] != ""
+	a.checkStamps(r)
+	a.columns.check(r, a.table, scope.SourceLastColumnID, scope.Owner || cutOver)
+	if cutOver && r.LastSharedVectors != "" && a.table.Properties["gc.enabled"] != "false" {
+		r.Mends.StopCollection = true
+		r.add(SharedVectors, "Sets gc.enabled=false. Another cutover plan turns it on again once that is safe.",
+			"Up to version %s, deletion vectors share a Puffin file. Iceberg's expireSnapshots() deletes that file with the first of them.", r.LastSharedVectors)
+	}
+	if err := a.checkPaths(ctx, store, r); err != nil {
+		return nil, err
+	}
+	err := a.checkPlace(ctx, store, r, scope)
+	for i := range r.Flaws {
+		r.Flaws[i].Accepted = a.accepted(finding.FlawRemains, r.Flaws[i].Kind)
+	}
+	return r, err
+}
+
+func (a *Audit) accepted(code finding.Code, subject string) bool {
+	type acceptance struct {
+		Code    finding.Code
+		Subject string
+	}
+	return slices.ContainsFunc([]string{a.approvals, a.table.Properties[history.StampApprovals]}, func(text string) bool {
+		var listed []acceptance
+		return json.Unmarshal([]byte(text), &listed) == nil && slices.Contains(listed, acceptance{code, subject})
+	})
+}
+
+func (r *Report) add(kind, step, detail string, args ...any) {
+	r.Flaws = append(r.Flaws, Flaw{Kind: kind, Detail: fmt.Sprintf(detail, args...), Step: step})
+}
+
+func (a *Audit) checkStamps(r *Report) {
+	told := a.told
+	for _, key := range slices.Sorted(maps.Keys(a.table.Properties)) {
+		if harmless.PropertyTells(key, a.table.Properties[key]) {
+			told = cmp.Or(told, fmt.Sprintf("The property %q repeats one of the source's", key))
+		}
+	}
+	if told != "" {
+		r.Mends.Stamps = true
+		r.add(Stamps, "Blanks the source's free text in the stamps and properties of the target's metadata files or commits, in place. Nothing else in them changes.",
+			"%s, which can hold secrets and erased values.", told)
+	}
+}
+
+func (a *Audit) checkPlace(ctx context.Context, store storage.Store, r *Report, scope Scope) error {
+	// Only a catalog's table keeps its metadata apart from its location.
+	if a.table.Format == history.Iceberg && a.table.Location == scope.SourceRoot && a.table.Properties["write.metadata.path"] != "" {
+		if !a.accepted(finding.LocationShared, "") {
+			r.Mends.OwnLocation = true
+			r.add(Location, "Makes the folder that holds the table's metadata its location.",
+				"The table's location is the source's root, %s, all of which Trino's DROP TABLE deletes.", scope.SourceRoot)
+		}
+		return nil
+	}
+	if scope.SkipPlacement {
+		return nil
+	}
+	danger, err := CheckPlacement(ctx, store, Place{Format: a.table.Format, Folder: a.table.Location, SourceRoot: scope.SourceRoot, Exists: true})
+	if danger != "" {
+		r.add(Placement, "", "%s", danger)
+	}
+	return err
+}

@@ -1,0 +1,59 @@
+package icebergwrite
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/xlate-tables/xlate/internal/harmless"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/parallel"
+	"github.com/xlate-tables/xlate/internal/storage"
+)
+
+func (w *writer) mend(mends history.Mends) {
+	m := w.table
+	if mends.OwnLocation {
+		m.Location = storage.Respell(storage.Canonical(w.target.Folder()), m.Location)
+	}
+	if mends.StopCollection {
+		m.Properties[gcProperty] = "false"
+	}
+	if mends.LastColumnID > 0 {
+		m.LastColumnID = mends.LastColumnID
+	}
+	w.changed = true
+}
+
+// blankStamps rewrites the metadata files that tell too much. The old ones
+// stay, since a catalog entry that someone made by hand may name one.
+func (t *Target) blankStamps(ctx context.Context) error {
+	files, err := t.metadataFiles(ctx)
+	if err != nil {
+		return err
+	}
+	const atOnce = 4 // each may be as large as the whole history
+	return parallel.Each(ctx, atOnce, len(files), func(ctx context.Context, i int) error {
+		data, err := t.store.Read(ctx, files[i])
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if blanked := harmless.Blank(data); blanked != nil {
+			return t.store.Replace(ctx, files[i], blanked)
+		}
+		return nil
+	})
+}
+
+func (t *Target) metadataFiles(ctx context.Context) ([]string, error) {
+	objects, err := storage.ListSparingly(ctx, t.store, t.dir, func(string) storage.Interest { return storage.OnlyName })
+	var files []string
+	for _, object := range objects {
+		if isMetadataFile(object.Location) {
+			files = append(files, object.Location)
+		}
+	}
+	return files, err
+}

@@ -1,0 +1,92 @@
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+// leftBehind are the notes about what the source holds beside its line of versions.
+var leftBehind = []finding.Code{finding.WritePending, finding.RefsNotCarried, finding.SnapshotsStaged, finding.SnapshotsUnlogged}
+
+// cutoverIssues keeps the source's blockers and decisions, and asks about what it would leave behind.
+func cutoverIssues(table history.Table) (kept []history.Issue) {
+	for _, issue := range table.Issues {
+		if slices.Contains(leftBehind, issue.Code) {
+			issue.Code, issue.Subject = finding.SourceLeftBehind, string(issue.Code)+" "+issue.Subject
+		}
+		if issue.Code.Severity() != finding.Note {
+			kept = append(kept, issue)
+		}
+	}
+	if table.Successor != "" {
+		kept = append(kept, history.Issue{Code: finding.TargetNotCurrent, Detail: fmt.Sprintf(
+			"%s follows the metadata file by which the source is named. Name the source by its catalog, or by its current file.", table.Successor)})
+	}
+	return kept
+}
+
+// checkNothingNew refuses a cutover whose source has gained something, short of
+// a version, that its plan does not report.
+func checkNothingNew(table history.Table, plan *plans.Plan) error {
+	for _, issue := range cutoverIssues(table) {
+		// A Hudi clock is a matter for the plans that translate.
+		reported := issue.Code == finding.InstantZoneContradicted || slices.ContainsFunc(plan.Findings, func(f plans.Finding) bool {
+			return f.Code == string(issue.Code) && f.Message == validText(issue.Detail)
+		})
+		if !reported {
+			return stale("it does not report this of the source (%s): %s", issue.Code, issue.Detail)
+		}
+	}
+	return nil
+}
+
+// askedOfEveryFile are the decisions that a sample, or the first release, may have missed.
+var askedOfEveryFile = []finding.Code{finding.ColumnUnreadable, finding.FiltersLoseRows, finding.PartitionValueDiffers, finding.PartitionZoneAssumed}
+
+// resurvey applies the plan's rules to every file of the versions that the
+// target has, and reports the source's others, whose files it may then delete.
+func (p *planner) resurvey(ctx context.Context, versions []history.Written) error {
+	whole := newPlanner(p.job, nil)
+	whole.job.SampleFooters, whole.survey.Issues = false, nil
+	if err := whole.runSurveyor(ctx, origin{}); err != nil {
+		return err
+	}
+	held := make(map[string]bool, len(versions))
+	for _, v := range versions {
+		held[sourceID(v)] = true
+	}
+	var lacking []string
+	var translated []*Surveyed
+	for _, v := range whole.survey.Versions {
+		switch {
+		case vacuumed(v):
+		case held[v.ID]:
+			translated = append(translated, v)
+		default:
+			lacking = append(lacking, v.ID)
+		}
+	}
+	if n := len(lacking); n > 0 {
+		p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.SourceLeftBehind, Subject: "versions",
+			Detail: fmt.Sprintf("The target lacks %d of the versions that the source can read, from %s to %s.", n, lacking[0], lacking[n-1])})
+	}
+	if whole.survey.Versions = translated; len(translated) == 0 {
+		return nil
+	}
+	if err := whole.settle(); err != nil {
+		return err
+	}
+	for _, v := range translated {
+		for _, issue := range v.Issues {
+			if issue.Blocks() || slices.Contains(askedOfEveryFile, issue.Code) {
+				p.survey.Issues = append(p.survey.Issues, issue)
+			}
+		}
+	}
+	return nil
+}

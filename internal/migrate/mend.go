@@ -1,0 +1,139 @@
+package migrate
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/xlate-tables/xlate/internal/audit"
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+func auditTarget(ctx context.Context, job Job, owner bool) (*audit.Report, error) {
+	target, store, err := job.ReadTarget(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return audit.Read(ctx, store, target, audit.Scope{Owner: owner, SourceRoot: job.SourceRoot, SourceLastColumnID: job.Source.Table().LastColumnID})
+}
+
+// mend plans the steps that a target of an earlier release needs. It reads the
+// whole target, until a version records that this found nothing to do.
+func (p *planner) mend(ctx context.Context) error {
+	base := p.survey.Base
+	if base == nil || base.Head.Stamps[history.StampAudited] != "" && !cutOver(base) {
+		p.plan.Target.Audited = true
+		return nil
+	}
+	report, err := auditTarget(ctx, p.job, false)
+	if err != nil {
+		return err
+	}
+	p.planMends(report)
+	p.plan.Target.Audited = p.plan.Target.Mends == nil
+	return nil
+}
+
+func (p *planner) planMends(report *audit.Report) {
+	mends, steps := report.Mends, len(p.plan.Writes)
+	for _, flaw := range report.Flaws {
+		if flaw.Kind == audit.ColumnIDs && onlyAppends(p.job.Target) {
+			flaw.Step, mends.LastColumnID = "", 0 // the server keeps that count itself
+		}
+		if flaw.Step == "" {
+			p.askAbout(flaw, &mends)
+			continue
+		}
+		p.plan.Writes = append(p.plan.Writes, fmt.Sprintf("%s%s: %s %s", plans.MendStep, flaw.Kind, validText(flaw.Detail), flaw.Step))
+		if flaw.Kind == audit.HiddenColumns {
+			p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.ProtocolUpgrade, Subject: "columnMapping",
+				Detail: "The target needs Delta reader version 2 and the feature columnMapping. " + flaw.Detail})
+		}
+	}
+	if len(p.plan.Writes) > steps {
+		p.plan.Target.Mends = new(plans.Mends(mends))
+	}
+}
+
+// askAbout makes a decision of a flaw that no commit mends, unless the target records one.
+func (p *planner) askAbout(flaw audit.Flaw, mends *history.Mends) {
+	if flaw.Accepted {
+		return
+	}
+	p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.FlawRemains, Subject: flaw.Kind, Detail: flaw.Detail})
+	step := fmt.Sprintf("Records that a flaw (%s) was accepted.", flaw.Kind)
+	if flaw.Kind == audit.Placement && p.job.To == history.Delta && cutOver(p.survey.Base) {
+		mends.StopCollection = true
+		step += " Sets both of Delta's retentions to a century and turns log clean-up off, so that a default VACUUM deletes nothing."
+	}
+	p.plan.Writes = append(p.plan.Writes, step)
+}
+
+// mendOwner is all that a plan can do for a target that was cut over.
+func (p *planner) mendOwner(ctx context.Context) error {
+	base := p.survey.Base
+	p.survey.Issues = nil // the source's no longer matter
+	if !p.refuseContinued() {
+		if err := p.mend(ctx); err != nil {
+			return err
+		}
+	}
+	if p.plan.Target.Mends == nil {
+		p.report(finding.SyncEnded, "%s was cut over by the plan %s.", p.job.Target.Ref(), base.Properties[history.PropertyCutover])
+		return nil
+	}
+	p.plan.Target.Protocol, p.plan.Target.Base = plans.Protocol(base.Protocol), &plans.Base{Token: base.Token}
+	return nil
+}
+
+// refuseContinued blocks a commit to a path that a catalog has left behind.
+func (p *planner) refuseContinued() bool {
+	for _, issue := range p.survey.Base.Issues {
+		if issue.Code == finding.TargetContinued {
+			p.survey.Issues = append(p.survey.Issues, issue)
+		}
+	}
+	return p.blocked()
+}
+
+func placeOf(job Job, exists bool) audit.Place {
+	return audit.Place{Format: job.To, Folder: storage.Canonical(job.Target.Folder()), SourceRoot: job.SourceRoot, Exists: exists}
+}
+
+// checkPlacement blocks a target that would harm, or be harmed by, what lies around it.
+func (p *planner) checkPlacement(ctx context.Context) error {
+	place := placeOf(p.job, p.survey.Base != nil)
+	danger, err := audit.CheckPlacement(ctx, p.job.Everywhere, place)
+	if danger != "" {
+		p.report(finding.PlacementUnsafe, "%s", danger)
+	}
+	_, inside := storage.Relative(place.SourceRoot, storage.Join(place.Folder, "log"))
+	if inside && !place.Exists && p.job.To == history.Delta && p.survey.Table.Format == history.Iceberg {
+		p.report(finding.LogUnprotected, "The log is in the source's location, where Trino's remove_orphan_files deletes it from release 479 on, as does its DROP TABLE.")
+	}
+	return err
+}
+
+func refuseUnsafePlace(ctx context.Context, job Job, exists bool) error {
+	danger, err := audit.CheckPlacement(ctx, job.Everywhere, placeOf(job, exists))
+	if danger != "" {
+		return stale("%s", strings.TrimSuffix(danger, "."))
+	}
+	return err
+}
+
+// askAboutCatalog names what a new entry in a catalog exposes the source to.
+func (p *planner) askAboutCatalog() {
+	if p.job.TargetCatalog == "" || p.job.To != history.Iceberg {
+		return
+	}
+	p.report(finding.PurgeDeletesSource, "PyIceberg's purge_table and Athena's DROP TABLE on %s would delete the data files of %s, and no property stops them.",
+		p.job.Target.Ref(), p.plan.Source.Table)
+	if p.job.Options.CatalogLocation == plans.CatalogLocationSource {
+		p.report(finding.LocationShared, "The location of %s is %s. Trino's DROP TABLE would delete all of it, the source's own metadata included.",
+			p.job.Target.Ref(), p.plan.Source.Location)
+	}
+}

@@ -1,0 +1,142 @@
+package translate_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/xlate-tables/xlate/internal/delta"
+	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate"
+)
+
+var (
+	keptToDelta   = translate.Request{Source: "iceberg:" + keptRoot, To: "delta"}
+	keptToIceberg = translate.Request{Source: "delta:" + keptRoot, To: "iceberg"}
+)
+
+const keptDelta, keptIceberg = "delta:" + keptRoot, keptRoot + "/_iceberg"
+
+func TestTheNextPlanMendsWhatTheFirstReleaseWrote(t *testing.T) {
+	for _, c := range []struct {
+		table         string
+		request       translate.Request
+		target, flaws string
+	}{
+		{"1/delta-to-iceberg", keptToIceberg, keptIceberg, "stamps"},
+		{"1/iceberg-to-delta", keptToDelta, keptDelta, "paths"},
+		{"1/hudi-to-iceberg", translate.Request{Source: "hudi:" + keptRoot, To: "iceberg"}, keptIceberg, ""},
+		{"flawed/shared-vectors-cut-over", keptToIceberg, keptIceberg, "stamps shared-vectors"},
+		{"flawed/dropped-column-id-cut-over", keptToDelta, keptDelta, "column-ids nested-not-null"},
+		{"flawed/dropped-column-none-cut-over", keptToDelta, keptDelta, "hidden-columns nested-not-null"},
+	} {
+		t.Run(c.table, func(t *testing.T) {
+			ctx, _ := released(t, c.table)
+			expect(t, "before", differences(ctx, t, c.request.Source, c.target), c.flaws)
+			plan := applied(ctx, t, c.request)
+			for flaw := range strings.FieldsSeq(c.flaws) {
+				expectText(t, "the steps", strings.Join(plan.Writes, "\n"), plans.MendStep+flaw)
+			}
+			expect(t, "after", differences(ctx, t, c.request.Source, c.target), "")
+			expect(t, "written by a rerun", must(translate.Apply(ctx, plan))(t).Written, 0)
+			expect(t, "the next plan is empty", must(translate.Plan(ctx, c.request))(t).Empty(), true)
+		})
+	}
+}
+
+func TestATargetThatOutlivedItsSourceIsMendedAlone(t *testing.T) {
+	ctx, dir := released(t, "flawed/dropped-column-id-cut-over")
+	check(t, os.RemoveAll(filepath.Join(dir, "metadata")))
+	alone := translate.Request{Source: keptRoot, To: "delta"}
+	applied(ctx, t, alone)
+	_, configuration := lastMetadata(t, dir)
+	expect(t, "maxColumnId", configuration[delta.MaxColumnIDProperty], "5")
+	expect(t, "the next plan", codesOf(must(translate.Plan(ctx, alone))(t), plans.Blocker), "sync-ended")
+}
+
+// Spark's VACUUM keeps what the newest checkpoint and the commits after it spell as it does.
+func TestAMendedLogSpellsEveryFileAsSparkDoes(t *testing.T) {
+	ctx, dir := released(t, "1/iceberg-to-delta")
+	applied(ctx, t, keptToDelta)
+	before := len(actionsOf(t, dir))
+	cutOver(ctx, t, keptToDelta)
+	expect(t, "verify", differences(ctx, t, keptToDelta.Source, keptDelta), "")
+	actions, guarded := actionsOf(t, dir), map[string]bool{}
+	for _, action := range actions[before:] {
+		if remove := action.Remove; remove != nil && remove.DeletionTimestamp == delta.NeverExpires {
+			guarded[remove.Path] = true
+		}
+	}
+	misspelled := 0
+	for _, action := range actions {
+		if action.Add != nil && strings.Contains(action.Add.Path, "%2B") {
+			misspelled++
+			expect(t, action.Add.Path+" has a tombstone that VACUUM LITE never acts on", guarded[action.Add.Path], true)
+		}
+	}
+	expect(t, "the first release misspelled some", misspelled > 0, true)
+}
+
+func TestBlankingKeepsTheRevertsWorking(t *testing.T) {
+	ctx, dir := released(t, "1/delta-to-iceberg")
+	first := must(plans.Load(filepath.Join("testdata", "released", "1", "delta-to-iceberg.plan.json")))(t)
+	target := filepath.Join(dir, "_iceberg")
+	expect(t, "files with a predicate before", filesHolding(t, target, "predicate"), 1)
+	mend := applied(ctx, t, keptToIceberg)
+	expect(t, "files with a predicate after", filesHolding(t, target, "predicate"), 0)
+	for _, plan := range []*plans.Plan{mend, first} {
+		applyAccepting(ctx, t, must(translate.PlanRevert(ctx, plan))(t))
+	}
+	expect(t, "files left", filesHolding(t, dir, "xlate."), 0)
+}
+
+func TestADeltaTargetsStampsAreBlankedInPlace(t *testing.T) {
+	ctx, dir := released(t, "1/iceberg-to-delta")
+	commit := filepath.Join(dir, "_delta_log", fmt.Sprintf("%020d.json", 1))
+	replaceIn(t, commit, `"xlate.source-info":"{`, `"xlate.source-info":"{\"note\":\"hunter2\",`)
+	before := must(os.Stat(commit))(t)
+	expect(t, "before", differences(ctx, t, keptToDelta.Source, keptDelta), "stamps paths")
+	applied(ctx, t, keptToDelta)
+	expect(t, "files with the secret", filesHolding(t, dir, "hunter2"), 0)
+	expect(t, "size", must(os.Stat(commit))(t).Size(), before.Size())
+	expect(t, "after", differences(ctx, t, keptToDelta.Source, keptDelta), "")
+}
+
+func TestAVersionThatOnlyClaimsToMendIsCompared(t *testing.T) {
+	ctx, dir := released(t, "1/iceberg-to-delta")
+	setAside(t, dir, "metadata/v[6-9].metadata.json", "metadata/version-hint.text")
+	expect(t, "new versions", len(applied(ctx, t, keptToDelta).Versions), 0)
+	commits := must(filepath.Glob(filepath.Join(dir, "_delta_log", "*.json")))(t)
+	edit(t, commits[len(commits)-1], func(data []byte) []byte { return data[:strings.LastIndex(string(data), `{"add"`)] })
+	expectText(t, "verify", differences(ctx, t, keptToDelta.Source, keptDelta), "file-missing")
+}
+
+func TestCollectionStaysOffWhileVectorsShareAFile(t *testing.T) {
+	ctx, dir := released(t, "flawed/shared-vectors")
+	expect(t, "before the mend", codesOf(must(translate.PlanCutover(ctx, keptToIceberg, translate.Cutover{Retain: month}))(t), plans.Blocker), "verification-failed")
+	applied(ctx, t, keptToIceberg)
+	expect(t, "with the first release's files", cutOver(ctx, t, keptToIceberg).Cutover.Collect, false)
+
+	check(t, os.RemoveAll(filepath.Join(dir, "_iceberg")))
+	request := keptToIceberg
+	request.Options.IcebergVersion = 3
+	applied(ctx, t, request)
+	expect(t, "with today's", cutOver(ctx, t, request).Cutover.Collect, true)
+	for _, puffin := range must(filepath.Glob(filepath.Join(dir, "_iceberg", "metadata", "*.puffin")))(t) {
+		expect(t, "vectors in "+puffin, strings.Count(string(must(os.ReadFile(puffin))(t)), "deletion-vector-v1"), 1)
+	}
+}
+
+func TestAColumnThatRevivedValuesIsReportedUntilAccepted(t *testing.T) {
+	ctx, dir := released(t, "flawed/dropped-column-none-cut-over")
+	schema, configuration := lastMetadata(t, dir)
+	schema = strings.Replace(schema, `{"fields":[`, `{"fields":[{"name":"ssn","type":"string","nullable":true,"metadata":{}},`, 1)
+	commit := fmt.Sprintf(`{"commitInfo":{"inCommitTimestamp":4000000000000}}`+"\n"+`{"metaData":{"id":"t","schemaString":%q,"configuration":{"xlate.cutover":%q}}}`,
+		schema, configuration["xlate.cutover"])
+	check(t, os.WriteFile(filepath.Join(dir, "_delta_log", fmt.Sprintf("%020d.json", 2)), []byte(commit), 0o666))
+	expect(t, "before", differences(ctx, t, keptToDelta.Source, keptDelta), "revived-column nested-not-null")
+	expectText(t, "the decision", messageOf(applied(ctx, t, keptToDelta), "flaw-remains"), "ssn")
+	expect(t, "after", differences(ctx, t, keptToDelta.Source, keptDelta), "")
+}

@@ -1,0 +1,63 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/xlate-tables/xlate/internal/audit"
+	"github.com/xlate-tables/xlate/internal/storage"
+)
+
+// checkStanding reports what is wrong with the pair as it stands, at no particular version.
+func (c *comparison) checkStanding(ctx context.Context, store storage.Store) error {
+	var problems []problem
+	for _, move := range c.target.Rewrites {
+		problems = append(problems, problem{kind: kindMoved, source: move.New, target: move.Old, detail: fmt.Sprintf(
+			"The target records its files under %s, where engines will look for them, and they are under %s. Move it back, or translate the source again where it is now.", move.Old, move.New)})
+	}
+	if successor := c.source.Successor; successor != "" && c.options.RequireCurrent {
+		problems = append(problems, problem{kind: kindLag, detail: fmt.Sprintf("The source is named by a metadata file that %s follows.", successor)})
+	}
+	flaws, err := c.flaws(ctx, store)
+	for _, flaw := range flaws {
+		switch {
+		case flaw.Accepted:
+			c.ledger.note(Note{"flaw-remains", flaw.Detail})
+		case flaw.Step == "":
+			problems = append(problems, problem{kind: KindFlaw, target: flaw.Kind, detail: flaw.Detail})
+		default:
+			problems = append(problems, problem{kind: KindFlaw, target: flaw.Kind, detail: flaw.Detail + " The next plan mends it."})
+		}
+	}
+	c.ledger.differ(c.source.Head, c.target.Head.ID, problems)
+	return err
+}
+
+func (c *comparison) flaws(ctx context.Context, store storage.Store) ([]audit.Flaw, error) {
+	if !c.ours() || len(c.target.commits) == 0 {
+		return nil, nil
+	}
+	for path, r := range c.live.records {
+		if r.listed[targetSide] > 0 && r.facts.layout != nil {
+			c.target.audit.SeeLive(path, r.facts.layout)
+		}
+	}
+	report, err := c.target.audit.Report(ctx, store, audit.Scope{SourceRoot: c.source.Location, SkipPlacement: c.options.Depth == Metadata})
+	if err != nil {
+		return nil, err
+	}
+	return report.Flaws, nil
+}
+
+// measureLag says how far the target is behind, by the versions that it has yet to receive.
+func (c *comparison) measureLag(result *Result) {
+	for _, left := range result.Uncompared {
+		if left.Reason == reasonLag {
+			result.VersionsBehind++
+		}
+	}
+	if result.VersionsBehind > 0 && c.lastPair != none {
+		newest := c.source.commits[len(c.source.commits)-1].Time
+		result.LagSeconds = max(int64(newest.Sub(c.source.commits[c.steps[c.lastPair].source].Time).Seconds()), 0)
+	}
+}
