@@ -111,6 +111,15 @@ func TestACutoverReportsAStagedSnapshot(t *testing.T) {
 	expectText(t, "left behind", messageOf(cutover(t, toDelta(root), month), "source-left-behind"), "42")
 }
 
+func TestACutoverReportsAnotherTableInTheSameFolder(t *testing.T) {
+	root, v1, _ := growingIceberg(t)
+	applied(t.Context(), t, toDelta(root))
+	other := readJSON(t, v1)
+	other["table-uuid"] = "00000000-0000-4000-8000-000000000001"
+	check(t, os.WriteFile(filepath.Join(root, "metadata", "00000-other.metadata.json"), must(json.Marshal(other))(t), 0o666))
+	expectText(t, "left behind", messageOf(cutover(t, toDelta(root), month), "source-left-behind"), "00000-other.metadata.json")
+}
+
 func TestACutoverReportsTheVersionsThatTheTargetLacks(t *testing.T) {
 	request := toIceberg(fixture.Extract(t, "delta/orders"))
 	request.Last = 4

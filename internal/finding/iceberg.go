@@ -30,5 +30,5 @@ var (
 		"Check the speed of queries that relied on the named partitioning.")
 	TargetReadOnly = define("target-read-only", Note,
 		"The Delta table keeps its history and files for a century, so that back-dated versions stay readable and a default VACUUM deletes nothing of the source.",
-		"Leave the retention settings alone, and do not write to the target or VACUUM it with a shorter retention while the source is in use.")
+		"Nothing to do. A cutover gives the target its own retention.")
 )

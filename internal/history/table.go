@@ -75,6 +75,12 @@ type Undoer interface {
 	Undone(ctx context.Context, ids []string) (map[string]bool, error)
 }
 
+// Rivalled is a Source whose folder can hold metadata that is not its own past.
+type Rivalled interface {
+	// Rivals names the metadata files of other tables, and of other lines of this one.
+	Rivals(ctx context.Context) ([]string, error)
+}
+
 // Checkpointer is a Source that holds a second copy of its files' statistics,
 // which engines read in place of the commits'.
 type Checkpointer interface {

@@ -22,7 +22,7 @@ const (
 )
 
 // otherMetadata are folders at a table's root that hold no partitions, and may be large.
-var otherMetadata = map[string]bool{metaFolder: true, "_iceberg": true, "_delta_log": true}
+var otherMetadata = map[string]bool{metaFolder: true, "_iceberg": true, "_iceberg_catalogs": true, "_delta_log": true}
 
 // listFiles finds the data files whose names hold a wanted instant, committed
 // or not. A log file gives one entry for each instant that wrote to it.

@@ -58,3 +58,17 @@ func follows(ctx context.Context, store storage.Store, file, earlierFile string)
 func (o outline) logs(file string) bool {
 	return slices.ContainsFunc(o.MetadataLog, func(e outlineEntry) bool { return storage.Base(e.File) == storage.Base(file) })
 }
+
+// Rivals implements history.Rivalled.
+func (s *Source) Rivals(ctx context.Context) ([]string, error) {
+	candidates, err := listCandidates(ctx, s.store, storage.Dir(s.location))
+	if err != nil {
+		return nil, err
+	}
+	candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.location == s.location })
+	heads, err := possibleHeads(ctx, s.store, slices.Insert(candidates, 0, candidate{s.location, fileNumber(s.location)}))
+	if err != nil {
+		return nil, err
+	}
+	return heads[1:], nil
+}

@@ -46,9 +46,7 @@ var targetCleanup = map[history.Format]string{
 // PlanCutover returns the last plan of a migration.
 func PlanCutover(ctx context.Context, job Job, base *history.TargetState, cutover Cutover) (*plans.Plan, error) {
 	p := newPlanner(job, base)
-	if p.survey.Issues = nil; !cutOver(base) {
-		p.survey.Issues = cutoverIssues(p.survey.Table)
-	}
+	p.survey.Issues = nil
 	p.plan.Kind, p.plan.Cutover = plans.KindCutover, &plans.Cutover{Retain: retainForever, OpenToWriters: cutover.OpenToWriters}
 	if cutover.Retain < history.Forever {
 		p.plan.Cutover.Retain = cutover.Retain.String()
@@ -88,6 +86,10 @@ func (p *planner) checkCutover(ctx context.Context, cutover Cutover) error {
 	}
 	if cutOver(base) {
 		return nil // the target has its own life now; only its retention is at stake
+	}
+	issues, err := cutoverIssues(ctx, p.job.Source)
+	if p.survey.Issues = append(p.survey.Issues, issues...); err != nil {
+		return err
 	}
 	start, err := p.findOrigin(ctx)
 	if err != nil || p.blocked() {

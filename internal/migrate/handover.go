@@ -36,7 +36,7 @@ func handOver(ctx context.Context, job Job, plan *plans.Plan, verify func(contex
 		return nil, err
 	}
 	if !cutOver(state) {
-		if err := checkNothingNew(job.Source.Table(), plan); err != nil {
+		if err := checkNothingNew(ctx, job.Source, plan); err != nil {
 			return nil, err
 		}
 		if table := job.Source.Table(); table.Head.ID != plan.Source.Head || table.ID != plan.Source.ID {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/plans"
@@ -14,7 +16,8 @@ import (
 var leftBehind = []finding.Code{finding.WritePending, finding.RefsNotCarried, finding.SnapshotsStaged, finding.SnapshotsUnlogged}
 
 // cutoverIssues keeps the source's blockers and decisions, and asks about what it would leave behind.
-func cutoverIssues(table history.Table) (kept []history.Issue) {
+func cutoverIssues(ctx context.Context, source history.Source) (kept []history.Issue, err error) {
+	table := source.Table()
 	for _, issue := range table.Issues {
 		if slices.Contains(leftBehind, issue.Code) {
 			issue.Code, issue.Subject = finding.SourceLeftBehind, string(issue.Code)+" "+issue.Subject
@@ -27,13 +30,23 @@ func cutoverIssues(table history.Table) (kept []history.Issue) {
 		kept = append(kept, history.Issue{Code: finding.TargetNotCurrent, Detail: fmt.Sprintf(
 			"%s follows the metadata file by which the source is named. Name the source by its catalog, or by its current file.", table.Successor)})
 	}
-	return kept
+	var rivals []string
+	if rivalled, ok := source.(history.Rivalled); ok {
+		rivals, err = rivalled.Rivals(ctx)
+	}
+	if n := len(rivals); n > 0 {
+		kept = append(kept, history.Issue{Code: finding.SourceLeftBehind, Subject: "metadata files", Detail: fmt.Sprintf(
+			"The source's folder holds %s outside its history, such as %s: a commit that failed, or another table with the same location.",
+			english.Plural(n, "metadata file", ""), rivals[0])})
+	}
+	return kept, err
 }
 
 // checkNothingNew refuses a cutover whose source has gained something, short of
 // a version, that its plan does not report.
-func checkNothingNew(table history.Table, plan *plans.Plan) error {
-	for _, issue := range cutoverIssues(table) {
+func checkNothingNew(ctx context.Context, source history.Source, plan *plans.Plan) error {
+	issues, err := cutoverIssues(ctx, source)
+	for _, issue := range issues {
 		// A Hudi clock is a matter for the plans that translate.
 		reported := issue.Code == finding.InstantZoneContradicted || slices.ContainsFunc(plan.Findings, func(f plans.Finding) bool {
 			return f.Code == string(issue.Code) && f.Message == validText(issue.Detail)
@@ -42,7 +55,7 @@ func checkNothingNew(table history.Table, plan *plans.Plan) error {
 			return stale("it does not report this of the source (%s): %s", issue.Code, issue.Detail)
 		}
 	}
-	return nil
+	return err
 }
 
 // askedOfEveryFile are the decisions that a sample, or the first release, may have missed.

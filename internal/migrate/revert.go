@@ -60,7 +60,7 @@ func PlanRevert(ctx context.Context, source SourceOpener, target history.Target,
 		}
 		what := fmt.Sprintf("%s and %s that the plan %s wrote to %s",
 			english.Plural(removed.Versions, "version", ""), english.Plural(removed.Files, "metadata file", ""), revert.Plan, target.Ref())
-		p.report(finding.Revert, "The plan removes %s. A catalog entry that someone registered by hand would break, since xlate cannot see it; applying the original plan again restores it.", what)
+		p.report(finding.Revert, "The plan removes %s. A catalog entry that someone registered by hand, or moved to another namespace, would break, since xlate cannot see it; applying the original plan again restores it.", what)
 		p.plan.Writes = []string{"Removes " + what + ". No data file is touched."}
 	}
 	p.plan.Findings = findingsOf(p.survey)

@@ -29,8 +29,9 @@ func (t *Target) mend(ctx context.Context, commit history.Commit) error {
 		a.time = time.Now().Truncate(time.Millisecond)
 	} else {
 		maps.Copy(a.stamps, base.Head.Stamps)
-		delete(a.stamps, history.StampSourceInfo)
-		delete(a.stamps, history.StampOmitted)
+		for _, ofTheHeadAlone := range []string{history.StampSourceInfo, history.StampSourceOperation, history.StampAuthor, history.StampOmitted} {
+			delete(a.stamps, ofTheHeadAlone)
+		}
 	}
 	// The plan's other properties go with the schema of its first version.
 	if approvals := commit.Properties[history.StampApprovals]; approvals != "" {
