@@ -52,6 +52,29 @@ func TestTheSourcesRootAsLocationIsADecision(t *testing.T) {
 	expect(t, "verify", differences(ctx, t, l.Dir, catalogtest.Name), "")
 }
 
+// asFirstReleaseWrote leaves a table at the source's root with no option or decision on record.
+func asFirstReleaseWrote(t *testing.T, c catalogtest.Catalog) {
+	replaceIn(t, c.Entry(), "location-shared", "protocol-upgrade")
+	replaceIn(t, c.Entry(), "catalog_location", "unknown")
+	replaceIn(t, c.Entry(), "xlate.audited", "xlate.unknown")
+}
+
+func TestATableOfTheFirstReleaseMayStayAtTheRoot(t *testing.T) {
+	l, c := people(t), catalogtest.NewSQLite(t)
+	ctx, request := catalogtest.With(t, c), l.inCatalog()
+	request.Options.CatalogLocation = plans.CatalogLocationSource
+	applied(ctx, t, request)
+	asFirstReleaseWrote(t, c)
+	expect(t, "decisions", codesOf(applied(ctx, t, request), plans.Decision), "location-shared")
+	expect(t, "the next plan is empty", applied(ctx, t, l.inCatalog()).Empty(), true)
+	expect(t, "location", locationOf(t, c), l.Dir)
+
+	own := catalogtest.With(t, catalogtest.NewSQLite(t))
+	applied(own, t, l.inCatalog())
+	_, err := translate.Plan(own, request)
+	refused(t, "the option on a table in its own folder", err, plans.ErrUsage)
+}
+
 func TestALocationAtTheRootThatNobodyAcceptedIsMended(t *testing.T) {
 	for name, open := range map[string]func(testing.TB) catalogtest.Catalog{
 		"sql": catalogtest.NewSQLite, "rest": func(t testing.TB) catalogtest.Catalog { return catalogtest.NewREST(t) },
@@ -62,14 +85,13 @@ func TestALocationAtTheRootThatNobodyAcceptedIsMended(t *testing.T) {
 				ctx, request := catalogtest.With(t, c), l.inCatalog()
 				request.Options.CatalogLocation = plans.CatalogLocationSource
 				applied(ctx, t, request)
-				if then == "a cutover" {
+				switch then {
+				case "a cutover":
 					cutOver(ctx, t, request)
-				} else if then == "a commit" {
+				case "a commit":
 					l.commit(add(l, "b.parquet", "", person{"b@example.com"}))
 				}
-				// That leaves the table as the first release wrote it.
-				replaceIn(t, c.Entry(), "location-shared", "protocol-upgrade")
-				replaceIn(t, c.Entry(), "xlate.audited", "xlate.unknown")
+				asFirstReleaseWrote(t, c)
 				expect(t, "before", differences(ctx, t, l.Dir, catalogtest.Name), "location")
 
 				applied(ctx, t, l.inCatalog())

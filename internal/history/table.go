@@ -113,8 +113,8 @@ type TargetState struct {
 	Protocol Protocol
 	// Properties are the table's settings.
 	Properties map[string]string
-	// MetadataLocation is Iceberg's current metadata file.
-	MetadataLocation string
+	// MetadataLocation is Iceberg's current metadata file, and Location the one that it records, canonical.
+	MetadataLocation, Location string
 	// Issues are reasons not to continue the target, such as a move.
 	Issues []Issue
 	// Remnant means that another program has deleted part of what xlate wrote.

@@ -43,6 +43,12 @@ func (p *planner) planMends(report *audit.Report) {
 		if flaw.Kind == audit.ColumnIDs && onlyAppends(p.job.Target) {
 			flaw.Step, mends.LastColumnID = "", 0 // the server keeps that count itself
 		}
+		if flaw.Kind == audit.Location && p.job.Options.CatalogLocation == plans.CatalogLocationSource {
+			mends.OwnLocation = false
+			p.askAboutLocation()
+			p.plan.Writes = append(p.plan.Writes, "Records that the source's root was accepted as the location.")
+			continue
+		}
 		if flaw.Step == "" {
 			p.askAbout(flaw, &mends)
 			continue
@@ -133,7 +139,11 @@ func (p *planner) askAboutCatalog() {
 	p.report(finding.PurgeDeletesSource, "PyIceberg's purge_table and Athena's DROP TABLE on %s would delete the data files of %s, and no property stops them.",
 		p.job.Target.Ref(), p.plan.Source.Table)
 	if p.job.Options.CatalogLocation == plans.CatalogLocationSource {
-		p.report(finding.LocationShared, "The location of %s is %s. Trino's DROP TABLE would delete all of it, the source's own metadata included.",
-			p.job.Target.Ref(), p.plan.Source.Location)
+		p.askAboutLocation()
 	}
+}
+
+func (p *planner) askAboutLocation() {
+	p.report(finding.LocationShared, "The location of %s is %s. Trino's DROP TABLE would delete all of it, the source's own metadata included.",
+		p.job.Target.Ref(), p.job.SourceRoot)
 }

@@ -45,6 +45,11 @@ func Inherit(given plans.Options, state *history.TargetState) (plans.Options, er
 	if version := state.Protocol.IcebergVersion; given.IcebergVersion != 0 && given.IcebergVersion != version {
 		return merged, conflict("--iceberg-version", given.IcebergVersion, version)
 	}
+	// A target of the first release is at the source's root without the option, and may stay there.
+	atRoot := state.Location == state.Head.Stamps[history.StampSourceLocation]
+	if given.CatalogLocation == plans.CatalogLocationSource && !atRoot || given.CatalogLocation == "own" && stamped.CatalogLocation != "" {
+		return merged, conflict("--catalog-location", given.CatalogLocation, cmp.Or(stamped.CatalogLocation, "own"))
+	}
 	if given.KeepMetaColumns && !stamped.KeepMetaColumns {
 		return merged, conflict("--keep-meta-columns", true, false)
 	}

@@ -93,6 +93,7 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 	}
 	m := t.loaded
 	state := &history.TargetState{Token: m.token, MetadataLocation: file, Properties: m.Properties, Protocol: history.Protocol{IcebergVersion: m.FormatVersion}}
+	state.Location = storage.Canonical(m.Location)
 	if m.Properties["XTABLE_METADATA"] != "" || m.Properties["ONETABLE_LAST_INSTANT_SYNCED"] != "" {
 		state.Issues = []history.Issue{history.XTableIssue(t.Ref(), t.beside())}
 	}
