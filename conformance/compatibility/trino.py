@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import time
 import urllib.request
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -24,20 +24,27 @@ HEADERS = {
 }
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
+Execute = Callable[[str], list[list[Any]]]
+Catalogs = dict[str, dict[str, object]]
+
 
 class QueryError(Exception):
     """Trino refused a statement, or failed while running it."""
 
 
 @contextmanager
-def running() -> Iterator[Callable[[str], list[list[Any]]]]:
-    """Starts Trino, and gives a function that runs one statement."""
+def running(catalogs: Catalogs | None = None, drivers: Sequence[Path] = ()) -> Iterator[Execute]:
+    """Starts Trino, and gives a function that runs one statement.
+
+    Catalogs add to the two usual ones or replace them. Drivers are jars for Iceberg's JDBC catalog.
+    """
     home = _installed()
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        _configure(folder, home, port)
+        _link_plugins(folder, home, drivers)
+        _configure(folder, port, catalogs or {})
         options = ["-Xmx3g", "-XX:TieredStopAtLevel=1", "-Dconfig=etc/config.properties"]
         command = [_java(), *options, "-cp", f"{home}/lib/*", "io.trino.server.TrinoServer"]
         log = folder / "server.log"
@@ -90,11 +97,15 @@ def _installed() -> Path:
     return home
 
 
-def _configure(folder: Path, home: Path, port: int) -> None:
+def _link_plugins(folder: Path, home: Path, drivers: Sequence[Path]) -> None:
+    (folder / "plugin/iceberg").mkdir(parents=True)
+    (folder / "plugin/delta-lake").symlink_to(home / "plugin/delta-lake")
+    for file in [*(home / "plugin/iceberg").iterdir(), *drivers]:
+        (folder / "plugin/iceberg" / file.name).symlink_to(file)
+
+
+def _configure(folder: Path, port: int, catalogs: Catalogs) -> None:
     (folder / "etc/catalog").mkdir(parents=True)
-    (folder / "plugin").mkdir()
-    for plugin in ("iceberg", "delta-lake"):
-        (folder / "plugin" / plugin).symlink_to(home / "plugin" / plugin)
     files: dict[str, dict[str, object]] = {
         "config": {
             "coordinator": "true",
@@ -120,5 +131,6 @@ def _configure(folder: Path, home: Path, port: int) -> None:
             "fs.hadoop.enabled": "true",
         },
     }
+    files |= {f"catalog/{name}": settings for name, settings in catalogs.items()}
     for name, settings in files.items():
         (folder / f"etc/{name}.properties").write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
