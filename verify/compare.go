@@ -189,9 +189,10 @@ func (c *comparison) enterPair(ctx context.Context, e *entry, i int, net *histor
 // flush runs the waiting checks, and hands their versions to the ledger in order.
 func (c *comparison) flush(ctx context.Context, done int) error {
 	workers := c.store.Parallelism(c.source.Location)
-	if c.options.Depth == Files {
+	switch c.options.Depth {
+	case Files:
 		workers = parquetfile.InFlight(c.store, c.source.Location)
-	} else if c.options.Depth == Rows {
+	case Rows:
 		workers = min(workers, 2*runtime.GOMAXPROCS(0)) // each holds a page of every column
 	}
 	report := progress.From(ctx)

@@ -22,7 +22,7 @@ type REST struct {
 	OwnClock bool
 	// HeadOnly serves only the newest snapshot, as Nessie does, and Nessie says so in the configuration.
 	HeadOnly, Nessie bool
-	commits  int
+	commits          int
 }
 
 // NewREST starts a server.
