@@ -92,7 +92,8 @@ func (f *filter) object(prefix string) {
 		case infoFields[path] && !bytes.HasPrefix(value, []byte("{")), isNumber(value) && isCounter(path):
 			f.label(path[len(prefix):])
 			f.kept = append(f.kept, value...)
-		case f.left == "" && !isNumber(value) && !blanks[string(value)]:
+		case prefix == "operationParameters." && isNumber(value): // a size, a count or an id
+		case f.left == "" && !blanks[string(value)]:
 			f.left = path
 		}
 	}

@@ -18,8 +18,9 @@ var infos = []struct{ info, kept, left string }{
 		`{"operationParameters":{"mode":"Append"},"userName":"etl"}`, "userMetadata",
 	},
 	{`{"added-records":"3","partitions.city=Oslo":"added-records=3","total-secret":"x"}`, `{"added-records":"3"}`, "partitions.city=Oslo"},
-	{`{"operationParameters":{"predicate":"[]"},"account":12}`, `{"operationParameters":{}}`, ""},
-	{`{"operationMetrics":{"a\"b":1},"userName":{"password":"x"}}`, `{"operationMetrics":{}}`, "userName"},
+	{`{"operationParameters":{"predicate":"[]","batchId":"0"}}`, `{"operationParameters":{}}`, ""},
+	{`{"userMetadata":"4111111111111111"}`, `{}`, "userMetadata"},
+	{`{"operationMetrics":{"a\"b":1},"userName":{"password":"x"}}`, `{"operationMetrics":{}}`, `operationMetrics.a"b`},
 	{`{"operation":`, ``, "text that is no JSON object"},
 }
 
