@@ -42,6 +42,8 @@ type Mends struct {
 	Paths bool `json:"paths,omitempty"`
 	// Stamps blanks the source's free text in the target's metadata.
 	Stamps bool `json:"stamps,omitempty"`
+	// DeleteFiles gives every snapshot copies of its delete files that maintenance leaves alone.
+	DeleteFiles bool `json:"delete_files,omitempty"`
 	// OwnLocation makes the target's own folder its location.
 	OwnLocation bool `json:"own_location,omitempty"`
 	// StopCollection keeps the target's maintenance from deleting files.
@@ -70,6 +72,9 @@ type Revert struct {
 	Before   string `json:"before,omitempty"`
 	Versions int    `json:"versions"`
 	Files    int    `json:"files"`
+	// Unpinned means that the plan to take back names a catalog without its
+	// identity. An Iceberg table then only loses its entry, and its files stay.
+	Unpinned bool `json:"unpinned,omitempty"`
 }
 
 // Cutover says how a cutover plan leaves the target.

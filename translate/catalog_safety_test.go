@@ -125,6 +125,23 @@ func TestAPlanKeepsToItsOwnCatalog(t *testing.T) {
 	expect(t, "files", contents(t, l.Dir, ""), before)
 }
 
+// Two catalogs' tables of the first release can share their files.
+func TestARevertThatPinsNoCatalogDeletesNoFile(t *testing.T) {
+	l, c := people(t), catalogtest.NewSQLite(t)
+	ctx := catalogtest.With(t, c)
+	plan := accepted(t, must(translate.Plan(ctx, l.inCatalog()))(t))
+	plan.Target.Catalog = ""
+	check(t, plan.Seal())
+	applyAccepting(ctx, t, plan)
+	before := contents(t, l.Dir, "")
+
+	revert := must(translate.PlanRevert(ctx, plan))(t)
+	expectText(t, "the decision", messageOf(revert, "revert"), "The files stay")
+	applyAccepting(ctx, t, revert)
+	expect(t, "the entry", c.Entry(), "")
+	expect(t, "files", contents(t, l.Dir, ""), before)
+}
+
 func TestACatalogThatServesOneSnapshotIsFoundOut(t *testing.T) {
 	l, c := people(t), catalogtest.NewREST(t)
 	l.commit(add(l, "b.parquet", "", person{"b@example.com"}))
@@ -143,7 +160,7 @@ func TestARevertAsksAboutAnyVersionThatTheSourceLacks(t *testing.T) {
 	plan := applied(t.Context(), t, toDelta(root))
 	approved := accepted(t, reverted(t, plan))
 	expect(t, "decisions", codesOf(approved, plans.Decision), "revert")
-	expectText(t, "the decision", messageOf(approved, "revert"), "registered by hand", "applying the original plan")
+	expectText(t, "the decision", messageOf(approved, "revert"), "registered by hand", "Applying the original plan")
 
 	middle := plan.Versions[1].Source
 	check(t, os.Remove(firstMatch(t, root, "metadata", "snap-"+middle+"-*.avro")))

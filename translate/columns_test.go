@@ -81,7 +81,14 @@ func TestACutoverNamesTheNamesThatWouldReviveValues(t *testing.T) {
 	l := newHandLog(t)
 	l.commit(metadata(emailField), addWith(l, "a.parquet", row{"a", "b"}))
 	synced(t, l.request())
-	expectText(t, "the decision", messageOf(cutover(t, l.request(), month), "cutover"), "ADD COLUMN", "ssn", "VACUUM")
+	expectText(t, "the decision", messageOf(cutOver(t.Context(), t, l.request()), "cutover"), "ADD COLUMN", "ssn", "VACUUM")
+	expect(t, "verify", differences(t.Context(), t, l.Dir, l.Dir+"/_iceberg"), "")
+
+	// The first release's cutover named none.
+	replaceIn(t, filepath.Join(l.Dir, "_iceberg", "metadata", "v2.metadata.json"), "xlate.taken-names", "xlate.unknown")
+	expect(t, "verify, if nobody was told", differences(t.Context(), t, l.Dir, l.Dir+"/_iceberg"), "taken-names")
+	expectText(t, "the next plan", messageOf(applied(t.Context(), t, l.request()), "flaw-remains"), "ssn")
+	expect(t, "verify, once accepted", differences(t.Context(), t, l.Dir, l.Dir+"/_iceberg"), "")
 }
 
 func TestEveryFooterIsReadUnlessASampleIsAccepted(t *testing.T) {

@@ -133,7 +133,7 @@ func TestColumnsThatNoFileHolds(t *testing.T) {
 	plan, _ := synced(t, toIceberg(table))
 	expect(t, "format version", plan.Target.Protocol.IcebergVersion, 2)
 	expect(t, "decisions", codesOf(plan, plans.Decision), "type-changed")
-	expect(t, "notes", codesOf(plan, plans.Note), "metadata-corrected nullability-relaxed reader-fault")
+	expect(t, "notes", codesOf(plan, plans.Note), "metadata-corrected nullability-relaxed reader-fault unprotected")
 }
 
 func TestACompactedLogFileMustAgreeWithItsCommits(t *testing.T) {

@@ -31,7 +31,7 @@ func TestANewerPlanRemovesTheFilesOfAnAbandonedOne(t *testing.T) {
 	advance(len(table.Versions))
 	synced(t, request)
 	for _, file := range leftovers {
-		if _, err := os.Stat(file); err == nil {
+		if info, err := os.Stat(file); err == nil && !info.IsDir() {
 			t.Errorf("%s is still there", file)
 		}
 	}

@@ -1,6 +1,9 @@
 package translate_test
 
 import (
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/xlate-tables/xlate/internal/delta"
+	"github.com/xlate-tables/xlate/internal/iceberg"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 )
@@ -25,7 +29,7 @@ func TestTheNextPlanMendsWhatTheFirstReleaseWrote(t *testing.T) {
 		request       translate.Request
 		target, flaws string
 	}{
-		{"1/delta-to-iceberg", keptToIceberg, keptIceberg, "stamps"},
+		{"1/delta-to-iceberg", keptToIceberg, keptIceberg, "stamps delete-files"},
 		{"1/iceberg-to-delta", keptToDelta, keptDelta, "paths"},
 		{"1/hudi-to-iceberg", translate.Request{Source: "hudi:" + keptRoot, To: "iceberg"}, keptIceberg, ""},
 		{"flawed/shared-vectors-cut-over", keptToIceberg, keptIceberg, "stamps shared-vectors"},
@@ -113,20 +117,105 @@ func TestAVersionThatOnlyClaimsToMendIsCompared(t *testing.T) {
 	expectText(t, "verify", differences(ctx, t, keptToDelta.Source, keptDelta), "file-missing")
 }
 
-func TestCollectionStaysOffWhileVectorsShareAFile(t *testing.T) {
-	ctx, dir := released(t, "flawed/shared-vectors")
-	expect(t, "before the mend", codesOf(must(translate.PlanCutover(ctx, keptToIceberg, translate.Cutover{Retain: month}))(t), plans.Blocker), "verification-failed")
-	applied(ctx, t, keptToIceberg)
-	expect(t, "with the first release's files", cutOver(ctx, t, keptToIceberg).Cutover.Collect, false)
-
-	check(t, os.RemoveAll(filepath.Join(dir, "_iceberg")))
-	request := keptToIceberg
-	request.Options.IcebergVersion = 3
-	applied(ctx, t, request)
-	expect(t, "with today's", cutOver(ctx, t, request).Cutover.Collect, true)
-	for _, puffin := range must(filepath.Glob(filepath.Join(dir, "_iceberg", "metadata", "*.puffin")))(t) {
-		expect(t, "vectors in "+puffin, strings.Count(string(must(os.ReadFile(puffin))(t)), "deletion-vector-v1"), 1)
+func TestEachVectorGetsAFileOfItsOwn(t *testing.T) {
+	for _, origin := range []string{"a mend", "a new target"} {
+		t.Run(origin, func(t *testing.T) {
+			ctx, dir := released(t, "flawed/shared-vectors")
+			request := keptToIceberg
+			if origin == "a mend" {
+				early := must(translate.PlanCutover(ctx, request, translate.Cutover{Retain: month}))(t)
+				expect(t, "a cutover before it", codesOf(early, plans.Blocker), "verification-failed")
+			} else {
+				check(t, os.RemoveAll(filepath.Join(dir, "_iceberg")))
+				request.Options.IcebergVersion = 3
+			}
+			applied(ctx, t, request)
+			expect(t, "collection is on", cutOver(ctx, t, request).Cutover.Collect, true)
+			setAside(t, filepath.Join(dir, "_iceberg"), "metadata/*.puffin")
+			expect(t, "verify", differences(ctx, t, request.Source, keptIceberg), "")
+			puffins := must(filepath.Glob(filepath.Join(dir, "_iceberg", "data", "*.puffin")))(t)
+			expect(t, "several files", len(puffins) > 1, true)
+			for _, puffin := range puffins {
+				expect(t, "vectors in "+puffin, strings.Count(string(must(os.ReadFile(puffin))(t)), "deletion-vector-v1"), 1)
+			}
+		})
 	}
+}
+
+// Trino's remove_orphan_files deletes whatever in the metadata folder is no metadata.
+func TestAMendedTargetNeedsNoDeleteFileInItsMetadataFolder(t *testing.T) {
+	ctx, dir := released(t, "1/delta-to-iceberg")
+	target := filepath.Join(dir, "_iceberg")
+	mend := applied(ctx, t, keptToIceberg)
+	applyAccepting(ctx, t, must(translate.PlanRevert(ctx, mend))(t))
+	expect(t, "copies after a revert", len(must(filepath.Glob(filepath.Join(target, "data", "*")))(t)), 0)
+	expect(t, "verify after a revert", differences(ctx, t, keptToIceberg.Source, keptIceberg), "delete-files")
+
+	applied(ctx, t, keptToIceberg)
+	setAside(t, target, "metadata/*.parquet")
+	expect(t, "verify", differences(ctx, t, keptToIceberg.Source, keptIceberg), "")
+	setAside(t, target, "data/*.parquet")
+	expect(t, "the copies are in use", differences(ctx, t, keptToIceberg.Source, keptIceberg) != "", true)
+}
+
+// After a cutover, an engine's expiry leaves a snapshot's stamps in the old files alone.
+func TestOldMetadataFilesAreBlankedToo(t *testing.T) {
+	for _, codec := range []string{"none", "gzip"} {
+		t.Run(codec, func(t *testing.T) {
+			ctx, dir := released(t, "flawed/shared-vectors-cut-over")
+			file := filepath.Join(dir, "_iceberg", "metadata", "v1.metadata.json")
+			old := must(os.ReadFile(file))(t)
+			applied(ctx, t, keptToIceberg)
+			if codec == "gzip" {
+				var packed bytes.Buffer
+				out := gzip.NewWriter(&packed)
+				must(out.Write(old))(t)
+				check(t, out.Close())
+				old = packed.Bytes()
+			}
+			check(t, os.WriteFile(file, old, 0o666))
+			expect(t, "before", differences(ctx, t, keptToIceberg.Source, keptIceberg), "stamps")
+			applied(ctx, t, keptToIceberg)
+			text := must(iceberg.Inflate(must(os.ReadFile(file))(t)))(t)
+			expect(t, "the predicate is there", bytes.Contains(text, []byte("predicate")), false)
+			expect(t, "it is still JSON", json.Valid(text), true)
+			expect(t, "after", differences(ctx, t, keptToIceberg.Source, keptIceberg), "")
+		})
+	}
+}
+
+func TestWhatARestoreBringsBackIsMendedAgain(t *testing.T) {
+	ctx, dir := released(t, "1/iceberg-to-delta")
+	log := filepath.Join(dir, "_delta_log")
+	commits := func() []string { return must(filepath.Glob(filepath.Join(log, "*.json")))(t) }
+	setAside(t, dir, "metadata/v[6-9].metadata.json", "metadata/version-hint.text")
+	var restore []byte
+	for _, commit := range commits() {
+		for line := range bytes.Lines(must(os.ReadFile(commit))(t)) {
+			if bytes.HasPrefix(line, []byte(`{"metaData"`)) {
+				restore = line
+			}
+		}
+	}
+	applied(ctx, t, keptToDelta)
+	// The inverse of the mend, under the first release's metadata.
+	for line := range bytes.Lines(must(os.ReadFile(commits()[len(commits())-1]))(t)) {
+		var action map[string]map[string]any
+		check(t, json.Unmarshal(line, &action))
+		if file := action["add"]; file != nil {
+			restore = fmt.Appendf(restore, "{\"remove\":%s}\n", must(json.Marshal(file))(t))
+			file["path"] = strings.ReplaceAll(file["path"].(string), "+", "%2B")
+			restore = fmt.Appendf(restore, "{\"add\":%s}\n", must(json.Marshal(file))(t))
+		}
+	}
+	cutOver(ctx, t, keptToDelta)
+	restore = append([]byte(`{"commitInfo":{"operation":"RESTORE","inCommitTimestamp":4000000000000}}`+"\n"), restore...)
+	check(t, os.WriteFile(filepath.Join(log, fmt.Sprintf("%020d.json", len(commits()))), restore, 0o666))
+
+	expect(t, "before", differences(ctx, t, keptToDelta.Source, keptDelta), "paths")
+	applied(ctx, t, keptToDelta)
+	expect(t, "after", differences(ctx, t, keptToDelta.Source, keptDelta), "")
+	expect(t, "a sync", codesOf(must(translate.Plan(ctx, keptToDelta))(t), plans.Blocker), "sync-ended")
 }
 
 func TestAColumnThatRevivedValuesIsReportedUntilAccepted(t *testing.T) {

@@ -22,8 +22,9 @@ func TestIcebergTargetsStayOutOfReachOfOtherTables(t *testing.T) {
 	plant(t, lake, "delta", "_delta_log", "00000000000000000000.json")
 	plant(t, lake, "iceberg", "metadata", "v1.metadata.json")
 	plant(t, lake, "notes", "todo.txt")
+	check(t, os.Symlink(filepath.Join(lake, "delta"), filepath.Join(lake, "_link")))
 	for target, want := range map[string]string{
-		l.Dir: "placement-unsafe", filepath.Dir(l.Dir): "placement-unsafe", l.Dir + "/iceberg": "placement-unsafe",
+		lake + "/_link/x": "placement-unsafe", l.Dir: "placement-unsafe", filepath.Dir(l.Dir): "placement-unsafe", l.Dir + "/iceberg": "placement-unsafe",
 		l.Dir + "/_change_data/x": "placement-unsafe", l.Dir + "/_p=1": "placement-unsafe",
 		lake + "/delta/x/y": "placement-unsafe", lake + "/iceberg/x": "placement-unsafe", lake: "placement-unsafe", lake + "/notes": "placement-unsafe",
 		l.Dir + "/_copies/iceberg": "", l.Dir + "/x/.iceberg": "", lake + "/delta/_x": "", lake + "/new": "",
@@ -37,17 +38,21 @@ func TestIcebergTargetsStayOutOfReachOfOtherTables(t *testing.T) {
 func TestDeltaTargetsHoldNoOtherTable(t *testing.T) {
 	root, empty, used := fixture.Extract(t, "iceberg/plain").Dir, t.TempDir(), t.TempDir()
 	plant(t, used, "a", "b", "report.csv")
-	for target, want := range map[string]string{filepath.Dir(root): "placement-unsafe", used: "placement-unsafe", empty: "", root: ""} {
+	plant(t, used, "other", "metadata", "v1.metadata.json")
+	for target, want := range map[string]string{
+		filepath.Dir(root): "placement-unsafe", used + "/a": "placement-unsafe", used + "/other": "placement-unsafe", used + "/other/x": "placement-unsafe",
+		empty: "", root: "",
+	} {
 		request := toDelta(root)
 		request.Target = target
 		plan := planned(t, request)
 		expect(t, target, codesOf(plan, plans.Blocker), want)
-		expect(t, target+" says what deletes its log", strings.Contains(messageOf(plan, "log-unprotected"), "479"), target == root)
+		expect(t, target+" says what deletes its log", strings.Contains(messageOf(plan, "unprotected"), "479"), target == root)
 	}
 
 	applied(t.Context(), t, toDelta(root))
 	approved := accepted(t, cutover(t, toDelta(root), month))
-	plant(t, root, "data", "nested", "metadata", "00000-a.metadata.json")
+	plant(t, root, "data", "region=eu", "nested", "metadata", "00000-a.metadata.json")
 	_, err := translate.Apply(t.Context(), approved)
 	refused(t, "the approved cutover", err, plans.ErrStale)
 	expect(t, "a new cutover", codesOf(cutover(t, toDelta(root), month), plans.Blocker), "placement-unsafe")
@@ -75,6 +80,16 @@ func TestALogThatLostFilesIsRebuilt(t *testing.T) {
 			expect(t, "the next plan is empty", planned(t, toDelta(root)).Empty(), true)
 		})
 	}
+}
+
+func TestARebuildAsksAboutVersionsThatTheSourceHasLost(t *testing.T) {
+	root := fixture.Extract(t, "iceberg/plain").Dir
+	first := applied(t.Context(), t, toDelta(root))
+	setAside(t, filepath.Join(root, "_delta_log"), "*0.json")
+	expect(t, "with a whole source", messageOf(planned(t, toDelta(root)), "only-copy"), "")
+	lost := first.Versions[1].Source
+	check(t, os.Remove(firstMatch(t, root, "metadata", "snap-"+lost+"-*.avro")))
+	expectText(t, "the decision", messageOf(planned(t, toDelta(root)), "only-copy"), lost)
 }
 
 func TestALogThatWasCutOverIsNeverRebuilt(t *testing.T) {

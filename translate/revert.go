@@ -6,6 +6,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/tables"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -19,7 +20,11 @@ func PlanRevert(ctx context.Context, applied *plans.Plan) (*plans.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return migrate.PlanRevert(ctx, sourceOf(ctx, applied), target, applied)
+	catalog, err := tables.CatalogOf(ctx, applied.Target.Table)
+	if err != nil {
+		return nil, err
+	}
+	return migrate.PlanRevert(ctx, sourceOf(ctx, applied), target, catalog, applied)
 }
 
 func sourceOf(ctx context.Context, plan *plans.Plan) migrate.SourceOpener {

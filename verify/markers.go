@@ -96,6 +96,9 @@ func findMarker(source history.Table, target *outline) *marker {
 			}
 		}
 	}
+	if target.cutOver && source.Format != target.Format && !source.Derived {
+		return stampMarker // it has expired every version that xlate wrote
+	}
 	return nil
 }
 

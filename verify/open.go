@@ -33,7 +33,7 @@ type pair struct {
 func (p *pair) ours() bool { return p.plan != nil || p.marker == stampMarker }
 
 // cutOver reports whether the target has been handed the files, and lives its own life.
-func (p *pair) cutOver() bool { return p.ours() && p.target.Properties[history.PropertyCutover] != "" }
+func (p *pair) cutOver() bool { return p.ours() && p.target.cutOver }
 
 // symmetric reports whether nothing shows which table came first.
 func (p *pair) symmetric() bool { return p.plan == nil && p.marker == nil }

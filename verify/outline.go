@@ -39,6 +39,8 @@ type outline struct {
 	logStart time.Time
 	// ids holds the commits' ids, once someone has asked.
 	ids map[string]bool
+	// cutOver means that a property or a version says so. A RESTORE can take the property back.
+	cutOver bool
 	// audit has seen every version of a target.
 	audit *audit.Audit
 }
@@ -46,7 +48,7 @@ type outline struct {
 // readOutline reads a table through once. Only the target's files are kept with their statistics.
 func readOutline(ctx context.Context, reader history.Source, at side, scan history.Scan) (*outline, error) {
 	o, withStats := &outline{Table: reader.Table(), reader: reader, scan: scan}, at == targetSide
-	o.audit = audit.New(o.Table)
+	o.audit, o.cutOver = audit.New(o.Table), o.Properties[history.PropertyCutover] != ""
 	report := progress.From(ctx)
 	var schema *history.Schema
 	var stamps *runStamps
@@ -58,6 +60,7 @@ func readOutline(ctx context.Context, reader history.Source, at side, scan histo
 		if at == targetSide {
 			o.audit.See(v)
 		}
+		o.cutOver = o.cutOver || v.Stamps[history.PropertyCutover] != ""
 		c := commitOf(v, stamps)
 		c.idle = len(v.Added)+len(v.Removed) == 0 && (schema == nil || schema == v.Schema) && o.obstacle(&c) == nil
 		schema, stamps = v.Schema, c.runStamps

@@ -42,7 +42,7 @@ func (c *comparison) flaws(ctx context.Context, store storage.Store) ([]audit.Fl
 			c.target.audit.SeeLive(path, r.facts.layout)
 		}
 	}
-	report, err := c.target.audit.Report(ctx, store, audit.Scope{SourceRoot: c.source.Location, SkipPlacement: c.options.Depth == Metadata})
+	report, err := c.target.audit.Report(ctx, store, audit.Scope{SourceRoot: c.source.Location, Shallow: c.options.Depth == Metadata})
 	if err != nil {
 		return nil, err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
+	"github.com/xlate-tables/xlate/internal/audit"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/synth"
@@ -178,7 +179,7 @@ func TestACommitThatTheSourceUndid(t *testing.T) {
 
 func TestAfterACutover(t *testing.T) {
 	m := migrateFixture(t, deltaOrders)
-	m.plan.Target.Properties = map[string]string{history.PropertyCutover: "0123456789abcdef"}
+	m.plan.Target.Properties = map[string]string{history.PropertyCutover: "0123456789abcdef", audit.TakenNamesProperty: "amount"}
 	m.rewrite(func(states []*state) []*state {
 		own := *states[5]
 		own.Time, own.Stamps = states[6].Time.Add(time.Hour), nil

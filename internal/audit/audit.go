@@ -8,7 +8,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/finding"
@@ -24,6 +23,9 @@ const (
 	Location      = "location"
 	Placement     = "placement"
 	SharedVectors = "shared-vectors"
+	DeleteFiles   = "delete-files"
+	LeadingColon  = "leading-colon"
+	TakenNames    = "taken-names"
 	ColumnIDs     = "column-ids"
 	HiddenColumns = "hidden-columns"
 	RevivedColumn = "revived-column"
@@ -49,6 +51,10 @@ type Report struct {
 	LastSharedVectors string
 	// TakenNames are names that no column has, under which files without field ids hold values.
 	TakenNames []string
+	// ContestedPath is a path that delta-rs spells otherwise than Spark.
+	ContestedPath string
+	// Mended means that some version only mends the one before it.
+	Mended bool
 }
 
 // Scope says what an audit may assume and do.
@@ -56,8 +62,8 @@ type Scope struct {
 	// Owner asks for the flaws that matter once engines write to the target,
 	// even if it has not been cut over yet.
 	Owner bool
-	// SkipPlacement spares the listing of the target's folders.
-	SkipPlacement bool
+	// Shallow spares the listing of the target's folders, and the reading of its old metadata files.
+	Shallow bool
 	// SourceRoot and SourceLastColumnID are the source's, as it is now.
 	SourceRoot         string
 	SourceLastColumnID int32
@@ -69,19 +75,29 @@ type Audit struct {
 	// approvals is the newest stamp of that name.
 	approvals string
 	// told is the first stamp that tells too much.
-	told         string
-	hasSpellings bool
-	columns      columns
-	vectors      vectors
+	told string
+	// foreign means that another program wrote some version, and shortened that some have left.
+	cutOver, foreign, mended, shortened bool
+
+	paths       paths
+	columns     columns
+	deleteFiles deleteFiles
 }
 
 // New starts the audit of a target.
-func New(target history.Table) *Audit { return &Audit{table: target} }
+func New(target history.Table) *Audit {
+	truncated := slices.ContainsFunc(target.Issues, func(i history.Issue) bool { return i.Code == finding.HistoryTruncated })
+	return &Audit{table: target, cutOver: target.Properties[history.PropertyCutover] != "", shortened: truncated}
+}
 
 // See takes the next version.
 func (a *Audit) See(v *history.Version) {
 	translated := v.Stamps[history.StampSourceVersion] != ""
 	a.approvals = cmp.Or(v.Stamps[history.StampApprovals], a.approvals)
+	a.cutOver = a.cutOver || v.Stamps[history.PropertyCutover] != ""
+	a.foreign = a.foreign || !translated
+	a.mended = a.mended || v.Stamps[history.StampMend] != ""
+	a.shortened = a.shortened || v.Stamps[history.StampOmitted] != ""
 	if a.told == "" {
 		if _, left := harmless.Info(v.Stamps[history.StampSourceInfo]); left != "" {
 			a.told = fmt.Sprintf("Version %s repeats the field %q of the source's commit information", v.ID, left)
@@ -89,9 +105,9 @@ func (a *Audit) See(v *history.Version) {
 	}
 	switch a.table.Format {
 	case history.Delta:
-		a.hasSpellings = a.hasSpellings || slices.ContainsFunc(v.Added, a.needsCare)
+		a.paths.see(a.table.Location, v)
 	case history.Iceberg:
-		a.vectors.see(v, translated)
+		a.deleteFiles.see(v, translated)
 	}
 	a.columns.see(v, translated)
 }
@@ -101,16 +117,14 @@ func (a *Audit) SeeLive(path string, layout *history.Layout) { a.columns.seeLive
 
 // Report draws the conclusions.
 func (a *Audit) Report(ctx context.Context, store storage.Store, scope Scope) (*Report, error) {
-	r := &Report{LastSharedVectors: a.vectors.lastShared}
-	cutOver := a.table.Properties[history.PropertyCutover] != ""
-	a.checkStamps(r)
-	a.columns.check(r, a.table, scope.SourceLastColumnID, scope.Owner || cutOver)
-	if cutOver && r.LastSharedVectors != "" && a.table.Properties["gc.enabled"] != "false" {
-		r.Mends.StopCollection = true
-		r.add(SharedVectors, "Sets gc.enabled=false. Another cutover plan turns it on again once that is safe.",
-			"Up to version %s, deletion vectors share a Puffin file. Iceberg's expireSnapshots() deletes that file with the first of them.", r.LastSharedVectors)
+	r := &Report{Mended: a.mended, ContestedPath: a.paths.contested}
+	scope.Owner = scope.Owner || a.cutOver
+	if err := a.checkStamps(ctx, store, r, scope); err != nil {
+		return nil, err
 	}
-	if err := a.checkPaths(ctx, store, r); err != nil {
+	a.columns.check(r, a.table, scope)
+	a.checkDeleteFiles(r)
+	if err := a.checkPaths(ctx, store, r, scope); err != nil {
 		return nil, err
 	}
 	err := a.checkPlace(ctx, store, r, scope)
@@ -135,20 +149,6 @@ func (r *Report) add(kind, step, detail string, args ...any) {
 	r.Flaws = append(r.Flaws, Flaw{Kind: kind, Detail: fmt.Sprintf(detail, args...), Step: step})
 }
 
-func (a *Audit) checkStamps(r *Report) {
-	told := a.told
-	for _, key := range slices.Sorted(maps.Keys(a.table.Properties)) {
-		if harmless.PropertyTells(key, a.table.Properties[key]) {
-			told = cmp.Or(told, fmt.Sprintf("The property %q repeats one of the source's", key))
-		}
-	}
-	if told != "" {
-		r.Mends.Stamps = true
-		r.add(Stamps, "Blanks the source's free text in the stamps and properties of the target's metadata files or commits, in place. Nothing else in them changes.",
-			"%s, which can hold secrets and erased values.", told)
-	}
-}
-
 func (a *Audit) checkPlace(ctx context.Context, store storage.Store, r *Report, scope Scope) error {
 	// Only a catalog's table keeps its metadata apart from its location.
 	if a.table.Format == history.Iceberg && a.table.Location == scope.SourceRoot && a.table.Properties["write.metadata.path"] != "" {
@@ -159,7 +159,7 @@ func (a *Audit) checkPlace(ctx context.Context, store storage.Store, r *Report, 
 		}
 		return nil
 	}
-	if scope.SkipPlacement {
+	if scope.Shallow {
 		return nil
 	}
 	danger, err := CheckPlacement(ctx, store, Place{Format: a.table.Format, Folder: a.table.Location, SourceRoot: scope.SourceRoot, Exists: true})

@@ -73,7 +73,7 @@ func (c *columns) layouts() []*history.Layout {
 	return slices.SortedFunc(maps.Keys(c.inherited), func(a, b *history.Layout) int { return strings.Compare(c.inherited[a], c.inherited[b]) })
 }
 
-func (c *columns) check(r *Report, table history.Table, sourceLastID int32, owner bool) {
+func (c *columns) check(r *Report, table history.Table, scope Scope) {
 	if c.head == nil || len(c.head.Fields) == 0 {
 		return
 	}
@@ -82,26 +82,41 @@ func (c *columns) check(r *Report, table history.Table, sourceLastID int32, owne
 		stored = max(stored, layout.LastID())
 	}
 	c.noteMapped(c.head.Mapping)
-	for _, id := range []int32{stored, sourceLastID, table.LastColumnID} {
+	for _, id := range []int32{stored, scope.SourceLastColumnID, table.LastColumnID} {
 		c.noteID(id)
 	}
 	numbered := c.head.Fields[0].HasID
 	if numbered && (stored > table.LastColumnID || table.LastColumnID > history.LastOrdinaryID) {
-		r.Mends.LastColumnID = c.lastID
-		r.add(ColumnIDs, fmt.Sprintf("Sets %s to %d.", lastIDSettings[table.Format], c.lastID),
-			"New columns would be numbered from %d, and data files use ids up to %d, so one could read a dropped column's values or take a reserved id.", int64(table.LastColumnID)+1, stored)
+		step := "" // a server keeps that count itself
+		if !table.Served {
+			r.Mends.LastColumnID, step = c.lastID, fmt.Sprintf("Sets %s to %d.", lastIDSettings[table.Format], c.lastID)
+		}
+		r.add(ColumnIDs, step, "New columns would be numbered from %d, and data files use ids up to %d, so one could read a dropped column's values or take a reserved id.",
+			int64(table.LastColumnID)+1, stored)
 	}
 	c.checkRevived(r)
 	switch {
-	case !owner:
+	case !scope.Owner:
 	case table.Format == history.Iceberg:
 		r.TakenNames = c.takenNames()
+		// Since the first release, a cutover's decision names them, and leaves this record.
+		if _, asked := table.Properties[TakenNamesProperty]; !asked && len(r.TakenNames) > 0 && table.Properties[history.PropertyCutover] != "" {
+			r.add(TakenNames, "", "%s", TakenNamesHarm(r.TakenNames))
+		}
 	default:
 		if !numbered {
 			c.checkHidden(r)
 		}
 		c.checkNestedNulls(r)
 	}
+}
+
+// TakenNamesProperty lists the Report.TakenNames that a cutover's approver was told of.
+const TakenNamesProperty = "xlate.taken-names"
+
+// TakenNamesHarm says what Report.TakenNames put at risk.
+func TakenNamesHarm(names []string) string {
+	return "ADD COLUMN under one of these names would give the new column the values that old files hold under it: " + strings.Join(names, ", ") + "."
 }
 
 var lastIDSettings = map[history.Format]string{history.Delta: "delta.columnMapping.maxColumnId", history.Iceberg: "last-column-id"}
@@ -116,7 +131,7 @@ func (c *columns) checkRevived(r *Report) {
 		nodes := c.head.Bind(layout)
 		for column := range c.head.Columns() {
 			if _, old := translated[column.Key]; !old && nodes[column.Key] != nil {
-				r.add(RevivedColumn, "", "Column %s was added after the cutover, yet reads the values that %s holds as %q. Drop the column and add it again.",
+				r.add(RevivedColumn, "", "Column %s was added after the cutover, yet reads the values that %s holds as %q. Drop the column, and add it under another name or after rewriting the old files.",
 					column.Path, c.inherited[layout], nodes[column.Key].Name)
 				return
 			}

@@ -24,24 +24,27 @@ type Place struct {
 // CheckPlacement says how the maintenance of the target, or of a table around
 // it, would delete what is not its own. It returns "" if none would.
 func CheckPlacement(ctx context.Context, store storage.Store, place Place) (string, error) {
-	command := "Trino's DROP TABLE and remove_orphan_files"
+	place.Folder, place.SourceRoot = storage.Resolve(place.Folder), storage.Resolve(place.SourceRoot)
+	command := "DROP TABLE or remove_orphan_files on the target"
 	if place.Format == history.Delta {
-		command = "VACUUM after a cutover"
+		command = "VACUUM on the target, after a cutover,"
 	}
 	atRoot := place.Folder == place.SourceRoot
 	if _, above := storage.Relative(place.Folder, place.SourceRoot); above || atRoot && place.Format != history.Delta {
-		return fmt.Sprintf("%s holds the source, so the target's %s would delete whatever else lies there.", place.Folder, command), nil
+		return fmt.Sprintf("%s holds the source, so %s would delete whatever else lies there.", place.Folder, command), nil
 	}
-	if place.Format == history.Iceberg {
-		if root, err := tableAbove(ctx, store, place.Folder); root != "" || err != nil {
-			return fmt.Sprintf("%s lies in the table %s, whose VACUUM or removal of orphan files would delete it. They spare folders that start with an underscore.", place.Folder, root), err
+	if !atRoot {
+		root, err := tableAbove(ctx, store, place)
+		// The source's clean-up spares a Delta log, which is all that the target has before a cutover.
+		if root != "" && (place.Format != history.Delta || root != place.SourceRoot) || err != nil {
+			return fmt.Sprintf("%s lies in the table %s, whose VACUUM or removal of orphan files would delete from it. They spare folders that start with an underscore.", place.Folder, root), err
 		}
 	}
 	other, err := otherContent(ctx, store, place.Folder, !atRoot && !place.Exists)
 	if other == "" || err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%s holds %s, which the target's %s would delete.", place.Folder, other, command), nil
+	return fmt.Sprintf("%s holds %s, which %s would delete.", place.Folder, other, command), nil
 }
 
 // spared reports whether vacuums and the removal of orphan files pass over a
@@ -52,11 +55,11 @@ func spared(name string) bool {
 }
 
 // tableAbove returns the root of a Delta or Iceberg table whose clean-up reaches a folder.
-func tableAbove(ctx context.Context, store storage.Store, folder string) (string, error) {
-	for dir := folder; ; dir = storage.Dir(dir) {
+func tableAbove(ctx context.Context, store storage.Store, place Place) (string, error) {
+	for dir := place.Folder; ; dir = storage.Dir(dir) {
 		log, err := store.List(ctx, storage.Join(dir, "_delta_log"))
-		found := len(log) > 0
-		if err == nil && !found && dir != folder {
+		found := len(log) > 0 && (dir != place.Folder || place.Format != history.Delta)
+		if err == nil && !found && (dir != place.Folder || place.Format != history.Iceberg) {
 			found, err = holdsIcebergMetadata(ctx, store, storage.Join(dir, "metadata"))
 		}
 		switch {
@@ -104,7 +107,7 @@ func otherContent(ctx context.Context, store storage.Store, root string, anyFile
 				case spared(name), dir == root && name == "metadata" && !anyFile:
 				case !object.IsDir && anyFile && !ownFile(root, object):
 					return "the file " + object.Location, nil
-				case object.IsDir && (anyFile || !strings.Contains(name, "=")): // partitions are many, and hold no tables
+				case object.IsDir:
 					next = append(next, object.Location)
 				}
 			}
@@ -116,5 +119,6 @@ func otherContent(ctx context.Context, store storage.Store, root string, anyFile
 
 // ownFile recognises what a run that failed has left of an Iceberg target.
 func ownFile(root string, object storage.Object) bool {
-	return storage.Dir(object.Location) == storage.Join(root, "metadata")
+	dir := storage.Dir(object.Location)
+	return dir == storage.Join(root, "metadata") || dir == storage.Join(root, "data") && strings.Contains(storage.Base(object.Location), "-deletes-")
 }

@@ -24,10 +24,10 @@ type Identity struct{ Path, Vector string }
 func (a *FileAction) Identity() Identity { return Identity{a.Path, a.Vector.id()} }
 
 // Misspelled reports whether Spark's VACUUM would fail to match the action to its file.
-func (a *FileAction) Misspelled(root string) bool {
+func (a *FileAction) Misspelled() bool {
 	// The two forms of a local URI are equal to Spark.
 	logged := strings.Replace(a.Path, "file:///", "file:/", 1)
-	return Respell(root, logged) != logged
+	return Respell(logged) != logged
 }
 
 // HasSpellings reports whether writers disagree on how to spell a path in a log.
@@ -43,7 +43,7 @@ func (l *Log) LastActions(ctx context.Context) ([]FileAction, error) {
 	take := func(actions *Actions) {
 		committed, _ := actions.Info.millis("timestamp")
 		for _, action := range actions.Files {
-			if !action.Remove && !HasSpellings(action.Path) && !action.Misspelled(l.Root) {
+			if !action.Remove && !HasSpellings(action.Path) && !action.Misspelled() {
 				delete(last, action.Identity())
 				continue
 			}

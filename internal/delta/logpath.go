@@ -14,8 +14,8 @@ import (
 // root. Spark's VACUUM matches the log to the folder by this text, and deletes
 // a live file that is spelled in any other way.
 func LogPath(root, location string) string {
-	if relative, inside := storage.Relative(root, location); inside && !startsLikeScheme(relative) {
-		return escapePath(relative)
+	if relative, inside := storage.Relative(root, location); inside {
+		return escapeRelative(relative)
 	}
 	scheme, rest := storage.SplitScheme(location)
 	if scheme == "" {
@@ -24,23 +24,29 @@ func LogPath(root, location string) string {
 	return scheme + ":" + escapePath(rest)
 }
 
-// startsLikeScheme reports whether a colon comes before the first slash. Such
-// a path has no relative spelling that Spark matches.
-func startsLikeScheme(relative string) bool {
+// StartsLikeScheme reports whether a colon comes before a relative path's first
+// slash. Spark has no spelling for such a path.
+func StartsLikeScheme(relative string) bool {
 	first, _, _ := strings.Cut(relative, "/")
 	return strings.Contains(first, ":")
 }
 
+func escapeRelative(path string) string {
+	if !StartsLikeScheme(path) {
+		return escapePath(path)
+	}
+	first, _, _ := strings.Cut(path, "/")
+	return strings.ReplaceAll(escapePath(first), ":", "%3A") + escapePath(path[len(first):])
+}
+
 // Respell returns a path of the log as LogPath spells it. One that is no URI stays as it is.
-func Respell(root, logged string) string {
+func Respell(logged string) string {
 	path, err := unescapePath(logged)
 	switch {
 	case err != nil:
 		return logged
-	case !storage.IsAbsolute(logged) && startsLikeScheme(path):
-		return LogPath(root, storage.Join(root, path))
 	case !storage.IsAbsolute(logged):
-		return escapePath(path)
+		return escapeRelative(path)
 	case strings.HasPrefix(path, "file:///"):
 		return "file:" + escapePath(strings.TrimPrefix(path, "file://"))
 	default:
@@ -82,3 +88,13 @@ var keptASCII = func() (kept [256]bool) {
 
 // unescapePath decodes exactly once, and leaves "+" alone.
 func unescapePath(uri string) (string, error) { return url.PathUnescape(uri) }
+
+// spellingOf is equal for the paths of one file that readers take for the same,
+// and empty for a path without escapes.
+func spellingOf(logged string) string {
+	if !strings.Contains(logged, "%") {
+		return ""
+	}
+	_, name := storage.SplitScheme(logged)
+	return strings.ToLower(strings.TrimLeft(name, "/"))
+}

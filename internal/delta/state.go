@@ -23,6 +23,9 @@ type state struct {
 	stats      *statsIndex
 	issues     []history.Issue // of the protocol and metadata
 	live       map[string]liveFile
+	// spellings holds how the log spells the live files whose paths are not plain.
+	// Readers take two spellings for two files, so a remove must match its add.
+	spellings map[string]string
 	// quiet means that nobody wants to hear of added files yet.
 	quiet bool
 	share func(string) string // see history.Scan
@@ -73,8 +76,9 @@ func (s *state) apply(actions *Actions) (*history.Version, error) {
 	}
 	for _, action := range final {
 		// An add replaces a live file just as a remove does, if their vectors agree.
-		if current, ok := s.live[action.location]; ok && current.vector.id() == action.vectorID {
+		if current, ok := s.live[action.location]; ok && current.vector.id() == action.vectorID && s.spellings[action.location] == spellingOf(action.Path) {
 			delete(s.live, action.location)
+			delete(s.spellings, action.location)
 			v.Removed = append(v.Removed, s.file(action.location, current))
 		}
 	}
@@ -184,14 +188,14 @@ type resolvedAction struct {
 // finalActions keeps the last action for each pair of file and deletion vector.
 func (s *state) finalActions(actions []FileAction) ([]resolvedAction, error) {
 	final := make([]resolvedAction, 0, len(actions))
-	indexOf := make(map[[2]string]int, len(actions))
+	indexOf := make(map[[3]string]int, len(actions))
 	for i := range actions {
 		location, err := s.locate(&actions[i])
 		if err != nil {
 			return nil, err
 		}
 		action := resolvedAction{&actions[i], location, actions[i].Vector.id()}
-		key := [2]string{location, action.vectorID}
+		key := [3]string{location, action.vectorID, spellingOf(action.Path)}
 		if at, ok := indexOf[key]; ok {
 			final[at] = action
 		} else {
@@ -204,7 +208,15 @@ func (s *state) finalActions(actions []FileAction) ([]resolvedAction, error) {
 
 func (s *state) add(v *history.Version, location string, action *FileAction) error {
 	if _, ok := s.live[location]; ok {
-		return errors.New("it is already live with another deletion vector, so its rows would count twice")
+		return errors.New("it is already live with another deletion vector or spelling, so its rows would count twice")
+	}
+	if spelling := spellingOf(action.Path); spelling != "" {
+		if s.spellings == nil {
+			s.spellings = map[string]string{}
+		}
+		s.spellings[location] = spelling
+	} else if s.spellings != nil {
+		delete(s.spellings, location)
 	}
 	partition, err := s.partitions.parse(action.PartitionValues)
 	if err != nil {

@@ -25,9 +25,9 @@ var (
 		"The target has a flaw that no commit can mend.",
 		"Remove the cause, or plan with --target at a new location. Accept to go on with the flaw.")
 
-	LogUnprotected = define("log-unprotected", Note,
-		"The Delta log lies in an Iceberg table's location. From release 479, Trino's remove_orphan_files on the source deletes it, as does its DROP TABLE. No rows are lost before a cutover.",
-		"If that happens, plan again: the plan rebuilds the log. A --target outside the source avoids it.")
+	Unprotected = define("unprotected", Note,
+		"An engine's command ignores the protections that the two formats have.",
+		"A --target outside the source is out of the source's reach, and one in a catalog makes its purge a decision.")
 	BoundsNotKept = define("bounds-not-kept", Note,
 		"The source's log rounds this column's bounds, and Spark would answer MIN and MAX from them. The property that stops it also keeps writers from recording bounds, so filters on the column skip no new files.",
 		"Once the old files are rewritten and their snapshots have expired, another cutover plan removes the property.")

@@ -23,12 +23,19 @@ type Revert struct {
 	Plan string
 	// Before is the target's Token before the plan, or "" if there was no table.
 	Before string
+	// Unpinned means that the plan does not say in which catalog it was applied,
+	// so another catalog's table may use its files.
+	Unpinned bool
 	// DryRun only counts.
 	DryRun bool
 }
 
 // Reverted counts what a revert removes.
-type Reverted struct{ Versions, Files int }
+type Reverted struct {
+	Versions, Files int
+	// FilesStay means that the files leave the table, and not the store.
+	FilesStay bool
+}
 
 // Heir is a Target that can take over the data files.
 type Heir interface {

@@ -6,6 +6,8 @@ type Mends struct {
 	Paths bool `json:"paths,omitempty"`
 	// Stamps blanks, in the files that hold them, what stamps must not tell.
 	Stamps bool `json:"stamps,omitempty"`
+	// DeleteFiles gives every snapshot copies of its delete files that maintenance leaves alone.
+	DeleteFiles bool `json:"delete_files,omitempty"`
 	// OwnLocation makes the target's own folder its location.
 	OwnLocation bool `json:"own_location,omitempty"`
 	// StopCollection keeps the target's maintenance from deleting files.

@@ -34,6 +34,10 @@ type Table struct {
 	// Rewrites are prefixes that the reader replaced unasked, because it
 	// found the table away from its recorded location.
 	Rewrites []Rewrite
+	// NamedByFile means that the user named a metadata file, which stays as it is while the table goes on.
+	NamedByFile bool
+	// Served means that a server writes the table's metadata, so a client can only add to it.
+	Served bool
 	// Successor is a metadata file that follows the one by which the table was named.
 	Successor string
 	// LastColumnID is the id after which the format numbers new columns, where it has ids.

@@ -219,17 +219,24 @@ func readOutline(ctx context.Context, store storage.Store, location string) (out
 	return o, nil
 }
 
-// readMetadata returns a metadata file's JSON. Names do not reliably say
-// whether it is compressed.
+// IsCompressed goes by a metadata file's bytes, since names do not reliably say.
+func IsCompressed(data []byte) bool { return bytes.HasPrefix(data, []byte{0x1f, 0x8b}) }
+
+// Inflate returns a metadata file's text.
+func Inflate(data []byte) ([]byte, error) {
+	if !IsCompressed(data) {
+		return data, nil
+	}
+	return limit.Decompress(func() (io.Reader, error) { return gzip.NewReader(bytes.NewReader(data)) }, limit.MetadataFile)
+}
+
+// readMetadata returns a metadata file's JSON.
 func readMetadata(ctx context.Context, store storage.Store, location string) ([]byte, error) {
 	data, err := store.Read(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	if bytes.HasPrefix(data, []byte{0x1f, 0x8b}) {
-		packed := data
-		data, err = limit.Decompress(func() (io.Reader, error) { return gzip.NewReader(bytes.NewReader(packed)) }, limit.MetadataFile)
-	}
+	data, err = Inflate(data)
 	if len(data) > limit.MetadataFile || errors.Is(err, limit.ErrPast) {
 		return nil, fmt.Errorf("%s: the metadata is %w; expire old snapshots", location, limit.PastBytes(limit.MetadataFile))
 	} else if err != nil {

@@ -63,6 +63,7 @@ func Open(ctx context.Context, store storage.Store, location string, options Opt
 		if err != nil || options.Current {
 			return s, err
 		}
+		s.table.NamedByFile = true
 		return s, s.noteSuccessor(ctx)
 	}
 	head, err := Locate(ctx, store, location)
@@ -108,9 +109,9 @@ func OpenMetadata(ctx context.Context, store storage.Store, location string, opt
 			return nil, err
 		}
 	}
-	options.Served = nil
 	s := &Source{store: store, options: options, location: location}
 	s.table = history.Table{Format: history.Iceberg, Location: storage.Dir(storage.Dir(location)), Ref: string(history.Iceberg) + ":" + location}
+	s.table.Served, s.options.Served = options.Served != nil, nil
 	if err := decoding(location, "metadata file", func() error { return s.parse(data) }); err != nil {
 		var o outline
 		if json.Unmarshal(data, &o) != nil || o.FormatVersion <= newestFormatVersion {

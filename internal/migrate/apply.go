@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/harmless"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/progress"
 	"github.com/xlate-tables/xlate/plans"
@@ -76,9 +77,10 @@ func applyOnce(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error)
 		return nil, err
 	}
 	commit := history.Commit{
-		Base: state, Plan: plan.ID(), Seed: plan.Source.ID, Protocol: history.Protocol(plan.Target.Protocol), Properties: plan.Target.Properties,
+		Base: state, Plan: plan.ID(), Seed: plan.Source.ID, Protocol: history.Protocol(plan.Target.Protocol), Properties: maps.Clone(plan.Target.Properties),
 		Erase: plan.Target.Erase, BlankStamps: plan.Target.Mends != nil && plan.Target.Mends.Stamps,
 	}
+	maps.DeleteFunc(commit.Properties, harmless.PropertyTells) // which a plan of the first release may list
 	if state != nil && state.Remnant {
 		if !plan.Target.Rebuild {
 			return nil, stale("some of the commits of the target %s are gone", plan.Target.Table)

@@ -52,8 +52,28 @@ func (p *planner) rebuild() {
 		p.otherSource(origin{stamps: stamps})
 		return
 	}
-	p.report(finding.TargetRebuilt, "Some of the commits that xlate wrote to %s are gone.", p.job.Target.Ref())
+	detail := "Some of the files that xlate wrote to %s are gone."
+	if len(stamps) == 0 {
+		detail += " So is the record of its options: repeat any that its first plan had, such as --ref."
+	}
+	p.report(finding.TargetRebuilt, detail, p.job.Target.Ref())
 	p.plan.Writes = append(p.plan.Writes, "Deletes the commits and checkpoints that are left of the target's log.")
+}
+
+// askAboutRemnant finds the versions that a rebuild deletes and cannot write again.
+func (p *planner) askAboutRemnant(ctx context.Context) error {
+	if !p.plan.Target.Rebuild {
+		return nil
+	}
+	versions, err := p.job.Target.History(ctx)
+	planned := make(map[string]bool, len(p.plan.Versions))
+	for _, v := range p.plan.Versions {
+		planned[v.Source] = true
+	}
+	if at := slices.IndexFunc(versions, func(v history.Written) bool { return !planned[sourceID(v)] }); at >= 0 {
+		p.report(finding.OnlyCopy, "What is left of the target has version %s, which the plan does not write again.", sourceID(versions[at]))
+	}
+	return err
 }
 
 func (p *planner) sameTable(start origin) bool {

@@ -28,8 +28,8 @@ type Cutover struct {
 // sourceHarms names the commands on a source that no setting of the target stops.
 var sourceHarms = map[history.Format]string{
 	history.Delta:   "On the source, VACUUM and DROP TABLE would delete files that the target needs.",
-	history.Iceberg: "On the source, expire_snapshots, expireSnapshots(), remove_orphan_files, DROP TABLE PURGE, Trino's DROP TABLE and PyIceberg's purge_table would delete files that the target needs, or its log.",
-	history.Hudi:    "On the source, cleaning (run_clean), rollbacks, restores and DROP TABLE would delete files that the target needs.",
+	history.Iceberg: "On the source, expire_snapshots, expireSnapshots(), remove_orphan_files, DROP TABLE (in Trino, or in a Hadoop catalog), DROP TABLE PURGE and PyIceberg's purge_table would delete files that the target needs, or its log.",
+	history.Hudi:    "On the source, cleaning (run_clean), rollbacks, restores, DROP TABLE PURGE and the drop of a managed table would delete files that the target needs.",
 }
 
 var sourceJobs = map[history.Format]string{
@@ -127,15 +127,19 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 	if at := slices.IndexFunc(exposed, func(v history.Written) bool { return v.Time.After(cutover.Now.Add(-cutover.Retain)) }); at >= 0 {
 		exposed = exposed[:at]
 	}
+	overruled := ""
+	if p.job.To == history.Iceberg {
+		overruled = " Trino's expire_snapshots keeps only 7 days unless it is told otherwise."
+	}
 	switch n := len(exposed); {
 	case cutover.Retain >= history.Forever:
-		p.report(finding.RetentionSet, "The target keeps every version for ever, and with them every row that was deleted.")
+		p.report(finding.RetentionSet, "The target keeps every version for ever, and with them every row that was deleted.%s", overruled)
 	case n == 0:
-		p.report(finding.RetentionSet, "The target keeps versions for %s. None is that old yet.", describePeriod(cutover.Retain))
+		p.report(finding.RetentionSet, "The target keeps versions for %s. None is that old yet.%s", describePeriod(cutover.Retain), overruled)
 	default:
 		p.plan.Cutover.Exposed = []string{versionRange(sourceID(exposed[0]), sourceID(exposed[n-1]))}
-		p.report(finding.RetentionSet, "The target keeps versions for %s. Its next clean-up may expire %d of its %d: %s.",
-			describePeriod(cutover.Retain), n, len(versions), p.plan.Cutover.Exposed[0])
+		p.report(finding.RetentionSet, "The target keeps versions for %s. Its next clean-up may expire %d of its %d: %s.%s",
+			describePeriod(cutover.Retain), n, len(versions), p.plan.Cutover.Exposed[0], overruled)
 	}
 	p.report(finding.MaintenanceMustStop, "%s", sourceJobs[p.survey.Table.Format])
 	p.report(finding.CleanupCanHarm, "%s", targetCleanup[p.job.To])
@@ -144,16 +148,16 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 	if err != nil {
 		return err
 	}
-	if report.Mends.Stamps || report.Mends.OwnLocation {
+	if report.Mends.Stamps || report.Mends.OwnLocation || report.Mends.DeleteFiles {
 		p.report(finding.TargetNotCurrent, "The target has flaws, which the next plan without --cutover mends.")
 		return nil
 	}
-	p.askAboutCutover(report.TakenNames)
 	// Whether collection is safe is settled below.
 	report.Mends.StopCollection = false
 	report.Flaws = slices.DeleteFunc(report.Flaws, func(f audit.Flaw) bool { return f.Kind == audit.SharedVectors })
 	p.planMends(report)
 	p.plan.Target.Audited, p.plan.Target.Properties = true, map[string]string{}
+	p.askAboutCutover(report)
 	if p.job.To == history.Iceberg {
 		if err = p.decideCollection(ctx, versions, len(exposed), cutover.Retain, report.LastSharedVectors); err == nil {
 			err = p.resumeBounds(ctx)
@@ -166,10 +170,17 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 }
 
 // askAboutCutover names the commands that would harm the new owner.
-func (p *planner) askAboutCutover(takenNames []string) {
+func (p *planner) askAboutCutover(report *audit.Report) {
 	harms := sourceHarms[p.survey.Table.Format]
-	if len(takenNames) > 0 {
-		harms += " On the target, ADD COLUMN under one of these names would give the new column the values that old files hold under it: " + strings.Join(takenNames, ", ") + "."
+	if len(report.TakenNames) > 0 {
+		harms += " On the target, " + audit.TakenNamesHarm(report.TakenNames)
+		p.plan.Target.Properties[audit.TakenNamesProperty] = strings.Join(report.TakenNames, ",")
+	}
+	if report.ContestedPath != "" {
+		harms += " On the target, " + audit.ContestedPathHarm(report.ContestedPath)
+	}
+	if p.job.To == history.Delta && (report.Mended || p.plan.Target.Mends != nil) {
+		harms += " A RESTORE to a version from before a mend brings its flaw back, until another plan mends it."
 	}
 	p.report(finding.Cutover, "%s takes over the data files of %s, and no longer follows it. %s", p.job.Target.Ref(), p.plan.Source.Table, harms)
 }

@@ -26,6 +26,10 @@ func cutoverIssues(ctx context.Context, source history.Source) (kept []history.I
 			kept = append(kept, issue)
 		}
 	}
+	if table.NamedByFile {
+		kept = append(kept, history.Issue{Code: finding.HeadInferred, Subject: "named file",
+			Detail: "The source is named by a metadata file. Nothing shows that its catalog took that commit, or has none after it in another folder."})
+	}
 	if table.Successor != "" {
 		kept = append(kept, history.Issue{Code: finding.TargetNotCurrent, Detail: fmt.Sprintf(
 			"%s follows the metadata file by which the source is named. Name the source by its catalog, or by its current file.", table.Successor)})

@@ -40,9 +40,6 @@ func (p *planner) mend(ctx context.Context) error {
 func (p *planner) planMends(report *audit.Report) {
 	mends, steps := report.Mends, len(p.plan.Writes)
 	for _, flaw := range report.Flaws {
-		if flaw.Kind == audit.ColumnIDs && onlyAppends(p.job.Target) {
-			flaw.Step, mends.LastColumnID = "", 0 // the server keeps that count itself
-		}
 		if flaw.Kind == audit.Location && p.job.Options.CatalogLocation == plans.CatalogLocationSource {
 			mends.OwnLocation = false
 			p.askAboutLocation()
@@ -82,6 +79,10 @@ func (p *planner) askAbout(flaw audit.Flaw, mends *history.Mends) {
 func (p *planner) mendOwner(ctx context.Context) error {
 	base := p.survey.Base
 	p.survey.Issues = nil // the source's no longer matter
+	if p.job.Window != (Window{}) {
+		p.report(finding.SyncEnded, "%s was cut over, so its own snapshot expiry, removal of orphan files or VACUUM takes the place of --prune, --since and --last.", p.job.Target.Ref())
+		return nil
+	}
 	if !p.refuseContinued() {
 		if err := p.mend(ctx); err != nil {
 			return err
@@ -111,20 +112,42 @@ func placeOf(job Job, exists bool) audit.Place {
 
 // checkPlacement blocks a target that would harm, or be harmed by, what lies around it.
 func (p *planner) checkPlacement(ctx context.Context) error {
-	place := placeOf(p.job, p.survey.Base != nil)
-	danger, err := audit.CheckPlacement(ctx, p.job.Everywhere, place)
+	danger, err := placementDanger(ctx, p.job, p.survey.Base != nil)
 	if danger != "" {
 		p.report(finding.PlacementUnsafe, "%s", danger)
-	}
-	_, inside := storage.Relative(place.SourceRoot, storage.Join(place.Folder, "log"))
-	if inside && !place.Exists && p.job.To == history.Delta && p.survey.Table.Format == history.Iceberg {
-		p.report(finding.LogUnprotected, "The log is in the source's location, where Trino's remove_orphan_files deletes it from release 479 on, as does its DROP TABLE.")
 	}
 	return err
 }
 
+// placementDanger leaves an Iceberg target that exists to the audit, whose
+// flaw can be accepted: a cutover does not make it worse.
+func placementDanger(ctx context.Context, job Job, exists bool) (string, error) {
+	if exists && job.To == history.Iceberg {
+		return "", nil
+	}
+	return audit.CheckPlacement(ctx, job.Everywhere, placeOf(job, exists))
+}
+
+// noteExposure says which commands harm a new target, or its source, although no default does.
+func (p *planner) noteExposure() {
+	note := func(subject, detail string) {
+		p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.Unprotected, Subject: subject, Detail: detail})
+	}
+	place := placeOf(p.job, false)
+	_, inside := storage.Relative(place.SourceRoot, storage.Join(place.Folder, "log"))
+	switch source := p.survey.Table.Format; {
+	case inside && source == history.Iceberg:
+		note("log", "On the source, Trino's DROP TABLE deletes the Delta log, and from release 479 so does its remove_orphan_files. No rows are lost, and the next plan rebuilds the log.")
+	case inside && source == history.Delta:
+		note("folder", "On the source, Trino's vacuum deletes the target's older files. No rows are lost: delete the target and plan again.")
+	}
+	if p.job.To == history.Iceberg && p.job.TargetCatalog == "" {
+		note("purge", "If someone registers the target in a catalog by hand, PyIceberg's purge_table and Athena's DROP TABLE delete the source's data files.")
+	}
+}
+
 func refuseUnsafePlace(ctx context.Context, job Job, exists bool) error {
-	danger, err := audit.CheckPlacement(ctx, job.Everywhere, placeOf(job, exists))
+	danger, err := placementDanger(ctx, job, exists)
 	if danger != "" {
 		return stale("%s", strings.TrimSuffix(danger, "."))
 	}

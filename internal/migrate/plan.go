@@ -44,7 +44,8 @@ func Plan(ctx context.Context, job Job, base *history.TargetState) (*plans.Plan,
 		steps = []func(context.Context) error{p.mendOwner}
 	case p.survey.Base == nil:
 		p.askAboutCatalog()
-		steps = []func(context.Context) error{p.checkPlacement, p.run, p.mend}
+		p.noteExposure()
+		steps = []func(context.Context) error{p.checkPlacement, p.run, p.mend, p.askAboutRemnant}
 	}
 	for _, step := range steps {
 		if p.blocked() {

@@ -17,19 +17,22 @@ import (
 
 var planID = regexp.MustCompile(`^[0-9a-f]{16}$`)
 
+const otherEntries = "Any other catalog entry that names those files would break, since xlate cannot see it: one registered by hand, moved to another namespace, or in another catalog."
+
 // SourceOpener opens a plan's source. A revert works without one, but must then say what is at stake.
 type SourceOpener func() (history.Source, error)
 
-// PlanRevert returns a plan that removes what applied wrote.
-func PlanRevert(ctx context.Context, source SourceOpener, target history.Target, applied *plans.Plan) (*plans.Plan, error) {
+// PlanRevert returns a plan that removes what applied wrote. Catalog identifies the target's, if it has one.
+func PlanRevert(ctx context.Context, source SourceOpener, target history.Target, catalog string, applied *plans.Plan) (*plans.Plan, error) {
 	if applied.Kind == plans.KindRevert {
 		return nil, fmt.Errorf("%w: a revert cannot be reverted; apply the original plan again", plans.ErrUsage)
 	}
 	p := &planner{survey: &Survey{}, plan: &plans.Plan{
 		Kind: plans.KindRevert, Source: applied.Source, Options: applied.Options, Revert: &plans.Revert{Plan: applied.ID()},
-		Target: plans.Target{Table: applied.Target.Table, Format: applied.Target.Format, Protocol: applied.Target.Protocol, NewFolders: applied.Target.NewFolders, Catalog: applied.Target.Catalog},
+		Target: plans.Target{Table: applied.Target.Table, Format: applied.Target.Format, Protocol: applied.Target.Protocol, NewFolders: applied.Target.NewFolders, Catalog: catalog},
 	}}
 	revert := p.plan.Revert
+	revert.Unpinned = catalog != "" && applied.Target.Catalog == ""
 	if base := applied.Target.Base; base != nil {
 		revert.Before = base.Token
 	}
@@ -60,7 +63,12 @@ func PlanRevert(ctx context.Context, source SourceOpener, target history.Target,
 		}
 		what := fmt.Sprintf("%s and %s that the plan %s wrote to %s",
 			english.Plural(removed.Versions, "version", ""), english.Plural(removed.Files, "metadata file", ""), revert.Plan, target.Ref())
-		p.report(finding.Revert, "The plan removes %s. A catalog entry that someone registered by hand, or moved to another namespace, would break, since xlate cannot see it; applying the original plan again restores it.", what)
+		if removed.FilesStay {
+			p.report(finding.Revert, "The plan takes %s out of the catalog. The files stay, since another catalog's table may use them.", what)
+			p.plan.Writes = []string{"Takes " + what + " out of the catalog. No file is deleted."}
+			break
+		}
+		p.report(finding.Revert, "The plan removes %s. %s Applying the original plan again restores it.", what, otherEntries)
 		p.plan.Writes = []string{"Removes " + what + ". No data file is touched."}
 	}
 	p.plan.Findings = findingsOf(p.survey)
@@ -132,7 +140,7 @@ func runRevert(ctx context.Context, target history.Target, revert *plans.Revert,
 	if !planID.MatchString(revert.Plan) {
 		return history.Reverted{}, fmt.Errorf("%w: %q is not a plan's id", plans.ErrEdited, revert.Plan)
 	}
-	return reverter.Revert(ctx, history.Revert{Plan: revert.Plan, Before: revert.Before, DryRun: dryRun})
+	return reverter.Revert(ctx, history.Revert{Plan: revert.Plan, Before: revert.Before, Unpinned: revert.Unpinned, DryRun: dryRun})
 }
 
 // ApplyRevert carries out a revert plan, and returns how many files it removed.
@@ -140,7 +148,9 @@ func ApplyRevert(ctx context.Context, store storage.Store, source SourceOpener, 
 	if plan.Empty() {
 		return 0, nil // nobody approved a removal, whatever has been applied since
 	}
-	removed, err := runRevert(ctx, target, plan.Revert, true)
+	revert := *plan.Revert
+	revert.Unpinned = revert.Unpinned || plan.Target.Catalog == "" // as in the first release's own revert plans
+	removed, err := runRevert(ctx, target, &revert, true)
 	if err == nil && (removed.Versions > plan.Revert.Versions || removed.Files > plan.Revert.Files) {
 		return 0, stale("the plan %s has written more to the target since this revert was planned", plan.Revert.Plan)
 	}
@@ -148,12 +158,15 @@ func ApplyRevert(ctx context.Context, store storage.Store, source SourceOpener, 
 		err = refuseOnlyCopy(ctx, source, target, plan)
 	}
 	if err == nil {
-		removed, err = runRevert(ctx, target, plan.Revert, false)
+		removed, err = runRevert(ctx, target, &revert, false)
 	}
 	if errors.Is(err, history.ErrBuiltOn) {
 		return 0, stale("%v", err)
 	} else if err != nil {
 		return 0, err
+	}
+	if removed.FilesStay {
+		return 0, nil
 	}
 	folder, local := localFolder(plan.Target)
 	newFolders := plan.Target.NewFolders

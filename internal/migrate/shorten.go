@@ -144,6 +144,9 @@ func (p *planner) listRetirements(versions []history.Written, codes []finding.Co
 	for code, sources := range retired {
 		// Accepting one window does not accept a narrower one, nor did the first release's pruning delete.
 		issue := history.Issue{Code: code, Subject: erasureSubject, Detail: fmt.Sprintf("The target loses %d of its versions, from %s to %s.", len(sources), sources[0], sources[len(sources)-1])}
+		if code == finding.VersionsRetired {
+			issue.Detail += " " + erasureEffect
+		}
 		if code == finding.HistoryShortened {
 			issue.Subject = p.job.Window.String()
 		}
@@ -151,14 +154,17 @@ func (p *planner) listRetirements(versions []history.Written, codes []finding.Co
 	}
 }
 
-const erasureSubject = "with their files"
+const (
+	erasureSubject = "with their files"
+	erasureEffect  = "The plan deletes the files that xlate wrote for versions that the target no longer has. A catalog entry that names an earlier metadata file, " +
+		"such as one registered by hand or in another catalog, may then be unreadable until it is registered again."
+)
 
 // planErasure has a pruning plan delete the files of retired versions, its own and earlier plans'.
 func (p *planner) planErasure(ctx context.Context) error {
 	leftovers, err := p.job.Target.Leftovers(ctx)
 	if p.plan.Target.Erase = leftovers+len(p.plan.Target.Retire) > 0 && !onlyAppends(p.job.Target); p.plan.Target.Erase {
-		p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.VersionsRetired, Subject: erasureSubject,
-			Detail: "The plan deletes the files that xlate wrote for versions that the target no longer has."})
+		p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.VersionsRetired, Subject: erasureSubject, Detail: erasureEffect})
 	}
 	return err
 }

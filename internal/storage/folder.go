@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -34,6 +35,17 @@ func SyncFolder(dir string) error {
 		return nil
 	}
 	return syncDir(dir)
+}
+
+// Resolve follows the symbolic links in as much of a local location as exists.
+func Resolve(location string) string {
+	if !IsLocal(location) || location == Dir(location) {
+		return location
+	}
+	if real, err := filepath.EvalSymlinks(location); err == nil {
+		return Canonical(real)
+	}
+	return Join(Resolve(Dir(location)), Base(location))
 }
 
 // Backdate sets the time of a local file, if it is there. Object stores cannot.

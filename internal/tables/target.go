@@ -7,6 +7,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/delta/deltawrite"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/iceberg/icebergwrite"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
 )
@@ -68,7 +69,7 @@ func confine(store storage.Store, ref Ref, sourceRoot string) *storage.Confined 
 	case IsCatalog(ref.Location):
 		return storage.Confine(store, root, catalogHomes(root)...)
 	default:
-		return storage.Confine(store, root, storage.Join(ref.Location, "metadata"))
+		return storage.Confine(store, root, icebergwrite.Folders(ref.Location)...)
 	}
 }
 

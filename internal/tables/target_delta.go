@@ -139,6 +139,9 @@ func (t *registeredDelta) Revert(ctx context.Context, revert history.Revert) (hi
 	if err == nil {
 		err = t.lookUp(ctx)
 	}
+	if err == nil && revert.Unpinned && !t.registered && removed.Versions > 0 {
+		err = fmt.Errorf("%s is not in this catalog, and the plan does not say in which it was applied, so a table there may use the log: %w", t.name, history.ErrBuiltOn)
+	}
 	if err != nil || revert.DryRun {
 		return removed, err
 	}

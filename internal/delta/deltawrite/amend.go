@@ -56,7 +56,7 @@ func (t *Target) amend(ctx context.Context, a amendment) error {
 		data, err = appendAction(data, "metaData", metadataRowOf(metadata))
 	}
 	if err == nil && (a.mends.Paths || a.tombstonesSince != nil) {
-		data, err = t.appendVacuumGuards(ctx, data, log, a.tombstonesSince)
+		data, err = appendVacuumGuards(ctx, data, log, a.tombstonesSince)
 	}
 	if err != nil {
 		return err

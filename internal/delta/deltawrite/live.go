@@ -32,7 +32,6 @@ type vector struct {
 // liveSet is the table's live files. Those that the target had before this run
 // are read only when needed, so that appending costs nothing for them.
 type liveSet struct {
-	root string
 	// records are keyed by delta.LogPath, which an old record's own path may not be.
 	records map[string]*record
 	added   int64
@@ -78,7 +77,7 @@ func (s *liveSet) load(ctx context.Context, parallelism int, modified int64) err
 	if log == nil {
 		return nil
 	}
-	before, first := &liveSet{root: s.root, records: map[string]*record{}, stats: s.stats}, int64(0)
+	before, first := &liveSet{records: map[string]*record{}, stats: s.stats}, int64(0)
 	if checkpoint := log.CheckpointAtOrBefore(log.Head()); checkpoint != nil {
 		actions, err := log.ReadCheckpoint(ctx, checkpoint, delta.WithStats)
 		if err != nil {
@@ -119,7 +118,7 @@ func recordOf(action *delta.FileAction) *record {
 // replay applies a commit of ours, which has its removes before its adds.
 func (s *liveSet) replay(actions []delta.FileAction, modified int64) {
 	for i := range actions {
-		r, key := recordOf(&actions[i]), delta.Respell(s.root, actions[i].Path)
+		r, key := recordOf(&actions[i]), delta.Respell(actions[i].Path)
 		if !actions[i].Remove {
 			r.modified = modified
 			s.put(key, r, actions[i].StatsJSON())

@@ -25,7 +25,8 @@ func (t *Target) mend(ctx context.Context, commit history.Commit) error {
 	if commit.Mends != nil {
 		a.mends = *commit.Mends
 	}
-	if base.Properties[history.PropertyCutover] != "" {
+	if cutover := base.Properties[history.PropertyCutover]; cutover != "" {
+		a.properties[history.PropertyCutover] = cutover
 		a.time = time.Now().Truncate(time.Millisecond)
 	} else {
 		maps.Copy(a.stamps, base.Head.Stamps)

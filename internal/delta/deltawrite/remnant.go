@@ -13,11 +13,15 @@ import (
 // remnant returns the state of a log that has lost files, if only xlate wrote
 // to it and it was not cut over. The head is nil where that cannot be read.
 func (t *Target) remnant(ctx context.Context, log *delta.Log, head *delta.Actions) (*history.TargetState, error) {
-	if head != nil && (log.UnbrokenFrom() <= firstVersion(head.Metadata) || head.Metadata.Configuration[history.PropertyCutover] != "") {
-		return nil, nil
-	}
 	if log.UnbrokenFrom() == 0 {
 		return nil, nil
+	}
+	if head != nil {
+		first := firstVersion(head.Metadata)
+		trimmed := log.UnbrokenFrom() <= first && log.CheckpointAtOrBefore(first) != nil
+		if trimmed || head.Metadata.Configuration[history.PropertyCutover] != "" {
+			return nil, nil
+		}
 	}
 	versions, err := t.History(ctx)
 	if err != nil {

@@ -67,7 +67,21 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 	if state.Properties["XTABLE_METADATA"] != "" || state.Properties["ONETABLE_LAST_INSTANT_SYNCED"] != "" {
 		state.Issues = append(state.Issues, history.XTableIssue(t.Ref(), storage.Join(t.root, "_delta")))
 	}
-	return state, nil
+	return state, t.recallCutover(ctx, state)
+}
+
+// recallCutover finds a cutover whose property a RESTORE has taken back.
+func (t *Target) recallCutover(ctx context.Context, state *history.TargetState) error {
+	if state.Properties[history.PropertyCutover] != "" || len(state.Head.Stamps) > 0 || state.Properties[logRetentionProperty] != Retention {
+		return nil
+	}
+	versions, err := t.History(ctx)
+	for _, v := range versions {
+		if plan := v.Stamps[history.PropertyCutover]; plan != "" {
+			state.Properties[history.PropertyCutover] = plan
+		}
+	}
+	return err
 }
 
 // readHead returns no actions where there is no table.
@@ -179,7 +193,7 @@ func (t *Target) prepare(ctx context.Context, commit history.Commit) (history.Co
 }
 
 func (t *Target) newWriter(commit history.Commit) *writer {
-	files := &liveSet{root: t.root, records: map[string]*record{}, stats: newStatsStore(t.statsBudget)}
+	files := &liveSet{records: map[string]*record{}, stats: newStatsStore(t.statsBudget)}
 	return &writer{Target: t, commit: commit, outbox: outbox{spare: make(chan []byte, 8)}, files: files}
 }
 

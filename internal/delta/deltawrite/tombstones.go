@@ -13,7 +13,7 @@ import (
 // It repeats the removes made since a time, if one is given: our checkpoints
 // hold no tombstones, so VACUUM would judge those files by their own age. And it
 // moves each file that the log misspells to the spelling that Spark matches.
-func (t *Target) appendVacuumGuards(ctx context.Context, data []byte, log *delta.Log, since *time.Time) ([]byte, error) {
+func appendVacuumGuards(ctx context.Context, data []byte, log *delta.Log, since *time.Time) ([]byte, error) {
 	actions, err := log.LastActions(ctx)
 	if err != nil {
 		return nil, err
@@ -24,14 +24,14 @@ func (t *Target) appendVacuumGuards(ctx context.Context, data []byte, log *delta
 	}
 	var restated []delta.FileAction
 	for _, action := range actions {
-		if !action.Misspelled(t.root) {
+		if !action.Misspelled() {
 			if action.Remove && since != nil && action.Deleted >= since.UnixMilli() {
 				restated = append(restated, action)
 			}
 			continue
 		}
 		data = appendRemove(data, recordOf(&action), time.UnixMilli(delta.NeverExpires), false)
-		action.Path = delta.Respell(t.root, action.Path)
+		action.Path = delta.Respell(action.Path)
 		if respelled, known := logged[action.Identity()]; known && action.Remove {
 			restated = append(restated, respelled)
 		} else if action.Deleted != delta.NeverExpires {

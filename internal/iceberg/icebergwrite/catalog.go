@@ -146,7 +146,12 @@ func (t *CatalogTarget) Revert(ctx context.Context, revert history.Revert) (hist
 	if err != nil {
 		return history.Reverted{}, err
 	}
+	if revert.Unpinned {
+		defer func(store storage.Store) { t.store = store }(t.store)
+		t.store = neverDeleting{t.store}
+	}
 	removed, err := t.Target.Revert(ctx, revert)
+	removed.FilesStay = revert.Unpinned
 	if removed.Files += len(unnamed); err != nil || revert.DryRun {
 		return removed, err
 	}
@@ -165,6 +170,10 @@ func (t *CatalogTarget) Revert(ctx context.Context, revert history.Revert) (hist
 	}
 	return removed, nil
 }
+
+type neverDeleting struct{ storage.Store }
+
+func (neverDeleting) Delete(context.Context, string) error { return nil }
 
 // unnamedMetadata finds the plan's metadata file if the catalog does not name
 // it: a run failed before the catalog took it, or a revert after it let go.

@@ -14,6 +14,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/deletionvector"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parallel"
+	"github.com/xlate-tables/xlate/internal/storage"
 )
 
 // The reserved ids of a position delete file's columns, and of a row's position.
@@ -22,6 +23,29 @@ const (
 	positionID    = 2147483545
 	rowPositionID = 2147483645
 )
+
+// deletesFolder holds the delete files. In the metadata folder, Trino's
+// remove_orphan_files would take them for orphans.
+const deletesFolder = "data"
+
+func deletesBeside(metadataDir string) string {
+	return storage.Join(storage.Dir(metadataDir), deletesFolder)
+}
+
+// Folders lists the folders in which a path-based target at a location has files.
+func Folders(location string) []string {
+	return []string{storage.Join(location, "metadata"), storage.Join(location, deletesFolder)}
+}
+
+// listOwn lists the folders in which the target has files.
+func (t *Target) listOwn(ctx context.Context) ([]storage.Object, error) {
+	metadata, err := t.store.List(ctx, t.dir)
+	if err != nil {
+		return nil, err
+	}
+	deletes, err := t.store.List(ctx, deletesBeside(t.dir))
+	return append(metadata, deletes...), err
+}
 
 var positionDeleteSchema = parquet.NewSchema("table", parquet.Group{
 	"file_path": parquet.FieldID(parquet.Encoded(parquet.String(), &parquet.RLEDictionary), filePathID),
@@ -48,7 +72,8 @@ func (w *writer) writeDeletes(ctx context.Context, files []*history.File) ([]ent
 		write, extension = w.writeVector, "puffin"
 	}
 	return entries, parallel.Each(ctx, runtime.GOMAXPROCS(0), len(files), func(_ context.Context, i int) error {
-		return write(w.files.name(w.set.sequence, fmt.Sprintf("deletes-%d.%s", i, extension)), &entries[i], positions[i])
+		name := storage.Base(w.files.name(w.set.sequence, fmt.Sprintf("deletes-%d.%s", i, extension)))
+		return write(storage.Join(deletesBeside(w.files.dir), name), &entries[i], positions[i])
 	})
 }
 
@@ -92,13 +117,24 @@ func (w *writer) writeVector(location string, e *entry, positions *roaring64.Bit
 	if err != nil {
 		return err
 	}
+	file, err := encodePuffin(e, frame)
+	if err != nil {
+		return err
+	}
+	e.path, e.metrics = location, slices.Repeat([]byte{absent}, 4)
+	w.files.stage(location, file)
+	return nil
+}
+
+// encodePuffin returns the file for an entry's framed vector, and notes its place there.
+func encodePuffin(e *entry, frame []byte) ([]byte, error) {
 	var file bytes.Buffer
 	out, err := puffin.NewWriter(&file)
 	if err == nil {
 		err = out.SetCreatedBy("xlate")
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	blob, err := out.AddBlob(puffin.BlobMetadataInput{
 		Type: puffin.BlobTypeDeletionVector, SnapshotID: -1, SequenceNumber: -1, Fields: []int32{rowPositionID},
@@ -107,11 +143,6 @@ func (w *writer) writeVector(location string, e *entry, positions *roaring64.Bit
 	if err == nil {
 		err = out.Finish()
 	}
-	if err != nil {
-		return err
-	}
-	e.path, e.size, e.metrics = location, int64(file.Len()), slices.Repeat([]byte{absent}, 4)
-	e.offset, e.length = blob.Offset, blob.Length
-	w.files.stage(location, file.Bytes())
-	return nil
+	e.size, e.offset, e.length = int64(file.Len()), blob.Offset, blob.Length
+	return file.Bytes(), err
 }

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -46,7 +44,7 @@ func (t *Target) unusedFiles(ctx context.Context) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, err := t.store.List(ctx, t.dir)
+	objects, err := t.listOwn(ctx)
 	var unused []string
 	for _, object := range objects {
 		name := storage.Base(object.Location)
@@ -106,86 +104,14 @@ func generationOf(file string) int {
 	return generation
 }
 
-// forgetRetired rewrites the manifests that record the removal of a retired
+// recordsRetired picks the manifests that record the removal of a retired
 // snapshot's files, since those entries keep the files' bounds.
-func (w *writer) forgetRetired(ctx context.Context) error {
-	kept := make(map[int64]bool, len(w.table.Snapshots))
-	hasParent := map[int64]bool{}
+func (w *writer) recordsRetired() func(*manifest) bool {
+	kept, hasParent := map[int64]bool{}, map[int64]bool{}
 	for _, s := range w.table.Snapshots {
 		kept[s.ID], hasParent[s.ID] = true, s.ParentID != nil && kept[*s.ParentID]
 	}
-	rewritten := map[string]*manifest{}
-	for _, s := range w.table.Snapshots {
-		manifests, err := w.target.readList(ctx, s, w.table.FormatVersion)
-		if err != nil {
-			return err
-		}
-		changed := false
-		for i, m := range manifests {
-			if m.removals == 0 || hasParent[m.addedBy] {
-				continue
-			}
-			if rewritten[m.path] == nil {
-				if rewritten[m.path], err = w.withoutRemovals(ctx, m); err != nil {
-					return err
-				}
-			}
-			manifests[i], changed = rewritten[m.path], true
-		}
-		if !changed {
-			continue
-		}
-		manifests = slices.DeleteFunc(manifests, func(m *manifest) bool { return m.live == 0 })
-		s.ManifestList, w.changed = w.rewrittenName(s.ManifestList), true
-		list := appendBlock(containerHeader(true, 0, w.listHeader(s)...), true, len(manifests), joinRows(manifests))
-		if err := w.target.store.Stage(ctx, s.ManifestList, list); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// rewrittenName keeps the start of the name, by which a sweep knows whose files are published.
-func (w *writer) rewrittenName(file string) string {
-	stem, _, _ := strings.Cut(storage.Base(file), ".")
-	return fmt.Sprintf("%s/%s.%d-%s.avro", storage.Dir(file), stem, generationOf(w.base)+1, w.commit.Plan)
-}
-
-// withoutRemovals stages a manifest's live entries under its own header, which
-// has the types that they were written with.
-func (w *writer) withoutRemovals(ctx context.Context, old *manifest) (*manifest, error) {
-	m := *old
-	m.path = w.rewrittenName(old.path)
-	if m.live == 0 {
-		return &m, nil
-	}
-	data, err := w.target.store.Read(ctx, storage.Canonical(old.path))
-	if err != nil {
-		return nil, err
-	}
-	file, codec, err := openManifest(data, w.table.FormatVersion, old.content)
-	if err != nil {
-		return nil, damaged(old.path, err)
-	}
-	var entries []entry
-	var payload []byte
-	err = file.records(func(d *decoder) {
-		if e := codec.read(d); e.status != deleted {
-			entries, payload = append(entries, e), codec.append(payload, &e)
-		}
-	})
-	if err != nil {
-		return nil, damaged(old.path, err)
-	}
-	var header []string
-	for _, key := range slices.Sorted(maps.Keys(file.metadata)) {
-		if key != "avro.codec" {
-			header = append(header, key, file.metadata[key])
-		}
-	}
-	data = appendBlock(containerHeader(true, len(payload), header...), true, len(entries), payload)
-	m.row = m.encodeRow(w.table.FormatVersion, codec.partition, old.addedBy, int64(len(data)), entries)
-	return &m, w.target.store.Stage(ctx, m.path, data)
+	return func(m *manifest) bool { return m.removals > 0 && !hasParent[m.addedBy] }
 }
 
 // refuseSharedFolder looks for a metadata file that is not of the table's own

@@ -1,12 +1,16 @@
 package icebergwrite
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
 
+	"github.com/klauspost/compress/gzip"
+
 	"github.com/xlate-tables/xlate/internal/harmless"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/iceberg"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
@@ -40,11 +44,28 @@ func (t *Target) blankStamps(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if blanked := harmless.Blank(data); blanked != nil {
-			return t.store.Replace(ctx, files[i], blanked)
+		blanked, err := blankFile(data)
+		if err != nil {
+			return damaged(files[i], err)
+		} else if blanked == nil {
+			return nil
 		}
-		return nil
+		return t.store.Replace(ctx, files[i], blanked)
 	})
+}
+
+// blankFile is harmless.Blank for a file that an engine may have compressed.
+func blankFile(data []byte) ([]byte, error) {
+	text, err := iceberg.Inflate(data)
+	blanked := harmless.Blank(text)
+	if blanked == nil || !iceberg.IsCompressed(data) {
+		return blanked, err
+	}
+	var packed bytes.Buffer
+	out := gzip.NewWriter(&packed)
+	_, err = out.Write(blanked)
+	err = errors.Join(err, out.Close())
+	return packed.Bytes(), err
 }
 
 func (t *Target) metadataFiles(ctx context.Context) ([]string, error) {

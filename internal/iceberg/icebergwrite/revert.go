@@ -78,6 +78,9 @@ func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Rev
 	if err == nil {
 		err = parallel.Each(ctx, t.store.Parallelism(t.dir), len(files), func(ctx context.Context, i int) error { return t.store.Delete(ctx, files[i]) })
 	}
+	if err == nil {
+		_, err = storage.DeleteIfEmpty(ctx, t.store, deletesBeside(t.dir))
+	}
 	if err == nil && survivor.file == "" {
 		_, err = storage.DeleteIfEmpty(ctx, t.store, t.dir)
 	}
@@ -132,7 +135,7 @@ var (
 // filesOf lists a plan's files. Only those past the surviving table's sequence
 // number count, since no surviving snapshot can refer to them.
 func (t *Target) filesOf(ctx context.Context, plan string, lastSequence int64) ([]string, error) {
-	objects, err := t.store.List(ctx, t.dir)
+	objects, err := t.listOwn(ctx)
 	var files []string
 	for _, object := range objects {
 		name := storage.Base(object.Location)
@@ -141,7 +144,9 @@ func (t *Target) filesOf(ctx context.Context, plan string, lastSequence int64) (
 			sequence, _ := strconv.ParseInt(match[2], 10, 64)
 			ours = sequence > lastSequence
 		}
-		if ours && !object.IsDir {
+		// What a plan has rewritten, only its own metadata file names.
+		rewritten := erasableFile.MatchString(name) && strings.Contains(name, "-"+plan+".")
+		if (ours || rewritten) && !object.IsDir {
 			files = append(files, object.Location)
 		}
 	}

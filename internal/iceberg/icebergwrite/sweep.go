@@ -6,24 +6,27 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
 // Sweep removes the temporary files of runs that died, and the files of plans
 // that can no longer be published.
 func (t *Target) Sweep(ctx context.Context) {
-	// Two catalogs' tables of one name share a folder, so there a file that
-	// this table does not know may be the other's.
-	if _, alone := t.pointer.(pathPointer); !alone {
-		storage.Sweep(ctx, t.store, t.dir, nil)
-		return
-	}
-	if t.loaded == nil {
-		if state, _ := t.State(ctx); state == nil {
-			return
+	var abandoned func([]string) []string
+	// Two catalogs' tables can share a folder, so there a file that this table does not know may be the other's.
+	if _, alone := t.pointer.(pathPointer); alone {
+		if t.loaded == nil {
+			if state, _ := t.State(ctx); state == nil {
+				return
+			}
 		}
+		abandoned = t.loaded.abandoned
 	}
-	storage.Sweep(ctx, t.store, t.dir, t.loaded.abandoned)
+	storage.Sweep(ctx, t.store, t.dir, abandoned)
+	if t.loaded == nil || t.loaded.Properties[history.PropertyCutover] == "" {
+		storage.Sweep(ctx, t.store, deletesBeside(t.dir), abandoned) // which after a cutover holds the table's new data
+	}
 }
 
 // abandoned picks the files of the plans that were overtaken: they have no

@@ -13,6 +13,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/iceberg"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -69,9 +70,12 @@ func (t *Target) load(ctx context.Context, file string) (*loadedMetadata, error)
 	loaded := &loadedMetadata{file: file, token: fmt.Sprintf("%s:%.12x", storage.Base(file), sum)}
 	if t.published != nil && sum == t.publishedSum {
 		loaded.metadata, t.published = t.published, nil
-	} else if len(data) > 2 && data[0] == 0x1f && data[1] == 0x8b {
-		loaded.metadata = &metadata{} // compressed, so another program's
-	} else if loaded.metadata, err = parseMetadata(data); err != nil {
+		return loaded, nil
+	}
+	if data, err = iceberg.Inflate(data); err == nil {
+		loaded.metadata, err = parseMetadata(data)
+	}
+	if err != nil {
 		return nil, damaged(file, err)
 	}
 	return loaded, nil

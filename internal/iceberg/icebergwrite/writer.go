@@ -51,16 +51,15 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 	if commit.Mends != nil {
 		w.mend(*commit.Mends)
 	}
+	w.files, w.listSchema = newFileWriter(ctx, t.store, t.dir, commit.Plan), listSchema(w.table.FormatVersion)
 	if w.table.Properties[history.PropertyCutover] != "" {
-		// Only mends follow a cutover, and the manifests may be another program's.
-		w.files = newFileWriter(ctx, t.store, t.dir, commit.Plan)
-		return w, nil
+		return w, nil // only mends follow a cutover, and the manifests may be another program's
 	}
 	specs, err := loadSpecs(w.table)
 	if err != nil {
+		w.Close()
 		return nil, damaged(w.base, err)
 	}
-	w.files, w.listSchema = newFileWriter(ctx, t.store, t.dir, commit.Plan), listSchema(w.table.FormatVersion)
 	w.set = &manifestSet{files: w.files, specs: specs, version: w.table.FormatVersion}
 	if w.table.NextRowID != nil {
 		w.set.nextRowID = *w.table.NextRowID
@@ -108,8 +107,8 @@ func (w *writer) Publish(ctx context.Context) error {
 		w.table.CurrentSnapshotID = &w.head.ID // so that the old head can be retired too
 		err = w.table.retire(w.commit.Retire)
 	}
-	if err == nil && w.commit.Erase {
-		err = w.forgetRetired(ctx)
+	if err == nil {
+		err = w.rewriteHistory(ctx)
 	}
 	if err == nil {
 		err = w.swap(ctx)
