@@ -8,6 +8,7 @@ from typing import Any
 
 Document = dict[str, Any]
 
+DIFFERENT = 3
 BLOCKED = 4
 
 
@@ -25,6 +26,10 @@ class Xlate:
 
     def json(self, *arguments: object) -> Document:
         return dict(json.loads(self.run(*arguments, "--output", "json").stdout))
+
+
+def _leaves_head_out(plan: Document) -> bool:
+    return any(run["before"] == len(plan["versions"]) for run in plan.get("omitted", []))
 
 
 @dataclass
@@ -74,6 +79,9 @@ class Migration:
     def _verify(self, plan: Path) -> None:
         # A wrong verdict must not hide what the engines would have said, so it is kept for later.
         try:
-            self.xlate.run("verify", "--plan", plan, "--depth", "rows")
+            done = self.xlate.run("verify", "--plan", plan, "--depth", "rows", "--output", "json", exits=(0, DIFFERENT))
+            differences = json.loads(done.stdout)["differences"]
+            expected = {"lag"} if _leaves_head_out(json.loads(plan.read_text())) else set()
+            assert {difference["kind"] for difference in differences} == expected, differences
         except AssertionError as verdict:
             self.verdicts.append(str(verdict))

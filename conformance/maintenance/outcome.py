@@ -28,6 +28,7 @@ class Verdict(Enum):
     SAFE = "safe"
     REFUSED = "refused"
     NAMED = "named"
+    NOTED = "noted"
     OWN = "own"
     FAIL = "FAIL"
 
@@ -86,6 +87,8 @@ def _judge(command: Command, pair: Pair, owner: Damage, error: str) -> tuple[Ver
         harm = f"the owner lost {owner.loss.value} ({owner.detail})"
         if is_named(command, pair):
             return Verdict.NAMED, harm
+        if _needs_entry_made_by_hand(command, pair):
+            return Verdict.NOTED, harm
         return Verdict.FAIL, f"{harm}, and no decision names {command.engine}'s {command.title}"
     if not error:
         return Verdict.SAFE, ""
@@ -103,6 +106,12 @@ def is_named(command: Command, pair: Pair) -> bool:
         if applies and _mentions(text, command):
             return True
     return False
+
+
+def _needs_entry_made_by_hand(command: Command, pair: Pair) -> bool:
+    """xlate puts a target at a path in no catalog, so it has nothing to ask. A note must still name the command."""
+    warnings = [note["message"] for note in pair.notes if note.get("subject") == "purge"]
+    return "purge_table" in command.title and any(_mentions(warning, command) for warning in warnings)
 
 
 def _mentions(text: str, command: Command) -> bool:

@@ -43,7 +43,7 @@ CELLS = [
 
 
 def _word(outcome: Outcome) -> str:
-    harms = outcome.verdict in (Verdict.NAMED, Verdict.OWN, Verdict.FAIL)
+    harms = outcome.verdict in (Verdict.NAMED, Verdict.NOTED, Verdict.OWN, Verdict.FAIL)
     return (f"**{outcome.verdict.value}**" if harms else outcome.verdict.value) + MARKS[outcome.other]
 
 

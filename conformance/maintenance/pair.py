@@ -19,6 +19,7 @@ class Pair:
     flags: tuple[str, ...] = ()
     decisions: list[Document] = field(default_factory=list)
     """Those of every applied plan."""
+    notes: list[Document] = field(default_factory=list)
     is_cut_over: bool = False
 
     @property
@@ -51,6 +52,7 @@ class Pair:
             self.xlate.run("approve", file, "--by", "conformance", *[f"--accept={code}" for code in codes])
         self.xlate.run("apply", file)
         self.decisions = self.decisions + decisions
+        self.notes = self.notes + [finding for finding in plan["findings"] if finding["severity"] == "note"]
         spark.forget_tables()
         return plan
 
