@@ -135,7 +135,9 @@ var deletingPlans = map[string]func(t *testing.T) (root string, request translat
 	},
 }
 
-var asFirstRelease = strings.NewReplacer("p=a+b/", "p=a%2Bb/", "xlate.audited", "xlate.unknown", `"xlate.source-info":"{`, `"xlate.source-info":"{\"note\":\"erased\",`)
+const sourceInfo, sourceInfoWithNote = `"xlate.source-info":"{`, `"xlate.source-info":"{\"note\":\"erased\",`
+
+var asFirstRelease = strings.NewReplacer("p=a+b/", "p=a%2Bb/", "xlate.audited", "xlate.unknown", sourceInfo, sourceInfoWithNote)
 
 func expectSound(t *testing.T, where, root string, plan *plans.Plan) {
 	t.Helper()

@@ -44,13 +44,14 @@ type failure struct {
 }
 
 var (
-	plainError = failure{name: "error", on: anyOperation}
-	fullDisk   = failure{name: "full-disk", on: writing, lasts: writing, reason: syscall.ENOSPC}
+	plainError      = failure{name: "error", on: anyOperation}
+	fullDisk        = failure{name: "full-disk", on: writing, lasts: writing, reason: syscall.ENOSPC}
+	silentShortRead = failure{name: "silent-short-read", on: reading, short: true, silent: true}
 
 	diskReadFailures = []failure{
 		plainError,
 		{name: "short-read", on: reading, short: true, reason: io.EOF},
-		{name: "silent-short-read", on: reading, short: true, silent: true},
+		silentShortRead,
 	}
 	diskWriteFailures = []failure{
 		fullDisk,

@@ -12,6 +12,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/iceberg"
+	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 )
@@ -46,6 +47,47 @@ func TestTheNextPlanMendsWhatTheFirstReleaseWrote(t *testing.T) {
 			expect(t, "after", differences(ctx, t, c.request.Source, c.target), "")
 			expect(t, "written by a rerun", must(translate.Apply(ctx, plan))(t).Written, 0)
 			expect(t, "the next plan is empty", must(translate.Plan(ctx, c.request))(t).Empty(), true)
+		})
+	}
+}
+
+func TestAMendNeverKeepsPartOfAFile(t *testing.T) {
+	for _, c := range []struct {
+		table   string
+		request translate.Request
+		target  string
+	}{
+		{"1/iceberg-to-delta", keptToDelta, keptDelta},
+		{"1/delta-to-iceberg", keptToIceberg, keptIceberg},
+		{"flawed/shared-vectors", keptToIceberg, keptIceberg},
+	} {
+		t.Run(c.table, func(t *testing.T) {
+			t.Parallel()
+			ctx, dir := released(t, c.table)
+			for _, commit := range must(filepath.Glob(filepath.Join(dir, "_delta_log", "*1.json")))(t) {
+				edit(t, commit, func(data []byte) []byte {
+					return bytes.ReplaceAll(data, []byte(sourceInfo), []byte(sourceInfoWithNote))
+				})
+			}
+			plan := accepted(t, must(translate.Plan(ctx, c.request))(t))
+			before, seen := imageOf(t, dir), map[string]bool{}
+			for n := 1; ; n++ {
+				before.restore(t, dir)
+				f := &fault{failure: silentShortRead, n: n}
+				_, err := translate.Apply(storage.With(ctx, mountedStore{newFaultyStore(f), dir}), plan)
+				if f.struck == "" {
+					break
+				}
+				state := fmt.Sprint(imageOf(t, dir).digest(), err == nil)
+				if seen[state] {
+					continue
+				}
+				seen[state] = true
+				if err != nil {
+					must(translate.Apply(ctx, plan))(t)
+				}
+				expect(t, f.String(), differences(ctx, t, c.request.Source, c.target), "")
+			}
 		})
 	}
 }

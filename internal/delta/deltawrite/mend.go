@@ -62,7 +62,7 @@ func (t *Target) blankStamps(ctx context.Context) error {
 	}
 	return parallel.Each(ctx, t.store.Parallelism(t.root), len(log.Commits), func(ctx context.Context, i int) error {
 		file := log.Commits[i]
-		data, err := t.store.Read(ctx, file.Location)
+		data, err := storage.ReadWhole(ctx, t.store, file.Location)
 		if err != nil {
 			return err
 		}

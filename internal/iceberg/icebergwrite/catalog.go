@@ -187,7 +187,7 @@ func (t *CatalogTarget) unnamedMetadata(ctx context.Context, revert history.Reve
 		if !strings.HasPrefix(name, numberAfter(revert.Before)) || t.loaded != nil && name == storage.Base(t.loaded.file) {
 			continue
 		}
-		data, err := t.store.Read(ctx, object.Location)
+		data, err := storage.ReadWhole(ctx, t.store, object.Location)
 		if err != nil {
 			return nil, err
 		}
@@ -207,7 +207,7 @@ func (t *CatalogTarget) refuseLaterMetadata(ctx context.Context, plan string, ow
 		if !isMetadataFile(object.Location) || slices.Contains(own, object.Location) {
 			continue
 		}
-		data, err := t.store.Read(ctx, object.Location)
+		data, err := storage.ReadWhole(ctx, t.store, object.Location)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}

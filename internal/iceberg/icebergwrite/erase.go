@@ -83,7 +83,7 @@ func (t *Target) usedFiles(ctx context.Context) (map[string]bool, error) {
 		used[storage.Base(s.ManifestList)] = true
 	}
 	for _, path := range deleteManifests {
-		data, err := t.store.Read(ctx, path)
+		data, err := storage.ReadWhole(ctx, t.store, path)
 		if err != nil {
 			return nil, err
 		}
@@ -127,7 +127,7 @@ func (t *Target) refuseSharedFolder(ctx context.Context, base *metadata, current
 			continue
 		}
 		// A twin's file, or that of a run of this plan that failed, is no other table's.
-		data, err := t.store.Read(ctx, file)
+		data, err := storage.ReadWhole(ctx, t.store, file)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && strings.Contains(string(data), storage.Base(current)) {
 			continue
 		} else if err != nil {

@@ -96,7 +96,7 @@ func (t *Target) changedEntries(ctx context.Context, s *snapshot, all bool) ([]e
 		if m.content != dataContent || m.sequence != s.SequenceNumber && !all {
 			continue
 		}
-		data, err := t.store.Read(ctx, storage.Canonical(m.path))
+		data, err := storage.ReadWhole(ctx, t.store, storage.Canonical(m.path))
 		if err != nil {
 			return nil, err
 		}
@@ -113,7 +113,7 @@ func (t *Target) changedEntries(ctx context.Context, s *snapshot, all bool) ([]e
 }
 
 func (t *Target) readList(ctx context.Context, s *snapshot, version int) ([]*manifest, error) {
-	data, err := t.store.Read(ctx, storage.Canonical(s.ManifestList))
+	data, err := storage.ReadWhole(ctx, t.store, storage.Canonical(s.ManifestList))
 	if err != nil {
 		return nil, err
 	}

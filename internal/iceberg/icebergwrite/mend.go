@@ -38,7 +38,7 @@ func (t *Target) blankStamps(ctx context.Context) error {
 	}
 	const atOnce = 4 // each may be as large as the whole history
 	return parallel.Each(ctx, atOnce, len(files), func(ctx context.Context, i int) error {
-		data, err := t.store.Read(ctx, files[i])
+		data, err := storage.ReadWhole(ctx, t.store, files[i])
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil
 		} else if err != nil {

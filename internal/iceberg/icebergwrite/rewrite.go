@@ -76,7 +76,7 @@ func (r *rewriter) rewrittenName(dir, file, digits, extension string) string {
 // rewriteManifest keeps the manifest's own header, which has the types that its
 // entries were written with. The result has no row if no entry is left.
 func (r *rewriter) rewriteManifest(ctx context.Context, old *manifest) (*manifest, error) {
-	data, err := r.target.store.Read(ctx, storage.Canonical(old.path))
+	data, err := storage.ReadWhole(ctx, r.target.store, storage.Canonical(old.path))
 	if err != nil {
 		return nil, err
 	}
@@ -139,8 +139,11 @@ func (r *rewriter) copyDeletes(ctx context.Context, e entry) (_ entry, err error
 	var data []byte
 	if r.table.FormatVersion < 3 {
 		e.path = r.rewrittenName(dir, from, "", "parquet")
-		data, err = store.Read(ctx, from)
+		data, err = storage.ReadWhole(ctx, store, from)
 	} else if data, err = store.ReadAt(ctx, from, e.offset, e.length); err == nil {
+		if int64(len(data)) != e.length {
+			return e, storage.ReadInPart(from, len(data), e.length)
+		}
 		e.path = r.rewrittenName(dir, from, fmt.Sprintf("%010d", e.offset), "puffin")
 		data, err = encodePuffin(&e, data)
 	}
