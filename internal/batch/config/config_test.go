@@ -112,6 +112,11 @@ func TestEveryOptionReachesTheFingerprint(t *testing.T) {
 	}
 }
 
+func TestPruningReachesTargetsOfEveryFormat(t *testing.T) {
+	tables := load(t, "defaults: {prune: true}\ntables: [{source: /a, to: iceberg}, {source: /b, to: delta}]", Overrides{})
+	wantRequests(t, tables, translate.Request{Source: "/a", To: "iceberg", Prune: true}, translate.Request{Source: "/b", To: "delta", Prune: true})
+}
+
 func TestFlagsReplaceTheDefaultsButNotATablesOwnValues(t *testing.T) {
 	tables := load(t, "defaults: {to: delta}\ntables: [/a, {source: /b, to: delta}]", Overrides{Flags: map[string][]string{"to": {"iceberg"}}})
 	wantRequests(t, tables, translate.Request{Source: "/a", To: "iceberg"}, translate.Request{Source: "/b", To: "delta"})

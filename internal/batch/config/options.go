@@ -62,7 +62,7 @@ var options = map[string]option{
 	"reason":                  plain(func(r *Table, v string) { r.Reason = v }),
 	"since":                   {set: setSince},
 	"last":                    {set: setLast},
-	"prune":                   toggle(func(r *Table, on bool) { r.Prune = on }).only("iceberg"),
+	"prune":                   toggle(func(r *Table, on bool) { r.Prune = on }),
 	"readers":                 {many: true, set: addReaders},
 	"cutover":                 toggle(func(r *Table, on bool) { r.CutsOver = on }),
 	"retain":                  {set: setRetain},
