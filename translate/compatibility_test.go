@@ -5,7 +5,9 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"errors"
 	"flag"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -51,7 +53,7 @@ func TestReleasedPlansAndTargetsStillWork(t *testing.T) {
 func continueRelease(t *testing.T, r route, stem string, afresh bool) {
 	dir := t.TempDir()
 	check(t, tarball.Unpack(bytes.NewReader(must(os.ReadFile(stem+".tar.gz"))(t)), dir))
-	ctx := storage.With(t.Context(), mountedStore{storage.New(), dir})
+	ctx := storage.With(t.Context(), mountedStore{storage.New(), dir, keptRoot})
 	plan := must(plans.Parse(must(os.ReadFile(stem + ".plan.json"))(t)))(t)
 	missing := 0
 	if afresh {
@@ -84,7 +86,7 @@ func applyAccepting(ctx context.Context, t *testing.T, plan *plans.Plan) {
 
 func keepRelease(t *testing.T, r route, stem string) {
 	table := fixture.Extract(t, r.table)
-	ctx := storage.With(t.Context(), mountedStore{storage.New(), table.Dir})
+	ctx := storage.With(t.Context(), mountedStore{storage.New(), table.Dir, keptRoot})
 	advance := r.rewind(t, table)
 	plan := must(translate.Plan(ctx, translate.Request{Source: r.from + ":" + keptRoot, To: r.to}))(t)
 	applyAccepting(ctx, t, plan)
@@ -106,14 +108,14 @@ func keepRelease(t *testing.T, r route, stem string) {
 	check(t, os.WriteFile(stem+".tar.gz", packed.Bytes(), 0o666))
 }
 
-// mountedStore shows a folder at keptRoot, and nothing else of the disk.
+// mountedStore shows the folder dir at another place, and nothing else of the disk.
 type mountedStore struct {
 	storage.Store
-	dir string
+	dir, at string
 }
 
 func (m mountedStore) onDisk(location string) string {
-	if rest, ok := strings.CutPrefix(location, keptRoot); ok {
+	if rest, ok := strings.CutPrefix(location, m.at); ok {
 		return m.dir + rest
 	}
 	return filepath.Join(m.dir, "elsewhere", location)
@@ -128,7 +130,11 @@ func (m mountedStore) ReadAt(ctx context.Context, location string, offset, lengt
 }
 
 func (m mountedStore) ReadTail(ctx context.Context, location string, length int64) ([]byte, int64, error) {
-	return m.Store.ReadTail(ctx, m.onDisk(location), length)
+	data, size, err := m.Store.ReadTail(ctx, m.onDisk(location), length)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		failure.Path = location // which a plan repeats
+	}
+	return data, size, err
 }
 
 func (m mountedStore) Stat(ctx context.Context, location string) (storage.Object, error) {

@@ -74,7 +74,7 @@ func TestAMendNeverKeepsPartOfAFile(t *testing.T) {
 			for n := 1; ; n++ {
 				before.restore(t, dir)
 				f := &fault{failure: silentShortRead, n: n}
-				_, err := translate.Apply(storage.With(ctx, mountedStore{newFaultyStore(f), dir}), plan)
+				_, err := translate.Apply(storage.With(ctx, mountedStore{newFaultyStore(f), dir, keptRoot}), plan)
 				if f.struck == "" {
 					break
 				}

@@ -126,7 +126,7 @@ func plainBytes(t *testing.T, path string) []byte {
 func released(t *testing.T, name string) (ctx context.Context, dir string) {
 	dir = t.TempDir()
 	check(t, tarball.Unpack(bytes.NewReader(must(os.ReadFile(filepath.Join("testdata", "released", name+".tar.gz")))(t)), dir))
-	return storage.With(t.Context(), mountedStore{storage.New(), dir}), dir
+	return storage.With(t.Context(), mountedStore{storage.New(), dir, keptRoot}), dir
 }
 
 type deltaAction struct {
