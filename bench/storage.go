@@ -39,7 +39,7 @@ func timeStorage(ctx context.Context, t *table, scratch string) (times storageTi
 	data := dataFiles(t.dir)
 	_, folder := t.target(xlateRoot)
 	written, _ := filepath.Glob(filepath.Join(folder, "*"))
-	copies := make([]storage.Outgoing, len(written))
+	copies := make([]storage.File, len(written))
 	for i, path := range written {
 		if copies[i].Data, err = store.Read(ctx, path); err != nil {
 			return times, err
@@ -79,8 +79,8 @@ func readAll(ctx context.Context, store storage.Store, paths []string) error {
 }
 
 // stageAll writes as Iceberg needs: any number of files at once, and then the one that names them.
-func stageAll(ctx context.Context, store storage.Store, files []storage.Outgoing) error {
-	head := slices.IndexFunc(files, func(file storage.Outgoing) bool { return strings.HasSuffix(file.Location, ".metadata.json") })
+func stageAll(ctx context.Context, store storage.Store, files []storage.File) error {
+	head := slices.IndexFunc(files, func(file storage.File) bool { return strings.HasSuffix(file.Location, ".metadata.json") })
 	err := parallel.Each(ctx, runtime.GOMAXPROCS(0), len(files), func(ctx context.Context, i int) error {
 		if i == head {
 			return nil
@@ -90,11 +90,11 @@ func stageAll(ctx context.Context, store storage.Store, files []storage.Outgoing
 	if err != nil {
 		return err
 	}
-	return store.Publish(ctx, files[head].File)
+	return store.Publish(ctx, storage.AtOnce, files[head])
 }
 
 // publishAll writes as Delta needs: each file whole and durable before it appears, and all in order.
-func publishAll(ctx context.Context, store storage.Store, files []storage.Outgoing) error {
+func publishAll(ctx context.Context, store storage.Store, files []storage.File) error {
 	const filesPerBatch, batchesAtOnce = 1000, 2
 	batches := slices.Collect(slices.Chunk(files, filesPerBatch))
 	turns := make([]chan struct{}, len(batches)+1)
@@ -104,7 +104,7 @@ func publishAll(ctx context.Context, store storage.Store, files []storage.Outgoi
 	close(turns[0])
 	return parallel.Each(ctx, batchesAtOnce, len(batches), func(ctx context.Context, i int) error {
 		defer close(turns[i+1])
-		return storage.PublishInTurn(ctx, store, func() error {
+		return store.Publish(ctx, func() error {
 			select {
 			case <-turns[i]:
 			case <-ctx.Done():

@@ -151,8 +151,8 @@ func (m mountedStore) Sizes(ctx context.Context, locations []string) ([]int64, e
 	return m.Store.Sizes(ctx, paths)
 }
 
-func (m mountedStore) List(ctx context.Context, dir string) ([]storage.Object, error) {
-	objects, err := m.Store.List(ctx, m.onDisk(dir))
+func (m mountedStore) List(ctx context.Context, dir string, interest storage.Interests) ([]storage.Object, error) {
+	objects, err := m.Store.List(ctx, m.onDisk(dir), interest)
 	for i, object := range objects {
 		objects[i].Location = storage.Join(dir, storage.Base(object.Location))
 	}
@@ -163,12 +163,12 @@ func (m mountedStore) Stage(ctx context.Context, location string, data []byte) e
 	return m.Store.Stage(ctx, m.onDisk(location), data)
 }
 
-func (m mountedStore) Publish(ctx context.Context, files ...storage.File) error {
+func (m mountedStore) Publish(ctx context.Context, turn storage.Turn, files ...storage.File) error {
 	files = slices.Clone(files)
 	for i, file := range files {
 		files[i].Location = m.onDisk(file.Location)
 	}
-	return m.Store.Publish(ctx, files...)
+	return m.Store.Publish(ctx, turn, files...)
 }
 
 func (m mountedStore) Replace(ctx context.Context, location string, data []byte) error {

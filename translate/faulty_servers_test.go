@@ -47,17 +47,6 @@ func isInjected(err error) bool {
 // faultyCatalog counts its operations with those of the context's faulty store.
 type faultyCatalog struct{ catalog.Catalog }
 
-type faultySwapper struct{ faultyCatalog }
-
-type faultyCommitter struct{ faultyCatalog }
-
-func newFaultyCatalog(c catalog.Catalog) catalog.Catalog {
-	if _, ok := c.(catalog.Committer); ok {
-		return faultyCommitter{faultyCatalog{c}}
-	}
-	return faultySwapper{faultyCatalog{c}}
-}
-
 func faultIn(ctx context.Context) *fault {
 	if store, ok := storage.From(ctx).(*faultyStore); ok {
 		return store.fault
@@ -82,18 +71,14 @@ func (c faultyCatalog) Unregister(ctx context.Context, name catalog.Name) error 
 	return faultIn(ctx).change("Unregister", deleting, func() error { return c.Catalog.Unregister(ctx, name) }, leaveNothing)
 }
 
-func (c faultySwapper) Swap(ctx context.Context, base string, table catalog.Table) error {
-	return faultIn(ctx).change("Swap", writing, func() error { return c.Catalog.(catalog.Swapper).Swap(ctx, base, table) }, leaveNothing)
+func (c faultyCatalog) Swap(ctx context.Context, base string, table catalog.Table) error {
+	return faultIn(ctx).change("Swap", writing, func() error { return c.Catalog.Swap(ctx, base, table) }, leaveNothing)
 }
 
-func (c faultyCommitter) Commit(ctx context.Context, name catalog.Name, requirements, updates []map[string]any) (metadata []byte, _ error) {
+func (c faultyCatalog) Commit(ctx context.Context, name catalog.Name, requirements, updates []map[string]any) (metadata []byte, _ error) {
 	err := faultIn(ctx).change("Commit", writing, func() (err error) {
-		metadata, err = c.Catalog.(catalog.Committer).Commit(ctx, name, requirements, updates)
+		metadata, err = c.Catalog.Commit(ctx, name, requirements, updates)
 		return err
 	}, leaveNothing)
 	return metadata, err
-}
-
-func (c faultyCommitter) Served(ctx context.Context, name catalog.Name) ([]byte, error) {
-	return c.Catalog.(catalog.Committer).Served(ctx, name)
 }

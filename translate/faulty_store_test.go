@@ -2,6 +2,7 @@ package translate_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"sync"
@@ -59,8 +60,8 @@ func (s *faultyStore) Sizes(ctx context.Context, locations []string) ([]int64, e
 	return lookUp(s.fault, "sizes", lookingUp, func() ([]int64, error) { return s.Store.Sizes(ctx, locations) })
 }
 
-func (s *faultyStore) List(ctx context.Context, dir string) ([]storage.Object, error) {
-	return lookUp(s.fault, dir, lookingUp, func() ([]storage.Object, error) { return s.Store.List(ctx, dir) })
+func (s *faultyStore) List(ctx context.Context, dir string, interest storage.Interests) ([]storage.Object, error) {
+	return lookUp(s.fault, dir, lookingUp, func() ([]storage.Object, error) { return s.Store.List(ctx, dir, interest) })
 }
 
 func (s *faultyStore) Stage(ctx context.Context, location string, data []byte) error {
@@ -76,16 +77,19 @@ func (s *faultyStore) Stage(ctx context.Context, location string, data []byte) e
 	return s.change(location, writing, stage(data), stage(half(data)))
 }
 
-func (s *faultyStore) Publish(ctx context.Context, files ...storage.File) error {
+func (s *faultyStore) Publish(ctx context.Context, turn storage.Turn, files ...storage.File) error {
+	if err := turn(); err != nil {
+		return err
+	}
 	if len(files) == 0 {
-		return s.change("flush", writing, func() error { s.volatile.Clear(); return s.Store.Publish(ctx) }, leaveNothing)
+		return s.change("flush", writing, func() error { s.volatile.Clear(); return s.Store.Publish(ctx, storage.AtOnce) }, leaveNothing)
 	}
 	for _, file := range files {
 		publish := func() error {
 			s.volatile.Clear()
-			return s.Store.Publish(ctx, file)
+			return s.Store.Publish(ctx, storage.AtOnce, file)
 		}
-		if err := s.change(file.Location, writing, publish, s.leaveTemporary(ctx, file.Location, file.Data)); err != nil {
+		if err := s.change(file.Location, writing, publish, s.leaveTemporary(ctx, file)); err != nil {
 			return err
 		}
 	}
@@ -93,7 +97,7 @@ func (s *faultyStore) Publish(ctx context.Context, files ...storage.File) error 
 }
 
 func (s *faultyStore) Replace(ctx context.Context, location string, data []byte) error {
-	return s.change(location, writing, func() error { return s.Store.Replace(ctx, location, data) }, s.leaveTemporary(ctx, location, data))
+	return s.change(location, writing, func() error { return s.Store.Replace(ctx, location, data) }, s.leaveTemporary(ctx, storage.File{Location: location, Data: data}))
 }
 
 func (s *faultyStore) Delete(ctx context.Context, location string) error {
@@ -103,12 +107,15 @@ func (s *faultyStore) Delete(ctx context.Context, location string) error {
 func leaveNothing() error { return nil }
 
 // leaveTemporary leaves the half-written temporary file of a process that died.
-func (s *faultyStore) leaveTemporary(ctx context.Context, location string, data []byte) func() error {
+func (s *faultyStore) leaveTemporary(ctx context.Context, file storage.File) func() error {
 	if s.damage == nil {
 		return leaveNothing
 	}
-	name := "." + filepath.Base(location) + ".AAAAAAAAAA" + storage.TemporarySuffix
-	return func() error { return s.Store.Stage(ctx, storage.Join(storage.Dir(location), name), half(data)) }
+	name := "." + filepath.Base(file.Location) + ".AAAAAAAAAA" + storage.TemporarySuffix
+	return func() error {
+		whole, err := file.Whole()
+		return errors.Join(err, s.Store.Stage(ctx, storage.Join(storage.Dir(file.Location), name), half(whole.Data)))
+	}
 }
 
 // cutPower damages the files that were staged and never made durable.

@@ -77,7 +77,7 @@ func inCatalog(t *testing.T, dir string, c catalogtest.Catalog) site {
 	s := onDisk(t, dir)
 	s.ctx, s.target = catalogtest.With(t, c), catalogtest.Name
 	opened := must(catalog.Open(s.ctx, "c"))(t)
-	opened.Catalog = newFaultyCatalog(opened.Catalog)
+	opened.Catalog = faultyCatalog{opened.Catalog}
 	s.image = func() diskImage {
 		image := imageOf(t, dir)
 		image[entryPath] = diskEntry{data: c.Entry()}

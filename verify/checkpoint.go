@@ -16,7 +16,7 @@ import (
 func (c *comparison) checkCheckpoints(ctx context.Context, e *entry) error {
 	for at, table := range [2]*outline{c.source, c.target} {
 		index := [2]int{e.source, e.target}[at]
-		if table.Format != history.Delta || index != len(table.commits)-1 || side(at) == sourceSide && !c.symmetric() {
+		if !table.Abilities.Checkpoints || index != len(table.commits)-1 || side(at) == sourceSide && !c.symmetric() {
 			continue
 		}
 		var found []problem
@@ -55,8 +55,7 @@ func (c *comparison) compareCheckpointed(at side, file *history.File) (found []p
 
 // checksCheckpointStats reports whether the entry is the head of a target of ours that has checkpoints.
 func (c *comparison) checksCheckpointStats(e *entry) bool {
-	_, ok := c.target.reader.(history.Checkpointer)
-	return ok && c.ours() && c.options.Depth != Metadata && e.schemas != nil && e.target == len(c.target.commits)-1
+	return c.target.Abilities.Checkpoints && c.ours() && c.options.Depth != Metadata && e.schemas != nil && e.target == len(c.target.commits)-1
 }
 
 // checkCheckpointStats holds the statistics that engines skip files by against
@@ -67,7 +66,7 @@ func (c *comparison) checkCheckpointStats(ctx context.Context, e *entry) error {
 		return nil
 	}
 	head := e.schemas.of[targetSide].Fingerprint()
-	return c.target.reader.(history.Checkpointer).Checkpointed(ctx, func(portion *history.Version) error {
+	return c.target.reader.Checkpointed(ctx, func(portion *history.Version) error {
 		if portion.Schema.Fingerprint() != head {
 			return nil // the columns have changed since
 		}

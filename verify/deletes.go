@@ -12,8 +12,7 @@ import (
 )
 
 func needsScan(file *history.File) bool {
-	scanned, ok := file.Deletes.(history.ScannedDeletes)
-	return ok && scanned.NeedsScan()
+	return file.Deletes != nil && file.Deletes.NeedsScan()
 }
 
 // deletedRows is never nil, even with an error.

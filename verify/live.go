@@ -130,7 +130,7 @@ func (l *liveFiles) probe(ctx context.Context, store storage.Store) error {
 	for r := range l.unprobed {
 		needs := []string{r.path}
 		if file := r.files[sourceSide]; needsScan(file) {
-			needs = append(needs, file.Deletes.(history.ScannedDeletes).Locations()...)
+			needs = append(needs, file.Deletes.Locations()...)
 		} else if _, err := deletedRows(ctx, file); errors.Is(err, fs.ErrNotExist) {
 			l.gone[r] = struct{}{}
 		}

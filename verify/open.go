@@ -94,7 +94,7 @@ func openInOrder(ctx context.Context, open opener, source, target string, plan *
 	p := &pair{plan: plan}
 	table, err := open(ctx, target, plans.Options{RewritePrefixes: given.RewritePrefixes})
 	if err != nil && plan != nil && plan.Source.Head == "" && plan.Target.Base == nil {
-		table = unwritten{history.Table{Ref: target, Format: history.Format(plan.Target.Format)}}
+		table = unwritten{table: history.Table{Ref: target, Format: history.Format(plan.Target.Format)}}
 	} else if err != nil && plan != nil && ctx.Err() == nil {
 		return nil, fmt.Errorf("the plan's target cannot be read (has xlate apply run?): %w", err)
 	} else if err != nil {
@@ -114,9 +114,7 @@ func openInOrder(ctx context.Context, open opener, source, target string, plan *
 	if plan != nil && table.Table().ID != plan.Source.ID {
 		return nil, fmt.Errorf("the plan is %w: %s was recreated since it was made; make a new plan", plans.ErrStale, source)
 	}
-	if follower, ok := table.(history.Follower); ok {
-		table = follower.Follow(p.target.orderStamps())
-	}
+	table = table.Follow(p.target.orderStamps())
 	// The statistics of a table that xlate translated are never the ones in question.
 	p.marker = findMarker(table.Table(), p.target)
 	if p.source, err = readOutline(ctx, table, sourceSide, history.Scan{SkipStats: p.ours()}); err != nil {
@@ -135,7 +133,10 @@ func openInOrder(ctx context.Context, open opener, source, target string, plan *
 }
 
 // unwritten is the target of a plan whose source has no versions.
-type unwritten struct{ table history.Table }
+type unwritten struct {
+	history.Source // nil: only a table with versions is asked anything else
+	table          history.Table
+}
 
 func (u unwritten) Table() history.Table { return u.table }
 

@@ -40,11 +40,11 @@ func (c *comparison) readExcuses(ctx context.Context) error {
 	if c.plan != nil {
 		c.readPlan()
 	}
-	undoer, ok := c.source.reader.(history.Undoer)
-	if strays = slices.DeleteFunc(strays, func(id string) bool { return id == "" }); !ok || len(strays) == 0 {
+	strays = slices.DeleteFunc(strays, func(id string) bool { return id == "" })
+	if !c.source.Abilities.UndoesCommits || len(strays) == 0 {
 		return nil
 	}
-	undone, err := undoer.Undone(ctx, strays)
+	undone, err := c.source.reader.Undone(ctx, strays)
 	c.undone = map[string]bool{}
 	for _, id := range strays {
 		c.undone[id] = undone[id]

@@ -71,8 +71,8 @@ func (a *Audit) checkDeleteFiles(r *Report) {
 }
 
 func firstDeleteFile(file *history.File) string {
-	if deletes, ok := file.Deletes.(history.ScannedDeletes); ok {
-		if files := deletes.Locations(); len(files) > 0 {
+	if file.Deletes != nil {
+		if files := file.Deletes.Locations(); len(files) > 0 {
 			return files[0]
 		}
 	}

@@ -57,7 +57,7 @@ func spared(name string) bool {
 // tableAbove returns the root of a Delta or Iceberg table whose clean-up reaches a folder.
 func tableAbove(ctx context.Context, store storage.Store, place Place) (string, error) {
 	for dir := place.Folder; ; dir = storage.Dir(dir) {
-		log, err := store.List(ctx, storage.Join(dir, "_delta_log"))
+		log, err := store.List(ctx, storage.Join(dir, "_delta_log"), storage.SizesAndTimes)
 		found := len(log) > 0 && (dir != place.Folder || place.Format != history.Delta)
 		if err == nil && !found && (dir != place.Folder || place.Format != history.Iceberg) {
 			found, err = holdsIcebergMetadata(ctx, store, storage.Join(dir, "metadata"))
@@ -76,11 +76,9 @@ func tableAbove(ctx context.Context, store storage.Store, place Place) (string, 
 }
 
 func holdsIcebergMetadata(ctx context.Context, store storage.Store, dir string) (bool, error) {
-	objects, err := storage.ListSparingly(ctx, store, dir, onlyNames)
+	objects, err := store.List(ctx, dir, storage.Names)
 	return slices.ContainsFunc(objects, isIcebergMetadata), err
 }
-
-func onlyNames(string) storage.Interest { return storage.OnlyName }
 
 func isIcebergMetadata(object storage.Object) bool {
 	return strings.HasSuffix(strings.TrimSuffix(object.Location, ".gz"), ".metadata.json")
@@ -91,7 +89,7 @@ func otherContent(ctx context.Context, store storage.Store, root string, anyFile
 	for level := []string{root}; len(level) > 0; {
 		var next []string
 		list := func(ctx context.Context, i int) ([]storage.Object, error) {
-			return storage.ListSparingly(ctx, store, level[i], onlyNames)
+			return store.List(ctx, level[i], storage.Names)
 		}
 		for objects, err := range parallel.Ordered(ctx, store.Parallelism(root), len(level), list) {
 			if err != nil {

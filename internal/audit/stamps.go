@@ -35,7 +35,7 @@ func (a *Audit) checkStamps(ctx context.Context, store storage.Store, r *Report,
 // toldByOldFiles reads the metadata files that still have snapshots which have left the table.
 func (a *Audit) toldByOldFiles(ctx context.Context, store storage.Store) (string, error) {
 	dir := cmp.Or(a.table.Properties["write.metadata.path"], storage.Join(a.table.Location, "metadata"))
-	objects, err := storage.ListSparingly(ctx, store, storage.Canonical(dir), onlyNames)
+	objects, err := store.List(ctx, storage.Canonical(dir), storage.Names)
 	if err != nil {
 		return "", err
 	}

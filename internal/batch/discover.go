@@ -58,7 +58,7 @@ func (s *search) place(ctx context.Context, place string) error {
 		return fmt.Errorf("%w: give the folder to search without %s:, and choose formats with --to", plans.ErrUsage, root.Format)
 	}
 	s.store.Admit(root.Location, storage.Access{})
-	if objects, err := s.store.List(ctx, root.Location); err == nil && len(objects) == 0 {
+	if objects, err := s.store.List(ctx, root.Location, storage.SizesAndTimes); err == nil && len(objects) == 0 {
 		s.Unsearched = append(s.Unsearched, Remark{root.Spell(root.Location), "it does not exist, or is empty"})
 		return nil
 	}
@@ -142,7 +142,7 @@ type sight struct {
 }
 
 func (s *sight) look(ctx context.Context, store storage.Store, dir string) error {
-	objects, err := store.List(ctx, storage.Canonical(dir))
+	objects, err := store.List(ctx, storage.Canonical(dir), storage.SizesAndTimes)
 	if err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func (s *sight) look(ctx context.Context, store storage.Store, dir string) error
 		case name == ".hoodie":
 			formats = append(formats, history.Hudi)
 		case name == "metadata":
-			files, err := store.List(ctx, object.Location)
+			files, err := store.List(ctx, object.Location, storage.SizesAndTimes)
 			if err != nil {
 				return err
 			}

@@ -119,7 +119,7 @@ func Open(ctx context.Context, dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, err := f.store.List(ctx, f.location)
+	objects, err := f.store.List(ctx, f.location, storage.SizesAndTimes)
 	if err != nil {
 		return nil, err
 	}

@@ -99,7 +99,7 @@ func (s gatedStore) ReadTail(ctx context.Context, location string, length int64)
 	return s.Store.ReadTail(ctx, location, length)
 }
 
-func (s gatedStore) List(ctx context.Context, dir string) ([]storage.Object, error) {
+func (s gatedStore) List(ctx context.Context, dir string, interest storage.Interests) ([]storage.Object, error) {
 	s.turn.wait(ctx)
-	return s.Store.List(ctx, dir)
+	return s.Store.List(ctx, dir, interest)
 }

@@ -55,7 +55,7 @@ func (f *Folder) checkOurs(ctx context.Context) error {
 	} else if err != nil || f.readIndex(ctx) == nil {
 		return err
 	}
-	records, err := f.store.List(ctx, storage.Join(f.location, statusFolder))
+	records, err := f.store.List(ctx, storage.Join(f.location, statusFolder), storage.SizesAndTimes)
 	if err == nil && len(records) == 0 {
 		return fmt.Errorf("%w: %s is not a batch's list of tables, and would be overwritten; give another --out", plans.ErrUsage, location)
 	}
@@ -64,7 +64,7 @@ func (f *Folder) checkOurs(ctx context.Context) error {
 
 // removeUnlisted deletes the files of tables that have left the config.
 func (f *Folder) removeUnlisted(ctx context.Context, shard Shard) error {
-	objects, err := f.store.List(ctx, storage.Join(f.location, statusFolder))
+	objects, err := f.store.List(ctx, storage.Join(f.location, statusFolder), storage.SizesAndTimes)
 	if err != nil {
 		return err
 	}

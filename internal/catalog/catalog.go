@@ -61,23 +61,26 @@ type Catalog interface {
 	Register(ctx context.Context, table Table) error
 	// Unregister removes an entry, and none of its files.
 	Unregister(ctx context.Context, name Name) error
-}
 
-// Swapper is a Catalog that only points at metadata which its clients write.
-type Swapper interface {
-	// Swap updates an entry whose Metadata is base. Otherwise the error wraps fs.ErrExist.
+	// Swap updates an entry whose Metadata is base. Otherwise the error wraps
+	// fs.ErrExist. A catalog that writes the metadata itself takes Commit instead.
 	Swap(ctx context.Context, base string, table Table) error
-}
-
-// Committer is a Catalog that writes the metadata itself.
-type Committer interface {
-	// Served returns a table's metadata as the catalog's clients get it, which
-	// need not be what its metadata file holds.
-	Served(ctx context.Context, name Name) (metadata []byte, err error)
 	// Commit sends the requirements and updates of Iceberg's REST protocol, and
 	// returns the new metadata. If a requirement fails, the error wraps fs.ErrExist.
 	Commit(ctx context.Context, name Name, requirements, updates []map[string]any) (metadata []byte, err error)
+	// Served returns a table's metadata as the catalog's clients get it, which
+	// need not be what its metadata file holds. It is nil if they read that file.
+	Served(ctx context.Context, name Name) (metadata []byte, err error)
 }
+
+// pointsAtFiles is part of each catalog whose clients write the metadata.
+type pointsAtFiles struct{}
+
+func (pointsAtFiles) Commit(_ context.Context, name Name, _, _ []map[string]any) ([]byte, error) {
+	return nil, fmt.Errorf("%s: %w", name, errors.ErrUnsupported)
+}
+
+func (pointsAtFiles) Served(context.Context, Name) ([]byte, error) { return nil, nil }
 
 // Opened is a catalog and what its configuration says.
 type Opened struct {
@@ -86,6 +89,8 @@ type Opened struct {
 	Kind string
 	// Access holds the configured storage settings.
 	Access storage.Access
+	// WritesMetadata means that it takes Commit, and not Swap.
+	WritesMetadata bool
 	// HeadOnly means that it serves only a table's newest snapshot, as Nessie does.
 	HeadOnly bool
 }
@@ -128,6 +133,7 @@ func Open(ctx context.Context, name string) (*Opened, error) {
 		s.catalog = &Opened{Catalog: client, Kind: kind, Access: storage.Access{Settings: settings.forStorage()}}
 		if server, ok := client.(*rest); ok {
 			s.catalog.Access.Settings = server.trustedStorage()
+			s.catalog.WritesMetadata = true
 			s.catalog.HeadOnly = server.settings.isTrue("nessie.is-nessie-catalog")
 		}
 	}

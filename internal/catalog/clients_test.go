@@ -163,12 +163,12 @@ func TestGlueSwapIsConditional(t *testing.T) {
 	})
 	check(t, err)
 	table := Table{Name: orders, Format: history.Iceberg, Metadata: "new", Schema: &history.Schema{Fields: []history.Field{{Name: "id", Type: history.Type{Kind: history.Long}}}}}
-	if err := c.Catalog.(Swapper).Swap(t.Context(), "older", table); !errors.Is(err, fs.ErrExist) || update.VersionID != "" {
+	if err := c.Swap(t.Context(), "older", table); !errors.Is(err, fs.ErrExist) || update.VersionID != "" {
 		t.Errorf("from a stale base: %v, %+v", err, update)
 	}
 	const want = `{"Name":"orders","Parameters":{"metadata_location":"new","owner":"sales","previous_metadata_location":"old"},` +
 		`"StorageDescriptor":{"Columns":[{"Comment":"key","Name":"id","Type":"bigint"}]}}`
-	if err := c.Catalog.(Swapper).Swap(t.Context(), "old", table); !errors.Is(err, fs.ErrExist) || update.VersionID != "7" || string(update.TableInput) != want {
+	if err := c.Swap(t.Context(), "old", table); !errors.Is(err, fs.ErrExist) || update.VersionID != "7" || string(update.TableInput) != want {
 		t.Errorf("%v, version %s, %s", err, update.VersionID, update.TableInput)
 	}
 }

@@ -21,6 +21,7 @@ import (
 // glue speaks the six calls that xlate needs of AWS Glue's JSON protocol. The
 // SDK's client for the whole service is larger than the rest of xlate.
 type glue struct {
+	pointsAtFiles
 	*service
 	settings settings
 	endpoint string
@@ -46,7 +47,7 @@ func openGlue(ctx context.Context, _ string, s settings) (Catalog, error) {
 		standard += ".cn"
 	}
 	endpoint := cmp.Or(s["glue.endpoint"], os.Getenv("AWS_ENDPOINT_URL_GLUE"), aws.ToString(config.BaseEndpoint), standard)
-	return &glue{service, s, strings.TrimRight(endpoint, "/") + "/"}, nil
+	return &glue{service: service, settings: s, endpoint: strings.TrimRight(endpoint, "/") + "/"}, nil
 }
 
 func glueError(status int, body []byte) error {

@@ -27,6 +27,7 @@ const (
 // hive is a Hive Metastore. A Thrift connection serves one call at a time, so
 // each operation has its own.
 type hive struct {
+	pointsAtFiles
 	settings  settings
 	addresses []string
 	slots     chan struct{}

@@ -265,3 +265,7 @@ func (c *rest) Commit(ctx context.Context, name Name, requirements, updates []ma
 	err := c.exchange(ctx, http.MethodPost, c.tableURL(name), request, &result)
 	return result.Metadata, c.failed(name, err)
 }
+
+func (c *rest) Swap(_ context.Context, _ string, table Table) error {
+	return fmt.Errorf("%s: %w", table.Name, errors.ErrUnsupported)
+}

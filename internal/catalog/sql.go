@@ -22,6 +22,7 @@ import (
 // sqlCatalog is the pair of tables that PyIceberg's SQL catalog and Java's
 // JDBC catalog share. Both SQLite and PostgreSQL take $1 for a parameter.
 type sqlCatalog struct {
+	pointsAtFiles
 	db       *sql.DB
 	settings settings
 	// name is the catalog's own in each row.

@@ -6,7 +6,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
-// Checkpointed implements history.Checkpointer.
+// Checkpointed implements history.Source.
 func (s *Source) Checkpointed(ctx context.Context, take func(*history.Version) error) error {
 	checkpoint := s.log.CheckpointAtOrBefore(s.log.Head())
 	if checkpoint == nil {

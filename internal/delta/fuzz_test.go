@@ -28,7 +28,7 @@ func FuzzCommit(f *testing.F) {
 	const file = `{"path":"a%20b","size":1,"partitionValues":{},"dataChange":true,"stats":"{\"numRecords\":2,\"minValues\":{\"c\":1}}"`
 	f.Add(creation)
 	f.Add(`{"commitInfo":{"timestamp":1,"operation":"WRITE","tags":{"job":"x"}}}` + "\r\n" + `{"add":` + file + "}}\n" + `{"remove":` + file + "}}")
-	f.Add(`{"add":` + file + `,"deletionVector":{"storageType":"i","pathOrInlineDv":"wi5b=000010000siXQKl0rr91000f55c8Xg0@@D72lkbi5=-{L","sizeInBytes":40,"cardinality":6}}}`)
+	f.Add(`{"add":` + file + `,"deletionVector":{"storageType":"i","pathOrInlineDv":"wi5b=000010000siXQKl0rr91000f55c8Xg0D72lkbi5=-{L","sizeInBytes":40,"cardinality":6}}}`)
 	f.Add(strings.Replace(creation, "[]}}", `["c"]}}`, 1) + `{"add":{"path":"f","size":1,"partitionValues":{"c":"7"}}}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		actions, err := parseCommit([]byte(text), WithStats)
@@ -115,7 +115,7 @@ func FuzzVector(f *testing.F) {
 		f.Fatal(err)
 	}
 	stored, size := append([]byte{1}, frame...), int64(len(frame)-deletionvector.FrameOverhead)
-	f.Add("i", "wi5b=000010000siXQKl0rr91000f55c8Xg0@@D72lkbi5=-{L", int64(0), int64(40), int64(6), []byte{})
+	f.Add("i", "wi5b=000010000siXQKl0rr91000f55c8Xg0D72lkbi5=-{L", int64(0), int64(40), int64(6), []byte{})
 	f.Add("u", "ab^-aqEH.-t@S}K{vb[*k^", int64(1), size, int64(3), stored)
 	f.Add("p", "file:///table/a%20b.bin", int64(1), size, int64(3), stored)
 	f.Fuzz(func(t *testing.T, kind, path string, offset, size, cardinality int64, file []byte) {

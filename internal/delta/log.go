@@ -55,7 +55,7 @@ func CommitLocation(root string, version int64) string {
 
 // ListLog lists a table's log, which may be empty.
 func ListLog(ctx context.Context, store storage.Store, root string) (*Log, error) {
-	objects, err := store.List(ctx, storage.Join(root, LogFolder))
+	objects, err := store.List(ctx, storage.Join(root, LogFolder), storage.SizesAndTimes)
 	if err != nil {
 		return nil, err
 	}

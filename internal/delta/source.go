@@ -58,6 +58,7 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 		Head:       history.Mark{ID: strconv.FormatInt(log.Head(), 10), Time: headTime},
 		Derived:    byXTable || head.Metadata.Configuration[history.PropertyCutover] != "" || head.Info != nil && head.Info.Text[history.StampSourceVersion] != "",
 		Properties: head.Metadata.Configuration,
+		Abilities:  history.SourceAbilities{Checkpoints: true},
 		Issues:     protocolBlockers(head.Protocol, head.Metadata),
 	}
 	lastID, _ := strconv.ParseInt(head.Metadata.Configuration[MaxColumnIDProperty], 10, 32) // absent without column mapping
@@ -71,6 +72,15 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 
 // Table implements history.Source.
 func (s *Source) Table() history.Table { return s.table }
+
+// Follow implements history.Source. Commits complete in their order.
+func (s *Source) Follow([]map[string]string) history.Source { return s }
+
+// Undone implements history.Source. A rollback is a commit of its own.
+func (s *Source) Undone(context.Context, []string) (map[string]bool, error) { return nil, nil }
+
+// Rivals implements history.Source. A folder holds one line of commits.
+func (s *Source) Rivals(context.Context) ([]string, error) { return nil, nil }
 
 // firstVersion is the oldest version that can be rebuilt and has its commit,
 // which dates it. A head needs no commit.

@@ -2,6 +2,7 @@ package delta
 
 import (
 	"bytes"
+	"iter"
 	"strconv"
 	"sync"
 
@@ -216,3 +217,6 @@ func readSection(w *jsonwalk.Walker, section string, parent *statsColumn, column
 		}
 	}
 }
+
+// ColumnSizes implements history.Stats.
+func (*fileStats) ColumnSizes() iter.Seq2[string, int64] { return nil }

@@ -82,6 +82,10 @@ type deletes struct {
 
 func (d deletes) ID() string { return d.vector.id() }
 
+func (deletes) NeedsScan() bool { return false }
+
+func (deletes) Locations() []string { return nil }
+
 func (d deletes) Positions(ctx context.Context) (*roaring64.Bitmap, error) {
 	location, err := d.location()
 	var positions *roaring64.Bitmap

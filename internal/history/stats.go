@@ -21,12 +21,7 @@ type ColumnStats struct {
 type Stats interface {
 	// AppendTo appends each column's statistics. It is safe for concurrent use.
 	AppendTo(dst []ColumnStats) []ColumnStats
-}
-
-// SizedStats are Stats that also know how many bytes each column takes.
-type SizedStats interface {
-	Stats
-	// ColumnSizes yields keys and sizes, always in the same order.
+	// ColumnSizes yields keys and sizes in bytes, always in the same order. It is nil if they are unknown.
 	ColumnSizes() iter.Seq2[string, int64]
 }
 
@@ -35,6 +30,9 @@ type StatsList []ColumnStats
 
 // AppendTo implements Stats.
 func (s StatsList) AppendTo(dst []ColumnStats) []ColumnStats { return append(dst, s...) }
+
+// ColumnSizes implements Stats.
+func (StatsList) ColumnSizes() iter.Seq2[string, int64] { return nil }
 
 // Prefix returns the first n code points of s, which sort at or below s.
 func Prefix(s string, n int) string {

@@ -42,6 +42,9 @@ type Table struct {
 	Successor string
 	// LastColumnID is the id after which the format numbers new columns, where it has ids.
 	LastColumnID int32
+	// MetadataFile is the one that describes the head, in a format that has one.
+	MetadataFile string
+	Abilities    SourceAbilities
 }
 
 // Rewrite replaces the start of recorded paths.
@@ -64,30 +67,32 @@ type Scan struct {
 	Share func(path string) string
 }
 
-// Source reads a table as it stood when it was opened.
+// SourceAbilities say what a table can do beyond gaining versions.
+type SourceAbilities struct {
+	// UndoesCommits means that a commit can be taken back without trace.
+	UndoesCommits bool
+	// Checkpoints means that it holds a second copy of its files and their
+	// statistics, which engines read in place of the commits'.
+	Checkpoints bool
+}
+
+// Source reads a table as it stood when it was opened. No method is optional,
+// since a wrapper would hide it: one that a format has no use for finds nothing.
 type Source interface {
 	Table() Table
 	// Versions yields the retained history, oldest first. The first version is
 	// Whole, and no other is. It stops after an error, and may be called again.
 	Versions(ctx context.Context, scan Scan) iter.Seq2[*Version, error]
-}
-
-// Undoer is a Source whose commits can be taken back without trace.
-type Undoer interface {
+	// Follow returns the source in the order of a translation, given the stamps
+	// of its versions, oldest first. The order differs where a commit completed
+	// after later ones had been translated, so that the target appended it.
+	Follow(stamps []map[string]string) Source
 	// Undone reports which of the version ids were rolled back, as opposed to
 	// kept or merely aged out.
 	Undone(ctx context.Context, ids []string) (map[string]bool, error)
-}
-
-// Rivalled is a Source whose folder can hold metadata that is not its own past.
-type Rivalled interface {
-	// Rivals names the metadata files of other tables, and of other lines of this one.
+	// Rivals names the metadata files in the table's folder that are not its
+	// own past: those of other tables, and of other lines of this one.
 	Rivals(ctx context.Context) ([]string, error)
-}
-
-// Checkpointer is a Source that holds a second copy of its files' statistics,
-// which engines read in place of the commits'.
-type Checkpointer interface {
 	// Checkpointed passes on the files of the newest checkpoint a portion at a
 	// time, as versions that have only a Schema and Added.
 	Checkpointed(ctx context.Context, take func(*Version) error) error

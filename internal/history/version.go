@@ -137,6 +137,12 @@ type Deletes interface {
 	// change the result. It is safe for concurrent use, and its error wraps
 	// fs.ErrNotExist when a file that it needs is gone.
 	Positions(ctx context.Context) (*roaring64.Bitmap, error)
+	// NeedsScan reports whether Positions will read data files, as for
+	// Iceberg's equality deletes. Planning does not load those.
+	NeedsScan() bool
+	// Locations lists the delete files that Positions will read, in a format
+	// whose metadata lists them as files.
+	Locations() []string
 }
 
 // DeletesID is empty for no deletes.
@@ -145,16 +151,6 @@ func DeletesID(deletes Deletes) string {
 		return ""
 	}
 	return deletes.ID()
-}
-
-// ScannedDeletes are Deletes that can be found only by reading data files, as
-// Iceberg's equality deletes are. Planning does not load them.
-type ScannedDeletes interface {
-	Deletes
-	// NeedsScan reports whether Positions will read data.
-	NeedsScan() bool
-	// Locations lists the delete files that Positions will read.
-	Locations() []string
 }
 
 // LoadedDeletes are Deletes that are already in memory.
@@ -168,3 +164,9 @@ func (d LoadedDeletes) ID() string { return d.Name }
 
 // Positions implements Deletes.
 func (d LoadedDeletes) Positions(context.Context) (*roaring64.Bitmap, error) { return d.Bitmap, nil }
+
+// NeedsScan implements Deletes.
+func (LoadedDeletes) NeedsScan() bool { return false }
+
+// Locations implements Deletes.
+func (LoadedDeletes) Locations() []string { return nil }

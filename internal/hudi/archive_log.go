@@ -31,7 +31,7 @@ var logSegmentName = regexp.MustCompile(`^\.commits_\.archive\.\d+(_[\d-]+)?$`)
 
 // logSegments lists the archive of table versions up to 6.
 func logSegments(ctx context.Context, store storage.Store, folder string) ([]segment, error) {
-	objects, err := store.List(ctx, folder)
+	objects, err := store.List(ctx, folder, storage.SizesAndTimes)
 	var segments []segment
 	for _, object := range objects {
 		if logSegmentName.MatchString(storage.Base(object.Location)) {

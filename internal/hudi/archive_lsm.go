@@ -54,7 +54,7 @@ func currentManifest(ctx context.Context, store storage.Store, folder string) (s
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
-	objects, err := store.List(ctx, folder)
+	objects, err := store.List(ctx, folder, storage.SizesAndTimes)
 	newest, location := -1, ""
 	for _, object := range objects {
 		number, isManifest := strings.CutPrefix(storage.Base(object.Location), prefix)

@@ -53,7 +53,7 @@ type folderListing struct {
 }
 
 func listFolder(ctx context.Context, store storage.Store, root, folder string, wanted func(string) bool) (folderListing, error) {
-	objects, err := storage.ListSparingly(ctx, store, strings.TrimSuffix(storage.Join(root, folder), "/"), func(name string) storage.Interest {
+	objects, err := store.List(ctx, strings.TrimSuffix(storage.Join(root, folder), "/"), func(name string) storage.Interest {
 		if strings.HasPrefix(name, partitionMarker) {
 			return storage.OnlyName
 		} else if _, named, _, ok := parseFileName(name); ok && wanted(named) {

@@ -51,7 +51,7 @@ type reusedName struct{ path, since string }
 // readColumnNames reads the schema history, which outlives archived commits.
 func (s *Source) readColumnNames(ctx context.Context) (*columnNames, error) {
 	names := &columnNames{columns: map[int]*namedColumn{}, owners: map[scopedName]*namedColumn{}, keys: map[string]bool{}}
-	objects, err := s.store.List(ctx, storage.Join(s.root, metaFolder, ".schema"))
+	objects, err := s.store.List(ctx, storage.Join(s.root, metaFolder, ".schema"), storage.SizesAndTimes)
 	if err != nil {
 		return nil, err
 	}

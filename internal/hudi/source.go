@@ -53,7 +53,8 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 	s := &Source{timeline: &timeline{}, store: store, root: root, config: cfg, options: options, clock: cmp.Or(options.Zone, time.UTC), past: &lazyPast{}}
 	s.table = history.Table{
 		Format: history.Hudi, Location: root, Ref: "hudi:" + root, Properties: cfg.values, Issues: cfg.unsupported(),
-		ID: cfg.get("table.name"), // Hudi gives a table no id
+		ID:        cfg.get("table.name"), // Hudi gives a table no id
+		Abilities: history.SourceAbilities{UndoesCommits: true},
 	}
 	if len(s.table.Issues) > 0 {
 		return s, nil
@@ -83,6 +84,12 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 // Table implements history.Source.
 func (s *Source) Table() history.Table { return s.table }
 
+// Rivals implements history.Source. A folder holds one line of commits.
+func (s *Source) Rivals(context.Context) ([]string, error) { return nil, nil }
+
+// Checkpointed implements history.Source. The format has no checkpoints.
+func (s *Source) Checkpointed(context.Context, func(*history.Version) error) error { return nil }
+
 // Versions implements history.Source. There is one for each completed write,
 // in the order of Hudi's own time travel, which is by requested time.
 func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*history.Version, error] {
@@ -93,7 +100,7 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 	}
 }
 
-// Follow implements history.Follower.
+// Follow implements history.Source.
 func (s *Source) Follow(stamps []map[string]string) history.Source {
 	following := *s
 	following.followed = stamps

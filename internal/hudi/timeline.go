@@ -28,7 +28,7 @@ type timeline struct {
 }
 
 func readTimeline(ctx context.Context, store storage.Store, folder string) (*timeline, error) {
-	objects, err := storage.ListSparingly(ctx, store, folder, func(name string) storage.Interest {
+	objects, err := store.List(ctx, folder, func(name string) storage.Interest {
 		// A write's first two files are never read.
 		if strings.HasSuffix(name, "."+stateInflight) || strings.HasSuffix(name, actionCommit+"."+stateRequested) {
 			return storage.OnlyName

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Undone implements history.Undoer. A rollback erases its commit from the
+// Undone implements history.Source. A rollback erases its commit from the
 // timeline, and so does archiving once the archive is deleted.
 func (s *Source) Undone(ctx context.Context, ids []string) (map[string]bool, error) {
 	// Listing the table is needed only to explain a commit that is gone.

@@ -16,8 +16,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
-// fileDeletes is all that deletes rows of one data file. It implements
-// history.ScannedDeletes.
+// fileDeletes is all that deletes rows of one data file. It implements history.Deletes.
 type fileDeletes struct {
 	source         *Source
 	recorded, path string

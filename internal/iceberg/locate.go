@@ -140,7 +140,7 @@ func fileNumber(location string) int {
 
 // listCandidates returns the folder's metadata files, highest number first.
 func listCandidates(ctx context.Context, store storage.Store, dir string) ([]candidate, error) {
-	objects, err := storage.ListSparingly(ctx, store, dir, func(string) storage.Interest { return storage.OnlyName })
+	objects, err := store.List(ctx, dir, storage.Names)
 	var candidates []candidate
 	for _, object := range objects {
 		if stem, ok := metadataStem(object.Location); ok && !object.IsDir && !strings.HasPrefix(stem, ".") {

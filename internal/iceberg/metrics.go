@@ -169,3 +169,6 @@ func (s *fileStats) AppendTo(dst []history.ColumnStats) []history.ColumnStats {
 	}
 	return dst[:start+kept]
 }
+
+// ColumnSizes implements history.Stats.
+func (*fileStats) ColumnSizes() iter.Seq2[string, int64] { return nil }

@@ -111,6 +111,7 @@ func OpenMetadata(ctx context.Context, store storage.Store, location string, opt
 	}
 	s := &Source{store: store, options: options, location: location}
 	s.table = history.Table{Format: history.Iceberg, Location: storage.Dir(storage.Dir(location)), Ref: string(history.Iceberg) + ":" + location}
+	s.table.MetadataFile = location
 	s.table.Served, s.options.Served = options.Served != nil, nil
 	if err := decoding(location, "metadata file", func() error { return s.parse(data) }); err != nil {
 		var o outline
@@ -144,8 +145,14 @@ func (s *Source) parse(data []byte) (err error) {
 // Table implements history.Source.
 func (s *Source) Table() history.Table { return s.table }
 
-// MetadataLocation is the metadata file that was read.
-func (s *Source) MetadataLocation() string { return s.location }
+// Follow implements history.Source. Commits complete in their order.
+func (s *Source) Follow([]map[string]string) history.Source { return s }
+
+// Undone implements history.Source. A rollback is a commit of its own.
+func (s *Source) Undone(context.Context, []string) (map[string]bool, error) { return nil, nil }
+
+// Checkpointed implements history.Source. The format has no checkpoints.
+func (s *Source) Checkpointed(context.Context, func(*history.Version) error) error { return nil }
 
 func (s *Source) report(code finding.Code, subject, format string, args ...any) {
 	s.table.Issues = append(s.table.Issues, history.Issue{Code: code, Subject: subject, Detail: fmt.Sprintf(format, args...)})

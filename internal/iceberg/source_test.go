@@ -179,10 +179,10 @@ func TestMovedTableIsFollowed(t *testing.T) {
 
 func TestHintAsPeopleSaveIt(t *testing.T) {
 	dir := fixture.Extract(t, "iceberg/plain").Dir
-	want := open(t, dir, iceberg.Options{}).MetadataLocation()
+	want := open(t, dir, iceberg.Options{}).Table().MetadataFile
 	for _, hint := range []string{"1", "\ufeff2\r\n", "v3", "v2.metadata.json", "", "999", "junk"} {
 		write(t, filepath.Join(dir, "metadata", "version-hint.text"), []byte(hint))
-		if got := open(t, dir, iceberg.Options{}).MetadataLocation(); got != want {
+		if got := open(t, dir, iceberg.Options{}).Table().MetadataFile; got != want {
 			t.Errorf("hint %q leads to %s, want %s", hint, got, want)
 		}
 	}
@@ -194,8 +194,8 @@ func TestRivalHeadsAreListed(t *testing.T) {
 	if !hasIssue(source.Table().Issues, finding.HeadInferred) {
 		t.Error("the head is inferred without a note")
 	}
-	head := filepath.Base(source.MetadataLocation())
-	data := read(t, source.MetadataLocation())
+	head := filepath.Base(source.Table().MetadataFile)
+	data := read(t, source.Table().MetadataFile)
 	for rival, content := range map[string]string{
 		head[:6] + "race.metadata.json": string(data),
 		"00001-recreated.metadata.json": strings.Replace(string(data), source.Table().ID, "00000000-0000-0000-0000-000000000001", 1),

@@ -59,7 +59,7 @@ func (o outline) logs(file string) bool {
 	return slices.ContainsFunc(o.MetadataLog, func(e outlineEntry) bool { return storage.Base(e.File) == storage.Base(file) })
 }
 
-// Rivals implements history.Rivalled.
+// Rivals implements history.Source.
 func (s *Source) Rivals(ctx context.Context) ([]string, error) {
 	candidates, err := listCandidates(ctx, s.store, storage.Dir(s.location))
 	if err != nil {

@@ -28,8 +28,8 @@ func (p *planner) findOrigin(ctx context.Context) (origin, error) {
 	}
 	p.survey.Issues = append(p.survey.Issues, base.Issues...)
 	p.checkSourceStayed(start)
-	if undoer, ok := p.job.Source.(history.Undoer); ok && p.sameTable(start) {
-		return p.rewind(ctx, undoer, start)
+	if p.survey.Table.Abilities.UndoesCommits && p.sameTable(start) {
+		return p.rewind(ctx, start)
 	}
 	return start, nil
 }
@@ -82,10 +82,7 @@ func (p *planner) sameTable(start origin) bool {
 
 // sourceHead is the source's newest version in the order that the target has them.
 func (p *planner) sourceHead(start origin) history.Mark {
-	if follower, ok := p.job.Source.(history.Follower); ok {
-		return follower.Follow([]map[string]string{start.stamps}).Table().Head
-	}
-	return p.survey.Table.Head
+	return p.job.Source.Follow([]map[string]string{start.stamps}).Table().Head
 }
 
 func (p *planner) foreignHead(ctx context.Context) error {
@@ -117,7 +114,7 @@ func (p *planner) otherSource(start origin) {
 }
 
 // rewind drops the target's versions from the first that the source has undone.
-func (p *planner) rewind(ctx context.Context, undoer history.Undoer, start origin) (origin, error) {
+func (p *planner) rewind(ctx context.Context, start origin) (origin, error) {
 	versions, err := p.job.Target.History(ctx)
 	if err != nil {
 		return start, err
@@ -126,7 +123,7 @@ func (p *planner) rewind(ctx context.Context, undoer history.Undoer, start origi
 	for i, v := range versions {
 		ids[i] = v.Stamps[history.StampSourceVersion]
 	}
-	undone, err := undoer.Undone(ctx, ids)
+	undone, err := p.job.Source.Undone(ctx, ids)
 	first := slices.IndexFunc(ids, func(id string) bool { return undone[id] })
 	if err != nil || first < 0 {
 		return start, err

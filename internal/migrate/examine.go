@@ -104,8 +104,8 @@ func (e *examiner) readDeletes(ctx context.Context, p *probe) (err error) {
 	if p.file.Deletes == nil {
 		return nil
 	}
-	if scanned, ok := p.file.Deletes.(history.ScannedDeletes); ok && scanned.NeedsScan() && !e.scan {
-		locations := scanned.Locations()
+	if p.file.Deletes.NeedsScan() && !e.scan {
+		locations := p.file.Deletes.Locations()
 		sizes, err := e.store.Sizes(ctx, locations)
 		if at := slices.Index(sizes, storage.Missing); err == nil && at >= 0 {
 			return missing(locations[at])

@@ -34,10 +34,7 @@ func cutoverIssues(ctx context.Context, source history.Source) (kept []history.I
 		kept = append(kept, history.Issue{Code: finding.TargetNotCurrent, Detail: fmt.Sprintf(
 			"%s follows the metadata file by which the source is named. Name the source by its catalog, or by its current file.", table.Successor)})
 	}
-	var rivals []string
-	if rivalled, ok := source.(history.Rivalled); ok {
-		rivals, err = rivalled.Rivals(ctx)
-	}
+	rivals, err := source.Rivals(ctx)
 	if n := len(rivals); n > 0 {
 		kept = append(kept, history.Issue{Code: finding.SourceLeftBehind, Subject: "metadata files", Detail: fmt.Sprintf(
 			"The source's folder holds %s outside its history, such as %s: a commit that failed, or another table with the same location.",

@@ -96,22 +96,13 @@ func (c *Confined) Stage(ctx context.Context, location string, data []byte) erro
 }
 
 // Publish implements Store.
-func (c *Confined) Publish(ctx context.Context, files ...File) error {
+func (c *Confined) Publish(ctx context.Context, turn Turn, files ...File) error {
 	for _, file := range files {
 		if err := c.check(file.Location); err != nil {
 			return err
 		}
 	}
-	return c.Store.Publish(ctx, files...)
-}
-
-func (c *Confined) publishInTurn(ctx context.Context, turn func() error, files []Outgoing) error {
-	for _, file := range files {
-		if err := c.check(file.Location); err != nil {
-			return err
-		}
-	}
-	return PublishInTurn(ctx, c.Store, turn, files...)
+	return c.Store.Publish(ctx, turn, files...)
 }
 
 // Replace implements Store.

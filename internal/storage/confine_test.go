@@ -27,7 +27,7 @@ func TestConfinedStoreChangesNothingOutside(t *testing.T) {
 	} {
 		for change, err := range map[string]error{
 			"Stage":   store.Stage(ctx, location, data),
-			"Publish": store.Publish(ctx, storage.File{Location: root + "/log/a", Data: data}, storage.File{Location: location, Data: data}),
+			"Publish": store.Publish(ctx, storage.AtOnce, storage.File{Location: root + "/log/a", Data: data}, storage.File{Location: location, Data: data}),
 			"Replace": store.Replace(ctx, location, data),
 			"Delete":  store.Delete(ctx, location),
 		} {

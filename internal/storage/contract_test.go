@@ -19,10 +19,10 @@ func TestFailedFlushStaysWithItsTable(t *testing.T) {
 	if err := errors.Join(store.Stage(t.Context(), staged, nil), os.Remove(staged)); err != nil {
 		t.Fatal(err)
 	}
-	if err := store.Publish(t.Context(), storage.File{Location: dir + "/sound/_iceberg/metadata/v1"}); err != nil {
+	if err := store.Publish(t.Context(), storage.AtOnce, storage.File{Location: dir + "/sound/_iceberg/metadata/v1"}); err != nil {
 		t.Errorf("another table fails: %v", err)
 	}
-	if err := store.Publish(t.Context(), storage.File{Location: dir + "/broken/_iceberg/metadata/v1"}); err == nil {
+	if err := store.Publish(t.Context(), storage.AtOnce, storage.File{Location: dir + "/broken/_iceberg/metadata/v1"}); err == nil {
 		t.Error("a table is published without its staged file")
 	}
 }
@@ -36,11 +36,11 @@ func TestFlushThatFailsOnceStillFailsItsTable(t *testing.T) {
 	if err := os.Symlink(staged, staged); err != nil {
 		t.Skip("no symbolic links:", err)
 	}
-	other := store.Publish(t.Context(), storage.File{Location: dir + "/sound/_iceberg/metadata/v1"})
+	other := store.Publish(t.Context(), storage.AtOnce, storage.File{Location: dir + "/sound/_iceberg/metadata/v1"})
 	if err := errors.Join(other, os.Remove(staged), os.WriteFile(staged, nil, 0o666)); err != nil {
 		t.Fatal(err)
 	}
-	if err := store.Publish(t.Context(), storage.File{Location: dir + "/broken/_iceberg/metadata/v1"}); err == nil {
+	if err := store.Publish(t.Context(), storage.AtOnce, storage.File{Location: dir + "/broken/_iceberg/metadata/v1"}); err == nil {
 		t.Error("a table is published although another's flush met its failure")
 	}
 }

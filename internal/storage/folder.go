@@ -22,7 +22,7 @@ func DeleteIfEmpty(ctx context.Context, store Store, dir string) (bool, error) {
 	} else if err != nil || !folder.IsDir {
 		return false, err
 	}
-	if objects, err := store.List(ctx, dir); err != nil || len(objects) > 0 {
+	if objects, err := store.List(ctx, dir, SizesAndTimes); err != nil || len(objects) > 0 {
 		return false, err
 	}
 	err = store.Delete(ctx, dir)

@@ -134,11 +134,6 @@ func byFolder(locations []string) (groups [][]int) {
 	return groups
 }
 
-// List implements Store.
-func (l *Local) List(ctx context.Context, dir string) ([]Object, error) {
-	return l.listSparingly(ctx, dir, func(string) Interest { return SizeAndTime })
-}
-
 // Parallelism implements Store.
 func (l *Local) Parallelism(string) int { return runtime.GOMAXPROCS(0) }
 

@@ -66,7 +66,7 @@ func (l *Local) forgetUnsynced(location string) {
 // sync holds the lock throughout, so that no caller publishes while another
 // is still flushing its files. A folder that cannot be flushed fails only the
 // table that it is part of, which lies two levels above the published files.
-func (l *Local) sync(published []Outgoing) error {
+func (l *Local) sync(published []File) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.awaitEarlyFlush()

@@ -18,7 +18,7 @@ func TestAFailedEarlyFlushFailsThePublish(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if err := store.Publish(t.Context(), File{Location: dir + "/head"}); !errors.Is(err, syscall.EIO) {
+	if err := store.Publish(t.Context(), AtOnce, File{Location: dir + "/head"}); !errors.Is(err, syscall.EIO) {
 		t.Errorf("Publish returned %v", err)
 	}
 	if _, err := os.Stat(dir + "/head"); err == nil {

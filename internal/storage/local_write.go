@@ -36,15 +36,11 @@ func (l *Local) Stage(ctx context.Context, location string, data []byte) error {
 }
 
 // Publish implements Store.
-func (l *Local) Publish(ctx context.Context, files ...File) error {
-	return l.publishInTurn(ctx, func() error { return nil }, outgoing(files))
-}
-
-func (l *Local) publishInTurn(ctx context.Context, turn func() error, files []Outgoing) error {
+func (l *Local) Publish(ctx context.Context, turn Turn, files ...File) error {
 	return adviseIfFull(despiteSweeps(func() error { return l.publish(ctx, turn, files) }))
 }
 
-func (l *Local) publish(ctx context.Context, turn func() error, files []Outgoing) error {
+func (l *Local) publish(ctx context.Context, turn Turn, files []File) error {
 	temporaries := make([]string, 0, len(files))
 	defer func() {
 		for _, temporary := range temporaries {
@@ -78,7 +74,7 @@ func (l *Local) publish(ctx context.Context, turn func() error, files []Outgoing
 		// Unlike a rename, a link fails if the name is taken.
 		err := os.Link(temporaries[i], file.Location)
 		if errors.Is(err, fs.ErrExist) {
-			if file.File, err = file.whole(); err == nil {
+			if file, err = file.Whole(); err == nil {
 				err = l.holds(ctx, file.Location, file.Data)
 			}
 		}
@@ -132,7 +128,7 @@ func temporaryName(location string) string {
 	return Join(Dir(location), "."+Base(location)+"."+rand.Text()[:10]+TemporarySuffix)
 }
 
-func writing(data []byte) func(io.Writer) error { return Outgoing{File: File{Data: data}}.writeTo }
+func writing(data []byte) func(io.Writer) error { return File{Data: data}.writeTo }
 
 func createFile(location string, write func(io.Writer) error) error {
 	// O_NONBLOCK means nothing to a regular file, and spares the calls with which os sets and clears it.

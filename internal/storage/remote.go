@@ -128,7 +128,7 @@ func (r *remote) page(ctx context.Context, t target, query Query) (objects []Obj
 	return objects, next, err
 }
 
-func (r *remote) List(ctx context.Context, dir string) ([]Object, error) {
+func (r *remote) List(ctx context.Context, dir string, _ Interests) ([]Object, error) {
 	t, err := r.resolve(dir)
 	if err != nil {
 		return nil, err

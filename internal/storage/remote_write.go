@@ -33,8 +33,15 @@ func (r *remote) Delete(ctx context.Context, location string) error {
 }
 
 // Publish implements Store. Object stores cannot back-date a file.
-func (r *remote) Publish(ctx context.Context, files ...File) error {
+func (r *remote) Publish(ctx context.Context, turn Turn, files ...File) error {
+	if err := turn(); err != nil {
+		return err
+	}
 	for _, file := range files {
+		file, err := file.Whole()
+		if err != nil {
+			return err
+		}
 		if err := r.checkConditional(ctx, file.Location); err != nil {
 			return err
 		}

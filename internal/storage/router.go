@@ -84,8 +84,8 @@ func (r router) Stat(ctx context.Context, location string) (Object, error) {
 	return routed(r, location, func(s Store) (Object, error) { return s.Stat(ctx, location) })
 }
 
-func (r router) List(ctx context.Context, dir string) ([]Object, error) {
-	return routed(r, dir, func(s Store) ([]Object, error) { return s.List(ctx, dir) })
+func (r router) List(ctx context.Context, dir string, interest Interests) ([]Object, error) {
+	return routed(r, dir, func(s Store) ([]Object, error) { return s.List(ctx, dir, interest) })
 }
 
 func (r router) Sizes(ctx context.Context, locations []string) ([]int64, error) {
@@ -117,11 +117,11 @@ func (r router) Stage(ctx context.Context, location string, data []byte) error {
 
 // Publish takes the files of one table, so one store serves them all. Only
 // the first store leaves staged files to flush.
-func (r router) Publish(ctx context.Context, files ...File) error {
+func (r router) Publish(ctx context.Context, turn Turn, files ...File) error {
 	if len(files) == 0 {
-		return r.stores[0].Publish(ctx)
+		return r.stores[0].Publish(ctx, turn)
 	}
-	return r.run(files[0].Location, func(s Store) error { return s.Publish(ctx, files...) })
+	return r.run(files[0].Location, func(s Store) error { return s.Publish(ctx, turn, files...) })
 }
 
 func (r router) Replace(ctx context.Context, location string, data []byte) error {

@@ -20,15 +20,28 @@ type Object struct {
 	IsDir    bool
 }
 
-// File is a file to publish.
-type File struct {
-	Location string
-	Data     []byte
-	// Modified back-dates the file, where it is set and the store can.
-	Modified time.Time
-}
+// Interest says how much a caller wants to know of a file.
+type Interest int
 
-// Store is safe for concurrent use. Errors name the location, and wrap
+// The degrees of interest.
+const (
+	NotAtAll Interest = iota
+	OnlyName
+	SizeAndTime
+)
+
+// Interests gives the interest in each file of a listing. On a local disk, a
+// file's size and time cost far more than its name.
+type Interests func(name string) Interest
+
+// Names is the interest of a caller that needs no file's size or time.
+func Names(string) Interest { return OnlyName }
+
+// SizesAndTimes is the interest of a caller that needs every file's.
+func SizesAndTimes(string) Interest { return SizeAndTime }
+
+// Store has no optional methods, since a wrapper would hide them.
+// It is safe for concurrent use. Errors name the location, and wrap
 // fs.ErrNotExist only when the file is certainly absent.
 type Store interface {
 	// Read returns a whole file.
@@ -43,17 +56,18 @@ type Store interface {
 	// Sizes returns the size of each file, or Missing.
 	Sizes(ctx context.Context, locations []string) ([]int64, error)
 	// List returns a folder's files and folders in the order of their names.
-	// A folder that does not exist is empty.
-	List(ctx context.Context, dir string) ([]Object, error)
+	// A folder that does not exist is empty. The store may leave out what is
+	// not wanted of a file, but lists every folder.
+	List(ctx context.Context, dir string, interest Interests) ([]Object, error)
 
 	// Stage writes a file that nothing refers to yet. Staging the same bytes
 	// again, or from two processes, is harmless. The file need not survive a
 	// crash until the next Publish.
 	Stage(ctx context.Context, location string, data []byte) error
-	// Publish makes all staged files durable, then creates each file in
-	// order, atomically and only if absent. A file that already holds the same
-	// bytes counts as created; otherwise the error wraps fs.ErrExist.
-	Publish(ctx context.Context, files ...File) error
+	// Publish waits for its turn, makes all staged files durable, then creates
+	// each file in order, atomically and only if absent. A file that already
+	// holds the same bytes counts as created; otherwise the error wraps fs.ErrExist.
+	Publish(ctx context.Context, turn Turn, files ...File) error
 	// Replace atomically overwrites a pointer file, such as a version hint.
 	Replace(ctx context.Context, location string, data []byte) error
 	// Delete removes a file or an empty folder. An absent one is no error.

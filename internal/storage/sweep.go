@@ -39,7 +39,7 @@ func Sweep(ctx context.Context, store Store, dir string, abandoned func(names []
 }
 
 func fileNames(ctx context.Context, store Store, dir string) (names []string) {
-	objects, _ := ListSparingly(ctx, store, dir, func(string) Interest { return OnlyName })
+	objects, _ := store.List(ctx, dir, Names)
 	for _, object := range objects {
 		if !object.IsDir {
 			names = append(names, Base(object.Location))

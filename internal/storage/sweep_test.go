@@ -31,7 +31,7 @@ func TestPublishOutlivesATwinsSweep(t *testing.T) {
 			t.Errorf("the sweep left %d of %d files", count(), before)
 		}
 	}}
-	if err := New().Publish(ctx, File{Location: dir + "/0", Data: []byte("0")}, File{Location: dir + "/1", Data: []byte("1")}); err != nil {
+	if err := New().Publish(ctx, AtOnce, File{Location: dir + "/0", Data: []byte("0")}, File{Location: dir + "/1", Data: []byte("1")}); err != nil {
 		t.Fatal(err)
 	}
 	for i := range 2 {

@@ -72,11 +72,7 @@ func (r Ref) served(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	server, ok := opened.Catalog.(catalog.Committer)
-	if !ok {
-		return nil, nil
-	}
-	return server.Served(ctx, name)
+	return opened.Served(ctx, name)
 }
 
 // tableFolder is the location, or the table's root if it is a metadata file.

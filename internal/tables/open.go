@@ -53,13 +53,27 @@ func Open(ctx context.Context, store storage.Store, ref Ref, options Options) (h
 	if err != nil {
 		return nil, err
 	}
-	if named, ok := source.(interface{ SetRef(string) }); ok && ref.entry != nil {
-		named.SetRef(ref.Location)
-	} else if ok {
-		ref.Format = source.Table().Format
-		named.SetRef(ref.String())
+	if ref.entry != nil {
+		return renamed{source, ref.Location}, nil
 	}
-	return source, nil
+	ref.Format = source.Table().Format
+	return renamed{source, ref.String()}, nil
+}
+
+// renamed is a source under the reference by which the user named it.
+type renamed struct {
+	history.Source
+	ref string
+}
+
+func (r renamed) Table() history.Table {
+	table := r.Source.Table()
+	table.Ref = r.ref
+	return table
+}
+
+func (r renamed) Follow(stamps []map[string]string) history.Source {
+	return renamed{r.Source.Follow(stamps), r.ref}
 }
 
 // DataStore returns the store to read a table's files from. A table in a

@@ -96,7 +96,7 @@ func present(ctx context.Context, store storage.Store, location string) ([]histo
 	}
 	var formats []history.Format
 	for _, known := range formatFolders {
-		objects, err := store.List(ctx, storage.Join(location, known.folder))
+		objects, err := store.List(ctx, storage.Join(location, known.folder), storage.SizesAndTimes)
 		if err != nil {
 			return nil, err
 		}

@@ -118,11 +118,9 @@ func (w registeringWriter) Publish(ctx context.Context) error {
 	if !t.registered {
 		return t.catalog.Register(ctx, entry)
 	}
-	if swapper, ok := t.catalog.(catalog.Swapper); ok {
-		// Whoever else changed the entry meanwhile has left the log alone.
-		if err := swapper.Swap(ctx, "", entry); !errors.Is(err, fs.ErrExist) {
-			return err
-		}
+	// Whoever else changed the entry meanwhile has left the log alone.
+	if err := t.catalog.Swap(ctx, "", entry); !errors.Is(err, fs.ErrExist) {
+		return err
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func icebergIn(ctx context.Context, store storage.Store, opened *catalog.Opened,
 	for _, home := range place.Homes {
 		store.Admit(home, opened.Access)
 	}
-	return namedIceberg{icebergwrite.NewCatalogTarget(store, opened.Catalog, name, place), store, opened, name, place}, nil
+	return namedIceberg{icebergwrite.NewCatalogTarget(store, opened, name, place), store, opened, name, place}, nil
 }
 
 // namedIceberg is a catalog's table, whose files stay where they are when it is renamed.

@@ -34,8 +34,8 @@ func (s *side) query(v *Version) (query, caveat string) {
 	}
 	location := strings.TrimPrefix(table.Ref, string(table.Format)+":")
 	unhinted := slices.ContainsFunc(table.Issues, func(issue history.Issue) bool { return issue.Code == finding.HeadInferred })
-	if pinned, ok := s.Source.(interface{ MetadataLocation() string }); ok && unhinted {
-		location = pinned.MetadataLocation() // Spark finds a folder's head only through a version hint
+	if unhinted {
+		location = table.MetadataFile // Spark finds a folder's head only through a version hint
 	}
 	return fmt.Sprintf("spark.read.format(%s)%s.load(%s)", literal(string(table.Format)), options, literal(location)), caveat
 }

@@ -61,7 +61,7 @@ func (t *Target) amend(ctx context.Context, a amendment) error {
 	if err != nil {
 		return err
 	}
-	return t.store.Publish(ctx, storage.File{Location: delta.CommitLocation(t.root, w.version), Data: data, Modified: w.time})
+	return t.store.Publish(ctx, storage.AtOnce, storage.File{Location: delta.CommitLocation(t.root, w.version), Data: data, Modified: w.time})
 }
 
 // mendDefinition edits the schema as JSON, which keeps what other writers have noted in it.

@@ -64,7 +64,7 @@ func (w *writer) checkpoint(ctx context.Context) error {
 // firstPart settles how many parts a checkpoint has. Where another release or
 // program has begun one with other bytes, it takes a part more, and so other
 // names: parts of two checkpoints must never make a set.
-func (w *writer) firstPart(ctx context.Context, first []checkpointRow, records []*record) (parts int, file storage.Outgoing, err error) {
+func (w *writer) firstPart(ctx context.Context, first []checkpointRow, records []*record) (parts int, file storage.File, err error) {
 	for parts = max((len(records)+w.partSize-1)/w.partSize, 1); ; parts++ {
 		if file, err = w.checkpointPart(first, records, 0, parts); err != nil || parts == 1 || w.commit.Base == nil {
 			return parts, file, err
@@ -76,7 +76,7 @@ func (w *writer) firstPart(ctx context.Context, first []checkpointRow, records [
 }
 
 // begunByAnother goes by the first part, which a run of ours publishes before the others.
-func (w *writer) begunByAnother(ctx context.Context, first storage.Outgoing, parts int) (bool, error) {
+func (w *writer) begunByAnother(ctx context.Context, first storage.File, parts int) (bool, error) {
 	locations := make([]string, parts)
 	for part := range locations {
 		locations[part] = w.partLocation(part, parts)
@@ -102,12 +102,12 @@ func (w *writer) partLocation(part, parts int) string {
 	return storage.Join(w.root, delta.LogFolder, name)
 }
 
-func (w *writer) checkpointPart(first []checkpointRow, records []*record, part, parts int) (storage.Outgoing, error) {
+func (w *writer) checkpointPart(first []checkpointRow, records []*record, part, parts int) (storage.File, error) {
 	file, err := w.encodeCheckpoint(first, records[part*len(records)/parts:(part+1)*len(records)/parts])
 	if err != nil {
-		return storage.Outgoing{}, fmt.Errorf("%s: checkpoint of version %d: %w", w.root, w.version-1, err)
+		return storage.File{}, fmt.Errorf("%s: checkpoint of version %d: %w", w.root, w.version-1, err)
 	}
-	return storage.Outgoing{File: storage.File{Location: w.partLocation(part, parts), Modified: w.time}, Stream: streamOf(file), Size: file.Size}, nil
+	return storage.File{Location: w.partLocation(part, parts), Modified: w.time, Stream: streamOf(file), Size: file.Size}, nil
 }
 
 func streamOf(file *parquetwrite.File) func(io.Writer) error {

@@ -143,7 +143,7 @@ func (t *Target) checkpointAt(ctx context.Context, log *delta.Log) error {
 
 // deleteLogBefore deletes oldest first, so that what is left never looks like a shorter log.
 func (t *Target) deleteLogBefore(ctx context.Context, version int64) error {
-	objects, err := t.store.List(ctx, storage.Join(t.root, delta.LogFolder))
+	objects, err := t.store.List(ctx, storage.Join(t.root, delta.LogFolder), storage.SizesAndTimes)
 	if err != nil {
 		return err
 	}

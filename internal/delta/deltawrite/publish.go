@@ -17,7 +17,7 @@ const (
 
 // outbox holds the files that are written but not yet visible.
 type outbox struct {
-	pending      []storage.Outgoing
+	pending      []storage.File
 	pendingBytes int
 	// pointer is the content of _last_checkpoint, once pending is published.
 	pointer []byte
@@ -40,7 +40,7 @@ func (b *batch) wait() error {
 	return b.err
 }
 
-func (w *writer) queue(file storage.Outgoing) {
+func (w *writer) queue(file storage.File) {
 	w.pending, w.pendingBytes = append(w.pending, file), w.pendingBytes+len(file.Data)+int(file.Size)
 }
 
@@ -86,7 +86,7 @@ func (w *writer) withRoom(data []byte, more int) []byte {
 }
 
 // recycle leaves an object store's files alone: a request that timed out may still be reading them.
-func (w *writer) recycle(published []storage.Outgoing) {
+func (w *writer) recycle(published []storage.File) {
 	for _, file := range published {
 		if size := cap(file.Data); size >= worthReusing && size <= 2*batchBytes && storage.IsLocal(w.root) {
 			select {
@@ -97,8 +97,8 @@ func (w *writer) recycle(published []storage.Outgoing) {
 	}
 }
 
-func (t *Target) publishBatch(ctx context.Context, turn func() error, files []storage.Outgoing, pointer []byte) error {
-	if err := storage.PublishInTurn(ctx, t.store, turn, files...); err != nil || pointer == nil {
+func (t *Target) publishBatch(ctx context.Context, turn storage.Turn, files []storage.File, pointer []byte) error {
+	if err := t.store.Publish(ctx, turn, files...); err != nil || pointer == nil {
 		return err
 	}
 	return t.store.Replace(ctx, t.pointerLocation(), pointer)

@@ -90,7 +90,7 @@ var (
 // logFilesAfter lists the log's files past a version, in an order of deletion
 // that leaves a whole table at each step.
 func (t *Target) logFilesAfter(ctx context.Context, survivor int64) ([]string, error) {
-	objects, err := t.store.List(ctx, storage.Join(t.root, delta.LogFolder))
+	objects, err := t.store.List(ctx, storage.Join(t.root, delta.LogFolder), storage.SizesAndTimes)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +168,7 @@ func (t *Target) refuseVectorsInUse(ctx context.Context, log *delta.Log, survivo
 
 // vectorFilesOf lists a plan's deletion vectors, published or not.
 func (t *Target) vectorFilesOf(ctx context.Context, plan string) ([]string, error) {
-	objects, err := t.store.List(ctx, storage.Join(t.root, vectorFolder))
+	objects, err := t.store.List(ctx, storage.Join(t.root, vectorFolder), storage.SizesAndTimes)
 	const planPart = len("deletion_vector_00000000-0000-0000")
 	prefix := vectorName(vectorID(plan, nil))[:planPart]
 	var files []string

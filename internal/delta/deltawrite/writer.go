@@ -59,7 +59,7 @@ func (w *writer) Write(ctx context.Context, v *history.Version) (string, error) 
 		return "", err
 	}
 	// Readers that ignore in-commit timestamps go by the file's time.
-	w.queue(storage.Outgoing{File: storage.File{Location: delta.CommitLocation(w.root, w.version), Data: data, Modified: w.time}})
+	w.queue(storage.File{Location: delta.CommitLocation(w.root, w.version), Data: data, Modified: w.time})
 	w.version, w.ownsHead = w.version+1, true
 	w.commitsSinceCheckpoint++
 	if w.checkpointIsDue() {

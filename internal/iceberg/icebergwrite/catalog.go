@@ -54,7 +54,7 @@ func (p CatalogPlace) Holds(location string) bool {
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
 
 // NewCatalogTarget returns a catalog's table over a source's files.
-func NewCatalogTarget(store storage.Store, owner catalog.Catalog, name catalog.Name, place CatalogPlace) *CatalogTarget {
+func NewCatalogTarget(store storage.Store, owner *catalog.Opened, name catalog.Name, place CatalogPlace) *CatalogTarget {
 	readable := unsafeInName.ReplaceAllString(strings.Join(name.Namespace, "_"), "_") + "." + unsafeInName.ReplaceAllString(name.Table, "_")
 	distinct := sha256.Sum256([]byte(place.Catalog + " " + name.String()))
 	folder := storage.Join(place.Homes[0], fmt.Sprintf("%s-%.4x", readable, distinct))
@@ -101,8 +101,7 @@ func (t *CatalogTarget) Steps() []string {
 // OnlyAppends reports whether the catalog writes the metadata itself, so that
 // xlate can take no snapshot out.
 func (t *CatalogTarget) OnlyAppends() bool {
-	_, serverWrites := t.entry.catalog.(catalog.Committer)
-	return serverWrites
+	return t.entry.catalog.WritesMetadata
 }
 
 // Begin implements history.Target.
@@ -178,7 +177,7 @@ func (neverDeleting) Delete(context.Context, string) error { return nil }
 // unnamedMetadata finds the plan's metadata file if the catalog does not name
 // it: a run failed before the catalog took it, or a revert after it let go.
 func (t *CatalogTarget) unnamedMetadata(ctx context.Context, revert history.Revert) (files []string, _ error) {
-	objects, err := t.store.List(ctx, t.dir)
+	objects, err := t.store.List(ctx, t.dir, storage.SizesAndTimes)
 	if err != nil {
 		return nil, err
 	}
@@ -202,7 +201,7 @@ func (t *CatalogTarget) unnamedMetadata(ctx context.Context, revert history.Reve
 // refuseLaterMetadata looks for commits on top of a plan's own. Where the name
 // is free, only they show that the table may live on under another.
 func (t *CatalogTarget) refuseLaterMetadata(ctx context.Context, plan string, own []string) error {
-	objects, err := t.store.List(ctx, t.dir)
+	objects, err := t.store.List(ctx, t.dir, storage.SizesAndTimes)
 	for _, object := range objects {
 		if !isMetadataFile(object.Location) || slices.Contains(own, object.Location) {
 			continue
@@ -239,7 +238,7 @@ var errOtherTable = errors.New("the name is that of a table somewhere else")
 // catalogPointer is a catalog's entry as a Pointer.
 type catalogPointer struct {
 	target  *Target
-	catalog catalog.Catalog
+	catalog *catalog.Opened
 	name    catalog.Name
 	// registered is what Current last found, and recorded the entry's own
 	// spelling of the current file.
@@ -273,12 +272,12 @@ func (p *catalogPointer) Swap(ctx context.Context, base string, data []byte) err
 	if err != nil {
 		return err
 	}
-	if committer, ok := p.catalog.(catalog.Committer); ok && base != "" {
-		return p.commit(ctx, committer, base, next)
+	if p.catalog.WritesMetadata && base != "" {
+		return p.commit(ctx, base, next)
 	}
 	file := storage.Join(p.target.dir, metadataName(storage.Base(base), data))
 	if storage.IsLocal(file) {
-		err = p.target.store.Publish(ctx, storage.File{Location: file, Data: data})
+		err = p.target.store.Publish(ctx, storage.AtOnce, storage.File{Location: file, Data: data})
 	} else {
 		err = p.target.store.Stage(ctx, file, data)
 	}
@@ -296,16 +295,13 @@ func (p *catalogPointer) point(ctx context.Context, base, file string, m *metada
 		return err
 	}
 	entry := catalog.Table{Name: p.name, Format: history.Iceberg, Location: m.Location, Metadata: file, Schema: schema}
-	swapper, ok := p.catalog.(catalog.Swapper)
 	switch {
 	case base == "":
 		return p.catalog.Register(ctx, entry)
-	case !ok:
-		return fmt.Errorf("%s: %w", p.name, errors.ErrUnsupported)
 	case storage.Canonical(base) != storage.Canonical(p.recorded):
 		return fmt.Errorf("%s has moved on: %w", p.name, fs.ErrExist)
 	default:
-		return swapper.Swap(ctx, p.recorded, entry)
+		return p.catalog.Swap(ctx, p.recorded, entry)
 	}
 }
 

@@ -39,11 +39,11 @@ func Folders(location string) []string {
 
 // listOwn lists the folders in which the target has files.
 func (t *Target) listOwn(ctx context.Context) ([]storage.Object, error) {
-	metadata, err := t.store.List(ctx, t.dir)
+	metadata, err := t.store.List(ctx, t.dir, storage.SizesAndTimes)
 	if err != nil {
 		return nil, err
 	}
-	deletes, err := t.store.List(ctx, deletesBeside(t.dir))
+	deletes, err := t.store.List(ctx, deletesBeside(t.dir), storage.SizesAndTimes)
 	return append(metadata, deletes...), err
 }
 

@@ -48,8 +48,7 @@ func (e *entry) subject() string {
 }
 
 func (e entry) sized() bool {
-	_, ok := e.stats.(history.SizedStats)
-	return ok || e.sizes != nil
+	return e.sizes != nil || e.stats != nil && e.stats.ColumnSizes() != nil
 }
 
 // entryCodec encodes the entries of one kind of manifest.

@@ -69,7 +69,7 @@ func blankFile(data []byte) ([]byte, error) {
 }
 
 func (t *Target) metadataFiles(ctx context.Context) ([]string, error) {
-	objects, err := storage.ListSparingly(ctx, t.store, t.dir, func(string) storage.Interest { return storage.OnlyName })
+	objects, err := t.store.List(ctx, t.dir, storage.Names)
 	var files []string
 	for _, object := range objects {
 		if isMetadataFile(object.Location) {

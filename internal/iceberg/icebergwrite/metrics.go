@@ -87,13 +87,12 @@ func encodeMetrics(e *entry, schema *tableSchema) []byte {
 
 // encodeSizes returns nil unless the file's statistics give its columns' sizes.
 func encodeSizes(e *entry, schema *tableSchema) []byte {
-	sized, ok := e.stats.(history.SizedStats)
-	if !ok {
+	if e.stats == nil || e.stats.ColumnSizes() == nil {
 		return nil
 	}
 	var pairs []byte
 	var count int64
-	for key, size := range sized.ColumnSizes() {
+	for key, size := range e.stats.ColumnSizes() {
 		if column, ok := schema.columns[key]; ok {
 			pairs, count = appendLong(appendLong(pairs, int64(column.ID)), size), count+1
 		}

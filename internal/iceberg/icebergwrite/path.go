@@ -79,7 +79,7 @@ func (p pathPointer) find(ctx context.Context, version int) (string, error) {
 
 // newestListed also finds a catalog's table, which must not be written over.
 func (p pathPointer) newestListed(ctx context.Context) (string, error) {
-	objects, err := p.store.List(ctx, storage.Join(p.location, "metadata"))
+	objects, err := p.store.List(ctx, storage.Join(p.location, "metadata"), storage.SizesAndTimes)
 	newest := ""
 	for _, object := range objects {
 		if isMetadataFile(object.Location) && versionOf(object.Location) >= versionOf(newest) {
@@ -91,7 +91,7 @@ func (p pathPointer) newestListed(ctx context.Context) (string, error) {
 
 func (p pathPointer) Swap(ctx context.Context, base string, metadata []byte) error {
 	next := p.file(fmt.Sprintf("v%d.metadata.json", versionOf(base)+1))
-	if err := p.store.Publish(ctx, storage.File{Location: next, Data: metadata}); err != nil {
+	if err := p.store.Publish(ctx, storage.AtOnce, storage.File{Location: next, Data: metadata}); err != nil {
 		return err
 	}
 	return p.Settle(ctx, next)

@@ -13,7 +13,6 @@ import (
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/progress"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -63,7 +62,7 @@ func (p *catalogPointer) beyondREST(what string) error {
 // commit takes the server from base to next. A server logs only the last
 // snapshot of a commit, so each has its own. It dates a commit without one at
 // the present, and then refuses past times, so all else rides with a snapshot.
-func (p *catalogPointer) commit(ctx context.Context, server catalog.Committer, base string, next *metadata) error {
+func (p *catalogPointer) commit(ctx context.Context, base string, next *metadata) error {
 	loaded, err := p.target.load(ctx, base)
 	if err != nil {
 		return err
@@ -78,12 +77,12 @@ func (p *catalogPointer) commit(ctx context.Context, server catalog.Committer, b
 	}
 	// On local disk, this makes the manifests durable.
 	if storage.IsLocal(base) {
-		if err := p.target.store.Publish(ctx); err != nil {
+		if err := p.target.store.Publish(ctx, storage.AtOnce); err != nil {
 			return err
 		}
 	}
 	if kept == len(next.Snapshots) {
-		_, err := server.Commit(ctx, p.name, now.requirements(), append(now.setLocation(next.Location), now.setProperties(next.Properties)...))
+		_, err := p.catalog.Commit(ctx, p.name, now.requirements(), append(now.setLocation(next.Location), now.setProperties(next.Properties)...))
 		return err
 	}
 	for i, s := range next.Snapshots[kept:] {
@@ -92,7 +91,7 @@ func (p *catalogPointer) commit(ctx context.Context, server catalog.Committer, b
 		if err != nil {
 			return err
 		}
-		answer, err := server.Commit(ctx, p.name, requirements, updates)
+		answer, err := p.catalog.Commit(ctx, p.name, requirements, updates)
 		if err != nil && !errors.Is(err, fs.ErrExist) && ctx.Err() == nil {
 			return fmt.Errorf("%w; the table has %d of this run's snapshots, and running apply again goes on from there", err, i)
 		} else if err != nil {

@@ -2,7 +2,6 @@ package icebergwrite
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -15,13 +14,6 @@ import (
 
 // planProperty names the plan that wrote a metadata file with no new snapshot.
 const planProperty = history.StampPlan
-
-// reverser is a Pointer that can take a Swap back.
-type reverser interface {
-	// Unswap makes previous, or no table if it is "", current again, and
-	// deletes the file current.
-	Unswap(ctx context.Context, current, previous string) error
-}
 
 func (p pathPointer) Unswap(ctx context.Context, current, previous string) (err error) {
 	// Readers that probe past the hint see the newer table until its file goes.
@@ -43,10 +35,6 @@ func (p pathPointer) Unswap(ctx context.Context, current, previous string) (err 
 // Revert implements history.Reverter.
 func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Reverted, error) {
 	var removed history.Reverted
-	pointer, ok := t.pointer.(reverser)
-	if !ok {
-		return removed, fmt.Errorf("%s: a catalog's commits cannot be taken back: %w", t.Ref(), errors.ErrUnsupported)
-	}
 	if _, err := t.State(ctx); err != nil {
 		return removed, err
 	}
@@ -73,7 +61,7 @@ func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Rev
 		return removed, nil
 	}
 	if published {
-		err = pointer.Unswap(ctx, current.file, survivor.file)
+		err = t.pointer.Unswap(ctx, current.file, survivor.file)
 	}
 	if err == nil {
 		err = parallel.Each(ctx, t.store.Parallelism(t.dir), len(files), func(ctx context.Context, i int) error { return t.store.Delete(ctx, files[i]) })

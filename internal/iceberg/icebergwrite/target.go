@@ -26,6 +26,9 @@ type Pointer interface {
 	// Swap writes metadata and makes it current in place of base, once every
 	// staged file is durable. If someone else did so first, the error wraps fs.ErrExist.
 	Swap(ctx context.Context, base string, metadata []byte) error
+	// Unswap makes previous, or no table if it is "", current again, and
+	// deletes the file current.
+	Unswap(ctx context.Context, current, previous string) error
 	// Settle finishes a Swap to current that may have been cut short.
 	Settle(ctx context.Context, current string) error
 }

@@ -36,7 +36,7 @@ func onEachCloud(t *testing.T, test func(t *testing.T, s scene)) {
 }
 
 func (s scene) publish(ctx context.Context, name string) error {
-	return s.store.Publish(ctx, storage.File{Location: s.root + "/" + name, Data: []byte("mine")})
+	return s.store.Publish(ctx, storage.AtOnce, storage.File{Location: s.root + "/" + name, Data: []byte("mine")})
 }
 
 func isWrite(r *http.Request) bool { return r.Method == http.MethodPut || r.Method == http.MethodPost }
@@ -74,7 +74,7 @@ func TestEachRefusalHasItsOwnError(t *testing.T) {
 			})
 			_, read := s.store.Read(t.Context(), s.root+"/t/file")
 			_, stat := s.store.Stat(t.Context(), s.root+"/t/file")
-			_, list := s.store.List(t.Context(), s.root+"/t")
+			_, list := s.store.List(t.Context(), s.root+"/t", storage.SizesAndTimes)
 			for i, err := range []error{read, stat, list, s.publish(t.Context(), "t/file")} {
 				text := fmt.Sprint(err)
 				if c.want != nil && !errors.Is(err, c.want) || errors.Is(err, fs.ErrNotExist) || !strings.Contains(text, s.root+"/t") || strings.Contains(text, storagetest.Secret) {
@@ -90,7 +90,7 @@ func TestMissingBucketIsNoMissingFile(t *testing.T) {
 		file := strings.Replace(s.root, "lake", "absent", 1) + "/t/file"
 		_, read := s.store.Read(t.Context(), file)
 		_, sizes := s.store.Sizes(t.Context(), []string{file})
-		_, list := s.store.List(t.Context(), storage.Dir(file))
+		_, list := s.store.List(t.Context(), storage.Dir(file), storage.SizesAndTimes)
 		for i, err := range []error{read, sizes, list, s.store.Stage(t.Context(), file, nil)} {
 			if !errors.Is(err, storage.ErrNoBucket) {
 				t.Errorf("call %d: %v", i, err)

@@ -55,7 +55,7 @@ func (f folder) holds(name, want string) {
 // lists takes a folder's name with a slash after it.
 func (f folder) lists(dir string, want ...string) {
 	f.Helper()
-	objects, err := f.store.List(f.ctx, dir)
+	objects, err := f.store.List(f.ctx, dir, storage.SizesAndTimes)
 	var got []string
 	for _, object := range objects {
 		name, _ := storage.Relative(dir, object.Location)
@@ -162,9 +162,9 @@ func checkPages(f folder) {
 
 func checkPublish(f folder) {
 	file := func(name, text string) storage.File { return storage.File{Location: f.at(name), Data: []byte(text)} }
-	f.must(f.store.Publish(f.ctx, file("0", "first"), file("1", "second")))
-	f.must(f.store.Publish(f.ctx, file("1", "second")))
-	if err := f.store.Publish(f.ctx, file("1", "rival"), file("2", "after")); !errors.Is(err, fs.ErrExist) {
+	f.must(f.store.Publish(f.ctx, storage.AtOnce, file("0", "first"), file("1", "second")))
+	f.must(f.store.Publish(f.ctx, storage.AtOnce, file("1", "second")))
+	if err := f.store.Publish(f.ctx, storage.AtOnce, file("1", "rival"), file("2", "after")); !errors.Is(err, fs.ErrExist) {
 		f.Errorf("publishing over a file: %v", err)
 	}
 	f.holds("1", "second")
@@ -179,7 +179,7 @@ func checkRace(f folder) {
 	var racers sync.WaitGroup
 	for i := range outcomes {
 		racers.Go(func() {
-			outcomes[i] = f.store.Publish(f.ctx, storage.File{Location: f.at("commit"), Data: fmt.Append(nil, i)})
+			outcomes[i] = f.store.Publish(f.ctx, storage.AtOnce, storage.File{Location: f.at("commit"), Data: fmt.Append(nil, i)})
 		})
 	}
 	racers.Wait()
@@ -195,8 +195,8 @@ func checkRace(f folder) {
 // checkLarge stays conditional at the size of a long table's metadata file.
 func checkLarge(f folder) {
 	data := bytes.Repeat([]byte("0123456789abcdef"), 17<<16)
-	f.must(f.store.Publish(f.ctx, storage.File{Location: f.at("file"), Data: data}))
-	if err := f.store.Publish(f.ctx, storage.File{Location: f.at("file"), Data: data[1:]}); !errors.Is(err, fs.ErrExist) {
+	f.must(f.store.Publish(f.ctx, storage.AtOnce, storage.File{Location: f.at("file"), Data: data}))
+	if err := f.store.Publish(f.ctx, storage.AtOnce, storage.File{Location: f.at("file"), Data: data[1:]}); !errors.Is(err, fs.ErrExist) {
 		f.Errorf("publishing over a large file: %v", err)
 	}
 	f.holds("file", string(data))

@@ -12,39 +12,8 @@ import (
 	"github.com/xlate-tables/xlate/internal/parallel"
 )
 
-// Interest says how much a caller wants to know of a file.
-type Interest int
-
-// The degrees of interest.
-const (
-	NotAtAll Interest = iota
-	OnlyName
-	SizeAndTime
-)
-
-// sparingLister is a Store to which a file's size and time cost more than its name.
-type sparingLister interface {
-	listSparingly(ctx context.Context, dir string, interest func(name string) Interest) ([]Object, error)
-}
-
-// ListSparingly is List for a caller that needs little of most files. The store
-// may leave out what is not wanted of a file, but lists every folder.
-func ListSparingly(ctx context.Context, store Store, dir string, interest func(name string) Interest) ([]Object, error) {
-	if lister, ok := store.(sparingLister); ok {
-		return lister.listSparingly(ctx, dir, interest)
-	}
-	return store.List(ctx, dir)
-}
-
-func (r router) listSparingly(ctx context.Context, dir string, interest func(string) Interest) ([]Object, error) {
-	return routed(r, dir, func(s Store) ([]Object, error) { return ListSparingly(ctx, s, dir, interest) })
-}
-
-func (c *Confined) listSparingly(ctx context.Context, dir string, interest func(string) Interest) ([]Object, error) {
-	return ListSparingly(ctx, c.Store, dir, interest)
-}
-
-func (l *Local) listSparingly(ctx context.Context, dir string, interest func(string) Interest) ([]Object, error) {
+// List implements Store.
+func (l *Local) List(ctx context.Context, dir string, interest Interests) ([]Object, error) {
 	entries, err := readFolder(dir)
 	if err != nil && !errors.Is(absentIfBelowFile(err), fs.ErrNotExist) {
 		return nil, err

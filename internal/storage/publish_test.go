@@ -10,19 +10,18 @@ import (
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
-func streamed(location, text string) storage.Outgoing {
-	return storage.Outgoing{File: storage.File{Location: location}, Size: int64(len(text)), Stream: func(to io.Writer) error {
+func streamed(location, text string) storage.File {
+	return storage.File{Location: location, Size: int64(len(text)), Stream: func(to io.Writer) error {
 		_, err := io.WriteString(to, text)
 		return err
 	}}
 }
 
 func TestAStreamedFileIsPublishedOnlyWholeAndOnlyOnce(t *testing.T) {
-	type plain struct{ storage.Store }
-	for _, store := range []storage.Store{storage.New(), plain{storage.New()}} {
+	for _, store := range []storage.Store{storage.New(), storage.WithoutLocalFiles(storage.New(), storage.Canonical(os.TempDir()))} {
 		dir := storage.Canonical(t.TempDir())
-		publish := func(file storage.Outgoing) error {
-			return storage.PublishInTurn(t.Context(), store, func() error { return nil }, file)
+		publish := func(file storage.File) error {
+			return store.Publish(t.Context(), func() error { return nil }, file)
 		}
 		broken := streamed(dir+"/file", "")
 		broken.Stream = func(io.Writer) error { return io.ErrUnexpectedEOF }
@@ -40,15 +39,14 @@ func TestAStreamedFileIsPublishedOnlyWholeAndOnlyOnce(t *testing.T) {
 
 func TestNothingAppearsBeforeItsTurn(t *testing.T) {
 	errEarlier := errors.New("an earlier batch failed")
-	type plain struct{ storage.Store }
 	for name, wrap := range map[string]func(dir string) storage.Store{
-		"early": func(dir string) storage.Store { return storage.Confine(storage.New(), dir, dir) },
-		"plain": func(string) storage.Store { return plain{storage.New()} },
+		"confined": func(dir string) storage.Store { return storage.Confine(storage.New(), dir, dir) },
+		"plain":    func(string) storage.Store { return storage.New() },
 	} {
 		for _, outcome := range []error{nil, errEarlier} {
 			dir := storage.Canonical(t.TempDir())
 			file, asked := streamed(dir+"/1.json", "one"), false
-			err := storage.PublishInTurn(t.Context(), wrap(dir), func() error {
+			err := wrap(dir).Publish(t.Context(), func() error {
 				if _, err := os.Stat(file.Location); err == nil {
 					t.Errorf("%s: the file is there before its turn", name)
 				}
@@ -67,7 +65,7 @@ func TestNothingAppearsBeforeItsTurn(t *testing.T) {
 func TestPublishingInTurnIsConfined(t *testing.T) {
 	dir := storage.Canonical(t.TempDir())
 	store := storage.Confine(storage.New(), dir, dir+"/log")
-	if err := storage.PublishInTurn(t.Context(), store, func() error { return nil }, streamed(dir+"/data", "")); !errors.Is(err, storage.ErrOutside) {
+	if err := store.Publish(t.Context(), func() error { return nil }, streamed(dir+"/data", "")); !errors.Is(err, storage.ErrOutside) {
 		t.Errorf("outside the folder: %v", err)
 	}
 }

@@ -18,14 +18,14 @@ func TestSparingListingLeavesOutOnlyWhatIsNotWanted(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	want, err := store.List(t.Context(), dir)
+	want, err := store.List(t.Context(), dir, storage.SizesAndTimes)
 	if err != nil {
 		t.Fatal(err)
 	}
 	want[1].Size, want[1].Modified = 0, time.Time{}
 	want = slices.Delete(want, 2, 3)
 	interests := map[string]storage.Interest{"a": storage.SizeAndTime, "b": storage.OnlyName}
-	got, err := storage.ListSparingly(t.Context(), storage.Confine(store, dir), dir, func(name string) storage.Interest { return interests[name] })
+	got, err := storage.Confine(store, dir).List(t.Context(), dir, func(name string) storage.Interest { return interests[name] })
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("listed %v, %v; want %v", got, err, want)
 	}
