@@ -35,7 +35,7 @@ linters:
           deny:
             - {pkg: github.com/xlate-tables/xlate/translate, desc: imports point down only}
             - {pkg: github.com/xlate-tables/xlate/verify, desc: imports point down only}
-            - {pkg: github.com/xlate-tables/xlate/internal/report, desc: imports point down only}
+            - {pkg: github.com/xlate-tables/xlate/translate/report, desc: imports point down only}
         formats:
           files: ["**/internal/{delta,iceberg,hudi,parquetfile,storage}/**", "!$test"]
           deny:

@@ -15,9 +15,9 @@ import (
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/storage/storagetest"
-	"github.com/xlate-tables/xlate/internal/timeline"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
+	"github.com/xlate-tables/xlate/translate/timeline"
 	"github.com/xlate-tables/xlate/verify"
 )
 

@@ -10,11 +10,11 @@ import (
 	"testing"
 
 	"github.com/xlate-tables/xlate/internal/fixture"
-	"github.com/xlate-tables/xlate/internal/report"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
+	"github.com/xlate-tables/xlate/translate/report"
 )
 
 // untouched fails the test if the folder differs when the test ends.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/batch"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 func approveCommand() *cli.Command {

@@ -10,10 +10,10 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/batch"
 	"github.com/xlate-tables/xlate/internal/jsondoc"
-	"github.com/xlate-tables/xlate/internal/report"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/translate/batch"
+	"github.com/xlate-tables/xlate/translate/report"
 )
 
 func discoverCommand() *cli.Command {

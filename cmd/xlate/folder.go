@@ -11,9 +11,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/batch"
-	"github.com/xlate-tables/xlate/internal/batch/config"
-	"github.com/xlate-tables/xlate/internal/report"
+	"github.com/xlate-tables/xlate/internal/config"
+	"github.com/xlate-tables/xlate/translate/batch"
+	"github.com/xlate-tables/xlate/translate/report"
 	"github.com/xlate-tables/xlate/verify"
 )
 

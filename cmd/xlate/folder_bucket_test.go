@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/xlate-tables/xlate/internal/batch"
 	"github.com/xlate-tables/xlate/internal/storage/storagetest"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 func TestABatchInABucketKeepsToOneBoundOnRequests(t *testing.T) {

@@ -19,9 +19,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/xlate-tables/xlate/internal/batch"
-	"github.com/xlate-tables/xlate/internal/batch/config"
+	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/internal/demo"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 // checkout is found before any test leaves the package's folder.

@@ -5,9 +5,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/report"
-	"github.com/xlate-tables/xlate/internal/timeline"
 	"github.com/xlate-tables/xlate/internal/when"
+	"github.com/xlate-tables/xlate/translate/report"
+	"github.com/xlate-tables/xlate/translate/timeline"
 )
 
 func historyCommand() *cli.Command {

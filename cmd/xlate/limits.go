@@ -6,10 +6,10 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/batch"
-	"github.com/xlate-tables/xlate/internal/batch/config"
 	"github.com/xlate-tables/xlate/internal/catalog"
+	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 const catalogConfigFlag = "iceberg-catalog-config"

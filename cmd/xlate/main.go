@@ -14,7 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/xlate-tables/xlate/internal/parallel"
-	"github.com/xlate-tables/xlate/internal/report"
+	"github.com/xlate-tables/xlate/translate/report"
 )
 
 func main() {

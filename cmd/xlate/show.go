@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/batch"
-	"github.com/xlate-tables/xlate/internal/report"
+	"github.com/xlate-tables/xlate/translate/batch"
+	"github.com/xlate-tables/xlate/translate/report"
 )
 
 func showCommand() *cli.Command {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/report"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate/report"
 	"github.com/xlate-tables/xlate/verify"
 )
 

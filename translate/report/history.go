@@ -8,7 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/xlate-tables/xlate/internal/timeline"
+	"github.com/xlate-tables/xlate/translate/timeline"
 )
 
 // HistoryText writes a table's history, or what it held at one time, for a terminal.

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/xlate-tables/xlate/internal/batch"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/synth"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 var fleetSize = flag.Int("tables", 25, "how many tables TestFleet migrates, ten of them broken")

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/xlate-tables/xlate/internal/batch"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 // junit writes a test for each table. Only an identical table passes.

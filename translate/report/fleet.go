@@ -8,9 +8,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/xlate-tables/xlate/internal/batch"
 	"github.com/xlate-tables/xlate/internal/jsondoc"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 // Fleet writes a batch's report as text, json, markdown, html or junit.

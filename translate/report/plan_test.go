@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/xlate-tables/xlate/internal/timeline"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate/timeline"
 )
 
 var planStart = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)

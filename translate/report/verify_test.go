@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/xlate-tables/xlate/internal/report"
+	"github.com/xlate-tables/xlate/translate/report"
 	"github.com/xlate-tables/xlate/verify"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/xlate-tables/xlate/internal/batch"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 func TestFleetSuggestsVerifyUnlessItReverted(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xlate-tables/xlate/internal/batch"
-	"github.com/xlate-tables/xlate/internal/batch/config"
+	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 func TestConfinementOfTableNames(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xlate-tables/xlate/internal/batch"
-	"github.com/xlate-tables/xlate/internal/batch/config"
+	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/internal/demo"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/translate/batch"
 	"github.com/xlate-tables/xlate/verify"
 )
 

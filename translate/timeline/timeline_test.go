@@ -17,9 +17,9 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/jsondoc"
-	"github.com/xlate-tables/xlate/internal/timeline"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
+	"github.com/xlate-tables/xlate/translate/timeline"
 )
 
 func must[T any](value T, err error) func(*testing.T) T {

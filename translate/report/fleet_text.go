@@ -5,7 +5,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/xlate-tables/xlate/internal/batch"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 // How many tables a section lists. HTML, JSON and JUnit list them all.
