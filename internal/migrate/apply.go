@@ -37,7 +37,7 @@ func Apply(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error) {
 	}
 	switch {
 	case err == nil && !plan.Empty():
-		sweep(ctx, job.Target)
+		job.Target.Sweep(ctx)
 	case errors.Is(err, fs.ErrExist):
 		return nil, stale("someone else wrote to the target meanwhile (%v)", err)
 	case errors.Is(err, fs.ErrNotExist) && overtaken(ctx, job.Target, plan):
@@ -56,15 +56,6 @@ func Apply(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error) {
 func overtaken(ctx context.Context, target history.Target, plan *plans.Plan) bool {
 	state, _ := target.State(ctx) // if this fails too, the first failure is reported
 	return state != nil && state.Head.Stamps[history.StampPlan] != plan.ID() && (plan.Target.Base == nil || state.Token != plan.Target.Base.Token)
-}
-
-// sweeper is a Target that can remove what failed runs left beside its files.
-type sweeper interface{ Sweep(ctx context.Context) }
-
-func sweep(ctx context.Context, target history.Target) {
-	if s, ok := target.(sweeper); ok {
-		s.Sweep(ctx)
-	}
 }
 
 func stale(cause string, args ...any) error {
@@ -223,7 +214,7 @@ func mendsOf(plan *plans.Plan) *history.Mends {
 // checkSourceAtRest guards a commit that a server dates at the present, after
 // which it would refuse the versions that the source has gained meanwhile.
 func (a *application) checkSourceAtRest() error {
-	if head := a.job.Source.Table().Head.ID; onlyAppends(a.job.Target) && head != a.plan.Source.Head && !cutOver(a.applied.State) {
+	if head := a.job.Source.Table().Head.ID; a.job.Target.Abilities().OnlyAppends && head != a.plan.Source.Head && !cutOver(a.applied.State) {
 		return stale("the source has moved on to version %s, which must reach the catalog in the same commit", head)
 	}
 	return nil

@@ -37,7 +37,7 @@ func (p *planner) findOrigin(ctx context.Context) (origin, error) {
 // checkSourceStayed blocks a target that names the source's files by a place that they have left.
 func (p *planner) checkSourceStayed(start origin) {
 	earlier, place := start.stamps[history.StampSourceLocation], placeOf(p.job, true)
-	relative := p.job.To == history.Delta && place.Folder == place.SourceRoot
+	relative := p.job.Target.Abilities().RelativePaths && place.Folder == place.SourceRoot
 	if earlier != place.SourceRoot && !relative && p.sameTable(start) {
 		p.report(finding.RebuildRequired, "The target lists the source's files under %s, and the source is now at %s. If that is only another path to it, name the source by the first.",
 			earlier, place.SourceRoot)

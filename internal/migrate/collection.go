@@ -16,12 +16,7 @@ import (
 // safe. Its expiry deletes a file that an expired snapshot removed, even if a
 // later one brought the file back; a snapshot that xlate retires deletes nothing.
 func (p *planner) decideCollection(ctx context.Context, versions []history.Written, exposed int, retain time.Duration, sharedVectors string) error {
-	hazards, ok := p.job.Target.(history.ExpiryHazards)
-	if !ok {
-		p.report(finding.CollectionOff, "xlate cannot tell whether expiry is safe on this target.")
-		return nil
-	}
-	hazard, outside, err := hazards.ExpiryHazards(ctx, p.plan.Source.Location)
+	hazard, outside, err := p.job.Target.ExpiryHazards(ctx, p.plan.Source.Location)
 	if err != nil {
 		return err
 	}
@@ -41,7 +36,7 @@ func (p *planner) decideCollection(ctx context.Context, versions []history.Writt
 	case at >= exposed:
 		p.report(finding.CollectionOff, "Expiring version %s could delete a file that is still needed: %s. From %s, once a later version exists, another cutover plan can retire it safely.",
 			sourceID(versions[at]), cause, versions[at].Time.Add(retain).Format(time.RFC3339))
-	case at >= 0 && onlyAppends(p.job.Target):
+	case at >= 0 && p.job.Target.Abilities().OnlyAppends:
 		p.report(finding.CollectionOff, "Versions up to %s must be retired before expiry is safe, and a REST catalog does not let xlate do that.", sourceID(versions[at]))
 	default:
 		p.plan.Cutover.Collect = true

@@ -72,10 +72,6 @@ func cutOver(state *history.TargetState) bool {
 
 func (p *planner) checkCutover(ctx context.Context, cutover Cutover) error {
 	base := p.survey.Base
-	if _, ok := p.job.Target.(history.Heir); !ok {
-		p.report(finding.TargetUnsupported, "%s cannot be cut over.", p.job.Target.Ref())
-		return nil
-	}
 	if base == nil || base.Remnant {
 		p.report(finding.TargetNotCurrent, "There is no whole table at %s yet.", p.job.Target.Ref())
 		return nil
@@ -188,7 +184,7 @@ func (p *planner) askAboutCutover(report *audit.Report) {
 // listProperties completes the plan's account of what the commit sets and removes.
 func (p *planner) listProperties(retain time.Duration) {
 	target := &p.plan.Target
-	set, unset := p.job.Target.(history.Heir).HandoverProperties(history.Handover{
+	set, unset := p.job.Target.CutoverProperties(history.Cutover{
 		Base: p.survey.Base, Retain: retain, Collect: p.plan.Cutover.Collect, OpenToWriters: p.plan.Cutover.OpenToWriters,
 	})
 	maps.Copy(target.Properties, set)

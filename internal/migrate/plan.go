@@ -80,8 +80,8 @@ func (p *planner) report(code finding.Code, detail string, args ...any) {
 func (p *planner) blocked() bool { return slices.ContainsFunc(p.survey.Issues, history.Issue.Blocks) }
 
 func (p *planner) run(ctx context.Context) error {
-	if target, ok := p.job.Target.(history.Obstructed); ok && target.Obstacle() != "" {
-		p.report(finding.TargetUnsupported, "%s", target.Obstacle())
+	if obstacle := p.job.Target.Abilities().Obstacle; obstacle != "" {
+		p.report(finding.TargetUnsupported, "%s", obstacle)
 		return nil
 	}
 	start, err := p.findOrigin(ctx)

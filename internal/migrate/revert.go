@@ -133,14 +133,10 @@ func refuseOnlyCopy(ctx context.Context, open SourceOpener, target history.Targe
 }
 
 func runRevert(ctx context.Context, target history.Target, revert *plans.Revert, dryRun bool) (history.Reverted, error) {
-	reverter, ok := target.(history.Reverter)
-	if !ok {
-		return history.Reverted{}, fmt.Errorf("%s cannot be reverted: %w", target.Ref(), errors.ErrUnsupported)
-	}
 	if !planID.MatchString(revert.Plan) {
 		return history.Reverted{}, fmt.Errorf("%w: %q is not a plan's id", plans.ErrEdited, revert.Plan)
 	}
-	return reverter.Revert(ctx, history.Revert{Plan: revert.Plan, Before: revert.Before, Unpinned: revert.Unpinned, DryRun: dryRun})
+	return target.Revert(ctx, history.Revert{Plan: revert.Plan, Before: revert.Before, Unpinned: revert.Unpinned, DryRun: dryRun})
 }
 
 // ApplyRevert carries out a revert plan, and returns how many files it removed.

@@ -74,7 +74,7 @@ func (p *planner) retireOld(ctx context.Context) error {
 		return err
 	}
 	codes := p.reasonsToRetire(versions, readable)
-	if p.job.To == history.Delta {
+	if !p.job.Target.Abilities().RetiresAnyVersion {
 		p.keepOnlyPrunedStart(codes)
 	}
 	p.listRetirements(versions, codes)
@@ -108,7 +108,7 @@ func (p *planner) reasonsToRetire(versions []history.Written, readable map[strin
 	return codes
 }
 
-// keepOnlyPrunedStart clears the codes that a Delta log cannot follow: it has no gaps, nor a stamp to excuse one.
+// keepOnlyPrunedStart clears the codes that a format without gaps cannot follow.
 func (p *planner) keepOnlyPrunedStart(codes []finding.Code) {
 	end := slices.IndexFunc(codes, func(code finding.Code) bool { return code != finding.VersionsRetired })
 	if end < 0 {
@@ -163,7 +163,7 @@ const (
 // planErasure has a pruning plan delete the files of retired versions, its own and earlier plans'.
 func (p *planner) planErasure(ctx context.Context) error {
 	leftovers, err := p.job.Target.Leftovers(ctx)
-	if p.plan.Target.Erase = leftovers+len(p.plan.Target.Retire) > 0 && !onlyAppends(p.job.Target); p.plan.Target.Erase {
+	if p.plan.Target.Erase = leftovers+len(p.plan.Target.Retire) > 0 && !p.job.Target.Abilities().OnlyAppends; p.plan.Target.Erase {
 		p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.VersionsRetired, Subject: erasureSubject, Detail: erasureEffect})
 	}
 	return err
@@ -185,14 +185,9 @@ func (p *planner) readableVersions(ctx context.Context) (map[string]bool, error)
 	return readable, nil
 }
 
-func onlyAppends(target history.Target) bool {
-	limited, ok := target.(interface{ OnlyAppends() bool })
-	return ok && limited.OnlyAppends()
-}
-
 // checkRemovals blocks a plan that takes versions out of a target that cannot lose any.
 func (p *planner) checkRemovals() {
-	if count := len(p.plan.Target.Drop) + len(p.plan.Target.Retire); count > 0 && onlyAppends(p.job.Target) {
+	if count := len(p.plan.Target.Drop) + len(p.plan.Target.Retire); count > 0 && p.job.Target.Abilities().OnlyAppends {
 		p.report(finding.TargetUnsupported, "%s would lose %d of its versions, and a REST catalog does not let xlate take snapshots out. Plan with --target at a new name, or without --prune, --since and --last.", p.job.Target.Ref(), count)
 	}
 }

@@ -23,8 +23,8 @@ func localFolder(target plans.Target) (string, bool) {
 // describeWrites says what a sync plan writes, and notes the folders it will create.
 func (p *planner) describeWrites(ctx context.Context) error {
 	plan := p.plan
-	if stepper, ok := p.job.Target.(history.Stepper); ok && !p.blocked() && !cutOver(p.survey.Base) && (p.survey.Base != nil || !plan.Empty()) {
-		defer func() { plan.Writes = append(plan.Writes, stepper.Steps()...) }()
+	if !p.blocked() && !cutOver(p.survey.Base) && (p.survey.Base != nil || !plan.Empty()) {
+		defer func() { plan.Writes = append(plan.Writes, p.job.Target.Steps()...) }()
 	}
 	if plan.Empty() {
 		return nil

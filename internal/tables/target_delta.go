@@ -82,7 +82,7 @@ func (t *registeredDelta) History(ctx context.Context) ([]history.Written, error
 	return t.spelledDelta.History(ctx)
 }
 
-// Steps implements history.Stepper.
+// Steps implements history.Target.
 func (t *registeredDelta) Steps() []string {
 	if t.registered {
 		return nil
@@ -125,15 +125,11 @@ func (w registeringWriter) Publish(ctx context.Context) error {
 	return nil
 }
 
-// Revert implements history.Reverter. A name goes before the log that it names.
+// Revert implements history.Target. A name goes before the log that it names.
 func (t *registeredDelta) Revert(ctx context.Context, revert history.Revert) (history.Reverted, error) {
-	log, ok := any(t.Target).(history.Reverter)
-	if !ok {
-		return history.Reverted{}, fmt.Errorf("%s cannot be reverted: %w", t.name, errors.ErrUnsupported)
-	}
 	trial := revert
 	trial.DryRun = true
-	removed, err := log.Revert(ctx, trial)
+	removed, err := t.Target.Revert(ctx, trial)
 	if err == nil {
 		err = t.lookUp(ctx)
 	}
@@ -148,5 +144,5 @@ func (t *registeredDelta) Revert(ctx context.Context, revert history.Revert) (hi
 			return history.Reverted{}, err
 		}
 	}
-	return log.Revert(ctx, revert)
+	return t.Target.Revert(ctx, revert)
 }

@@ -41,15 +41,7 @@ type namedIceberg struct {
 	place   icebergwrite.CatalogPlace
 }
 
-// Obstacle implements history.Obstructed.
-func (t namedIceberg) Obstacle() string {
-	if t.catalog.HeadOnly {
-		return fmt.Sprintf("The catalog of %s is Nessie, which serves only a table's newest snapshot, so its readers would get no history. Use a path or another catalog as the target.", t.name)
-	}
-	return ""
-}
-
-// Revert implements history.Reverter. Where the name is free, the plan's files
+// Revert implements history.Target. Where the name is free, the plan's files
 // look like those of a run that failed, but may be a live table's.
 func (t namedIceberg) Revert(ctx context.Context, revert history.Revert) (history.Reverted, error) {
 	_, err := t.catalog.Load(ctx, t.name)

@@ -57,7 +57,7 @@ func TestCutoverKeepsNameAndDescription(t *testing.T) {
 	table.commit(history.Version{Whole: true}, history.Version{})
 	_, definition, _ := strings.Cut(table.text(0), `{"metaData":{`)
 	table.must(os.WriteFile(delta.CommitLocation(table.root, 2), []byte(table.text(1)+`{"metaData":{`+labels+","+definition), 0o600))
-	table.must(table.target.HandOver(t.Context(), history.Handover{Base: table.state(), Retain: history.Forever}))
+	table.must(table.target.CutOver(t.Context(), history.Cutover{Base: table.state(), Retain: history.Forever}))
 	if !strings.Contains(table.text(3), labels) {
 		t.Errorf("the cutover is %s", table.text(3))
 	}

@@ -81,23 +81,23 @@ func TestRevertClearsWhatAFailedApplyLeft(t *testing.T) {
 	}
 }
 
-func TestHandOverSetsRetentionAndKeepsTombstones(t *testing.T) {
+func TestCutOverSetsRetentionAndKeepsTombstones(t *testing.T) {
 	for retain, tombstones := range map[time.Duration]int{90 * time.Minute: 0, history.Forever: 1} {
 		table := newTable(t)
 		gone, back := table.file("gone", history.Value{}), table.file("back", history.Value{})
 		both := slices.Concat(back, gone)
 		table.commit(history.Version{Added: both}, history.Version{Removed: both}, history.Version{Added: back})
-		handover := history.Handover{Base: table.state(), Plan: "cut", Retain: retain, OpenToWriters: tombstones == 0, Properties: map[string]string{history.PropertyCutover: "cut"}}
-		table.must(table.target.HandOver(t.Context(), handover))
+		cutover := history.Cutover{Base: table.state(), Plan: "cut", Retain: retain, OpenToWriters: tombstones == 0, Properties: map[string]string{history.PropertyCutover: "cut"}}
+		table.must(table.target.CutOver(t.Context(), cutover))
 		state, text := table.state(), table.text(3)
-		want := map[bool]string{true: "interval 5400 seconds true", false: "interval 36500 days false"}[handover.OpenToWriters]
+		want := map[bool]string{true: "interval 5400 seconds true", false: "interval 36500 days false"}[cutover.OpenToWriters]
 		if got := state.Properties["delta.deletedFileRetentionDuration"] + " " + state.Properties["delta.enableExpiredLogCleanup"]; got != want {
 			t.Errorf("retention %q, want %q", got, want)
 		}
-		if strings.Count(text, `{"remove":{"path":"gone"`) != tombstones || strings.Contains(text, `"back"`) || strings.Contains(text, "nCommitTimestamp") == handover.OpenToWriters {
+		if strings.Count(text, `{"remove":{"path":"gone"`) != tombstones || strings.Contains(text, `"back"`) || strings.Contains(text, "nCommitTimestamp") == cutover.OpenToWriters {
 			t.Errorf("retaining %s:\n%s", retain, text)
 		}
-		if err := table.target.HandOver(t.Context(), handover); !errors.Is(err, fs.ErrExist) {
+		if err := table.target.CutOver(t.Context(), cutover); !errors.Is(err, fs.ErrExist) {
 			t.Errorf("handing over from an old head: %v", err)
 		}
 	}

@@ -24,7 +24,7 @@ func Folders(root string) []string {
 	return []string{storage.Join(root, delta.LogFolder), storage.Join(root, vectorFolder)}
 }
 
-// Revert implements history.Reverter.
+// Revert implements history.Target.
 func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Reverted, error) {
 	log, err := delta.ListLog(ctx, t.store, t.root)
 	if err != nil {

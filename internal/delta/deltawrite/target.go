@@ -36,6 +36,12 @@ func New(store storage.Store, root string) *Target {
 	return &Target{store, root, filesPerPart, statsInMemory}
 }
 
+// Abilities implements history.Target. A log's versions are numbered without gaps, and none is taken back.
+func (t *Target) Abilities() history.Abilities { return history.Abilities{RelativePaths: true} }
+
+// Steps implements history.Target.
+func (t *Target) Steps() []string { return nil }
+
 // Ref implements history.Target.
 func (t *Target) Ref() string { return string(history.Delta) + ":" + t.root }
 

@@ -90,7 +90,18 @@ func (t *CatalogTarget) State(ctx context.Context) (*history.TargetState, error)
 	return state, t.loaded.respellSchemas()
 }
 
-// Steps implements history.Stepper.
+// Abilities implements history.Target.
+func (t *CatalogTarget) Abilities() history.Abilities {
+	abilities := t.Target.Abilities()
+	abilities.OnlyAppends = t.entry.catalog.WritesMetadata
+	if t.entry.catalog.HeadOnly {
+		abilities.Obstacle = fmt.Sprintf("The catalog of %s is Nessie, which serves only a table's newest snapshot, so its readers would get no history. "+
+			"Use a path or another catalog as the target.", t.entry.name)
+	}
+	return abilities
+}
+
+// Steps implements history.Target.
 func (t *CatalogTarget) Steps() []string {
 	if t.entry.registered {
 		return nil
@@ -98,15 +109,9 @@ func (t *CatalogTarget) Steps() []string {
 	return []string{fmt.Sprintf("Registers the table as %s, with the location %s and its metadata in %s.", t.Ref(), cmp.Or(t.newLocation, t.location), t.dir)}
 }
 
-// OnlyAppends reports whether the catalog writes the metadata itself, so that
-// xlate can take no snapshot out.
-func (t *CatalogTarget) OnlyAppends() bool {
-	return t.entry.catalog.WritesMetadata
-}
-
 // Begin implements history.Target.
 func (t *CatalogTarget) Begin(ctx context.Context, commit history.Commit) (history.Writer, error) {
-	serverWrites := t.OnlyAppends()
+	serverWrites := t.Abilities().OnlyAppends
 	if serverWrites && len(commit.Drop)+len(commit.Retire) > 0 {
 		return nil, t.entry.beyondREST("take snapshots out and go on with past times")
 	}
@@ -128,9 +133,9 @@ func (t *CatalogTarget) Begin(ctx context.Context, commit history.Commit) (histo
 	return history.WithPaths(w, spell), nil
 }
 
-// Revert implements history.Reverter.
+// Revert implements history.Target.
 func (t *CatalogTarget) Revert(ctx context.Context, revert history.Revert) (history.Reverted, error) {
-	if t.OnlyAppends() && revert.Before != "" {
+	if t.Abilities().OnlyAppends && revert.Before != "" {
 		return history.Reverted{}, fmt.Errorf("%s: a REST catalog cannot take back commits, so only a table's first plan can be reverted: %w", t.Ref(), errors.ErrUnsupported)
 	}
 	if state, err := t.State(ctx); err != nil {

@@ -32,7 +32,7 @@ func (p pathPointer) Unswap(ctx context.Context, current, previous string) (err 
 	return storage.SyncFolder(storage.Dir(current))
 }
 
-// Revert implements history.Reverter.
+// Revert implements history.Target.
 func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Reverted, error) {
 	var removed history.Reverted
 	if _, err := t.State(ctx); err != nil {

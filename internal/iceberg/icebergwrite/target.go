@@ -58,6 +58,14 @@ func NewTarget(store storage.Store, location string) *Target {
 	return &Target{store: store, pointer: pathPointer{store, location}, location: location, dir: storage.Join(location, "metadata")}
 }
 
+// Abilities implements history.Target.
+func (t *Target) Abilities() history.Abilities {
+	return history.Abilities{DropsVersions: true, RetiresAnyVersion: true}
+}
+
+// Steps implements history.Target.
+func (t *Target) Steps() []string { return nil }
+
 // Ref implements history.Target.
 func (t *Target) Ref() string { return t.pointer.Ref() }
 

@@ -14,22 +14,21 @@ import (
 
 // ApplyCutover repeats the plan's checks, and hands the files over.
 func ApplyCutover(ctx context.Context, job Job, plan *plans.Plan, verify func(context.Context) (string, error)) (*history.TargetState, error) {
-	state, err := handOver(ctx, job, plan, verify)
+	state, err := commitCutover(ctx, job, plan, verify)
 	if err == nil {
-		sweep(ctx, job.Target)
+		job.Target.Sweep(ctx)
 	}
 	return state, err
 }
 
-func handOver(ctx context.Context, job Job, plan *plans.Plan, verify func(context.Context) (string, error)) (*history.TargetState, error) {
+func commitCutover(ctx context.Context, job Job, plan *plans.Plan, verify func(context.Context) (string, error)) (*history.TargetState, error) {
 	state, err := job.Target.State(ctx)
-	heir, ok := job.Target.(history.Heir)
 	switch {
 	case err != nil:
 		return nil, err
 	case state != nil && state.Properties[history.PropertyCutover] == plan.ID():
 		return state, settle(ctx, job.Target, state, plan)
-	case !ok || state == nil || plan.Target.Base == nil || state.Token != plan.Target.Base.Token:
+	case state == nil || plan.Target.Base == nil || state.Token != plan.Target.Base.Token:
 		return nil, stale("the target %s has moved since the plan was made", plan.Target.Table)
 	}
 	if err := checkStillSafe(ctx, job, plan, state); err != nil {
@@ -48,11 +47,11 @@ func handOver(ctx context.Context, job Job, plan *plans.Plan, verify func(contex
 			return nil, stale("%s", difference)
 		}
 	}
-	handover, err := handoverOf(plan, state)
+	cutover, err := cutoverOf(plan, state)
 	if err != nil {
 		return nil, err
 	}
-	err = heir.HandOver(ctx, handover)
+	err = job.Target.CutOver(ctx, cutover)
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
@@ -93,24 +92,24 @@ func settle(ctx context.Context, target history.Target, state *history.TargetSta
 	return writer.Publish(ctx)
 }
 
-func handoverOf(plan *plans.Plan, state *history.TargetState) (history.Handover, error) {
+func cutoverOf(plan *plans.Plan, state *history.TargetState) (history.Cutover, error) {
 	approvals, err := approvalsStamp(plan, state)
 	retain := history.Forever
 	if err == nil && plan.Cutover.Retain != retainForever {
 		retain, err = time.ParseDuration(plan.Cutover.Retain)
 	}
-	handover := history.Handover{
+	cutover := history.Cutover{
 		Base: state, Plan: plan.ID(), Retain: retain, Collect: plan.Cutover.Collect, OpenToWriters: plan.Cutover.OpenToWriters,
 		Retire:     retirementsOf(plan),
 		Properties: map[string]string{history.PropertyCutover: plan.ID(), history.StampApprovals: approvals},
 		Stamps:     map[string]string{history.PropertyCutover: plan.ID(), history.StampPlan: plan.ID(), history.StampApprovals: approvals},
 		Unset:      plan.Target.Unset,
 	}
-	maps.Copy(handover.Properties, plan.Target.Properties)
+	maps.Copy(cutover.Properties, plan.Target.Properties)
 	if mends := plan.Target.Mends; mends != nil {
-		handover.Mends = history.Mends(*mends)
+		cutover.Mends = history.Mends(*mends)
 	}
-	return handover, err
+	return cutover, err
 }
 
 func retirementsOf(plan *plans.Plan) []history.Retirement {

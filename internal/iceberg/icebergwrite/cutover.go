@@ -14,34 +14,34 @@ import (
 // aggregates Spark answers from them.
 const MetricsModeProperty = "write.metadata.metrics.default"
 
-// HandOver implements history.Heir.
-func (t *Target) HandOver(ctx context.Context, handover history.Handover) error {
-	w := &writer{target: t, commit: history.Commit{Base: handover.Base, Plan: handover.Plan, Properties: handover.Properties}}
+// CutOver implements history.Target.
+func (t *Target) CutOver(ctx context.Context, cutover history.Cutover) error {
+	w := &writer{target: t, commit: history.Commit{Base: cutover.Base, Plan: cutover.Plan, Properties: cutover.Properties}}
 	if err := w.loadBase(ctx); err != nil {
 		return err
 	}
 	m := w.table
-	if err := m.retire(handover.Retire); err != nil {
+	if err := m.retire(cutover.Retire); err != nil {
 		return err
 	}
-	for _, key := range handover.Unset {
+	for _, key := range cutover.Unset {
 		delete(m.Properties, key)
 	}
-	retention, _ := t.HandoverProperties(handover)
+	retention, _ := t.CutoverProperties(cutover)
 	maps.Copy(m.Properties, retention)
-	w.mend(handover.Mends)
+	w.mend(cutover.Mends)
 	return w.swap(ctx)
 }
 
-// HandoverProperties implements history.Heir.
-func (t *Target) HandoverProperties(handover history.Handover) (set map[string]string, unset []string) {
+// CutoverProperties implements history.Target.
+func (t *Target) CutoverProperties(cutover history.Cutover) (set map[string]string, unset []string) {
 	return map[string]string{
-		gcProperty:                           strconv.FormatBool(handover.Collect),
-		"history.expire.max-snapshot-age-ms": formatID(handover.Retain.Milliseconds()),
+		gcProperty:                           strconv.FormatBool(cutover.Collect),
+		"history.expire.max-snapshot-age-ms": formatID(cutover.Retain.Milliseconds()),
 	}, nil
 }
 
-// ExpiryHazards implements history.ExpiryHazards, over the snapshots that xlate wrote.
+// ExpiryHazards implements history.Target, over the snapshots that xlate wrote.
 func (t *Target) ExpiryHazards(ctx context.Context, root string) (version, outside string, err error) {
 	if _, err := t.History(ctx); err != nil || t.loaded == nil {
 		return "", "", err
