@@ -92,7 +92,7 @@ func (o *outline) choose(candidates []int, mark history.Mark, last int) int {
 			return i
 		}
 	}
-	expired := o.Format == history.Iceberg && !mark.Time.IsZero() && len(candidates) > 0 && mark.Time.Before(o.logStart)
+	expired := o.facts.Log.Snapshots && !mark.Time.IsZero() && len(candidates) > 0 && mark.Time.Before(o.logStart)
 	if len(candidates) == 0 || expired {
 		return none
 	}

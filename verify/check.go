@@ -88,7 +88,7 @@ type inspection struct {
 	*checker
 	*check
 	dataFiles
-	facts   *facts
+	info    *fileInfo
 	deleted [2]*roaring64.Bitmap
 	footer  *parquetfile.Footer // nil unless this check read it
 	leaves  []parquetfile.Stats // nil unless this check needed them
@@ -110,7 +110,7 @@ func (k *checker) run(ctx context.Context, c *check) error {
 		return nil
 	}
 	c.outcome = &outcome{}
-	in := &inspection{checker: k, check: c, dataFiles: k.data[sourceSide], facts: &c.record.facts}
+	in := &inspection{checker: k, check: c, dataFiles: k.data[sourceSide], info: &c.record.info}
 	if c.listed[sourceSide] == 0 {
 		in.dataFiles = k.data[targetSide]
 	}
@@ -121,13 +121,13 @@ func (k *checker) run(ctx context.Context, c *check) error {
 		c.listing = fileDigest(k.source.Location, file, in.deleted[sourceSide])
 	}
 	if k.options.Depth != Metadata || !in.deleted[sourceSide].Equals(in.deleted[targetSide]) || in.listingsDisagree() {
-		if err := in.readFacts(ctx); err != nil {
+		if err := in.readInfo(ctx); err != nil {
 			return err
 		}
 	}
 	in.clipDeletes()
 	in.compareListings()
-	if in.facts.layout == nil || c.outcome.missing || c.outcome.unscanned {
+	if in.info.layout == nil || c.outcome.missing || c.outcome.unscanned {
 		return nil
 	}
 	in.scratch = scratches.Get().(*scratch)
@@ -135,15 +135,15 @@ func (k *checker) run(ctx context.Context, c *check) error {
 	return in.checkContent(ctx)
 }
 
-func (in *inspection) readFacts(ctx context.Context) error {
-	if in.facts.layout == nil && !in.facts.seldom().missing {
+func (in *inspection) readInfo(ctx context.Context) error {
+	if in.info.layout == nil && !in.info.extras().missing {
 		if err := in.readFooter(ctx); errors.Is(err, fs.ErrNotExist) {
-			in.facts.changeRare().missing = true
+			in.info.editExtras().missing = true
 		} else if err != nil {
 			return err
 		}
 	}
-	in.outcome.missing = in.outcome.missing || in.facts.seldom().missing && in.listed[sourceSide] > 0
+	in.outcome.missing = in.outcome.missing || in.info.extras().missing && in.listed[sourceSide] > 0
 	return nil
 }
 
@@ -156,9 +156,9 @@ func (in *inspection) readFooter(ctx context.Context) (err error) {
 	}
 	in.footersRead.Add(1)
 	if in.footer.UsesLegacyCalendar() {
-		in.facts.changeRare().legacyCalendar = true
+		in.info.editExtras().legacyCalendar = true
 	}
-	in.facts.size, in.facts.rows, in.facts.layout = in.footer.Size, in.footer.Rows, in.footer.Layout
+	in.info.size, in.info.rows, in.info.layout = in.footer.Size, in.footer.Rows, in.footer.Layout
 	return nil
 }
 
@@ -188,7 +188,7 @@ func (in *inspection) compareListings() {
 	counts := problem{source: plural(int64(source), "listing"), target: plural(int64(target), "listing")}
 	switch {
 	case source == target:
-	case in.facts.layout != nil && in.facts.rows == 0:
+	case in.info.layout != nil && in.info.rows == 0:
 		in.note("empty-file", "Only one table lists some files that hold no rows.")
 	case target == 0:
 		counts.kind, counts.rows, counts.detail = kindFileMissing, in.liveRows(sourceSide), "The source lists this file, and the target does not."
@@ -204,9 +204,9 @@ func (in *inspection) compareListings() {
 	if source == 0 || target == 0 {
 		return
 	}
-	if in.facts.layout != nil {
-		in.compareNumber(kindFileSize, "size in bytes", in.facts.size, in.files[sourceSide].Size, in.files[targetSide].Size)
-		in.compareNumber(kindRowCount, "row count", in.facts.rows, in.files[sourceSide].Rows, in.files[targetSide].Rows)
+	if in.info.layout != nil {
+		in.compareNumber(kindFileSize, "size in bytes", in.info.size, in.files[sourceSide].Size, in.files[targetSide].Size)
+		in.compareNumber(kindRowCount, "row count", in.info.rows, in.files[sourceSide].Rows, in.files[targetSide].Rows)
 	}
 	if !in.outcome.undigested {
 		in.compareDeletes()
@@ -234,8 +234,8 @@ func (in *inspection) compareNumber(kind, name string, truth, source, target int
 // liveRows counts the rows that a table shows of the file. It is 0 if unknown.
 func (in *inspection) liveRows(at side) int64 {
 	rows := in.files[at].Rows
-	if in.facts.layout != nil {
-		rows = in.facts.rows
+	if in.info.layout != nil {
+		rows = in.info.rows
 	}
 	return max(rows-int64(in.deleted[at].GetCardinality()), 0)
 }

@@ -85,7 +85,7 @@ func (c *comparison) checkCheckpointStats(ctx context.Context, e *entry) error {
 
 func (c *comparison) checkStatsOf(ctx context.Context, file *history.File, schemas *schemas) ([]problem, error) {
 	r := c.live.records[file.Path]
-	if file.Stats == nil || r == nil || r.listed[sourceSide] == 0 || r.listed[targetSide] == 0 || r.facts.layout == nil || r.facts.rows == 0 {
+	if file.Stats == nil || r == nil || r.listed[sourceSide] == 0 || r.listed[targetSide] == 0 || r.info.layout == nil || r.info.rows == 0 {
 		return nil, nil
 	}
 	listed := *r.file(targetSide)
@@ -94,16 +94,16 @@ func (c *comparison) checkStatsOf(ctx context.Context, file *history.File, schem
 	}
 	listed.Stats = file.Stats
 	in := &inspection{
-		checker: c.checker, dataFiles: c.checker.data[sourceSide], facts: new(r.facts), binding: schemas.bind(c.pair, r.facts.layout),
+		checker: c.checker, dataFiles: c.checker.data[sourceSide], info: new(r.info), binding: schemas.bind(c.pair, r.info.layout),
 		check: &check{record: r, files: [2]*history.File{r.file(sourceSide), &listed}, listed: r.listed, schemas: schemas, outcome: &outcome{}},
 	}
 	in.scratch = scratches.Get().(*scratch)
 	defer scratches.Put(in.scratch)
 	promises, _ := in.promises()
-	if len(promises) == 0 || promisesDigest(promises).low == r.facts.sound[0] {
+	if len(promises) == 0 || promisesDigest(promises).low == r.info.sound[0] {
 		return nil, nil
 	}
-	in.facts.rare = nil // the copy must not write to the record's
+	in.info.rare = nil // the copy must not write to the record's
 	if err := in.loadDeletes(ctx); err != nil || !in.outcome.plain() {
 		return nil, err // the entry's own check has said what is missing
 	}

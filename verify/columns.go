@@ -43,8 +43,8 @@ func (s *schemas) bind(tables *pair, layout *history.Layout) *binding {
 		if source == target && target != nil {
 			b.quirks = append(b.quirks, quirksOf(tables, c, target, layout)...)
 		}
-		// Iceberg's readers trust the declaration, even where the source broke its own.
-		trusted := !c.fields[sourceSide].Required || tables.ours() && tables.target.Format == history.Iceberg
+		// Some readers trust the declaration, even where the source broke its own.
+		trusted := !c.fields[sourceSide].Required || tables.ours() && tables.target.facts.Readers.TrustRequired
 		if c.parent == nil && c.fields[targetSide].Required && trusted {
 			b.required = append(b.required, c)
 		}
@@ -122,7 +122,7 @@ func (in *inspection) compareColumns() {
 		_, inSource := in.constant(sourceSide, c)
 		_, inTarget := in.constant(targetSide, c)
 		node, wanted := in.binding.node(targetSide, c), c.fields[targetSide].Type
-		unfit := node != nil && !inTarget && !node.Fits(wanted) && (in.target.Format != history.Delta || !deltaWidens(node, wanted))
+		unfit := node != nil && !inTarget && !in.target.facts.Readers.CanRead(node, wanted)
 		switch {
 		case unfit && (inSource || node == in.binding.node(sourceSide, c)):
 			in.report(problem{
@@ -142,22 +142,6 @@ func (in *inspection) reportOrigins(kind string, c *column, rows int64) {
 		kind: kind, column: c.path, source: from, target: to, rows: rows,
 		detail: fmt.Sprintf("For %q, the source reads %s and the target reads %s.", c.path, from, to),
 	})
-}
-
-// deltaWidens reports whether Delta's type widening, which goes further than
-// Iceberg's promotions, converts the node's values.
-func deltaWidens(node *history.Node, to history.Type) bool {
-	from := node.Type
-	switch to.Kind {
-	case history.Double:
-		return node.Fits(history.Type{Kind: history.Int})
-	case history.Decimal:
-		return node.Fits(history.Type{Kind: history.Long}) || from.Kind == history.Decimal && from.Scale <= to.Scale
-	case history.TimestampNTZ:
-		return from.Kind == history.Date
-	default:
-		return false
-	}
 }
 
 func isNanos(kind history.Kind) bool { return strings.HasSuffix(string(kind), "_ns") }

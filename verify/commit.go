@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unique"
 
+	"github.com/xlate-tables/xlate/internal/audit/facts"
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
@@ -40,7 +41,7 @@ type commit struct {
 	// claims holds what the markers that it has say of it.
 	claims  []claim
 	omitted []history.Omission
-	// ordering holds the stamps from which a Hudi source learns the target's order.
+	// ordering holds the stamps from which a source whose commits complete out of order learns the target's order.
 	ordering [][2]string
 }
 
@@ -73,14 +74,7 @@ func commitOf(v *history.Version, previous *runStamps) commit {
 	_, c.detached = v.Stamps[stampDetached]
 	c.mend = v.Stamps[history.StampMend] != ""
 	c.schemaOnly = strings.Contains(v.Stamps[history.StampSourceVersion], schemaInfix) && keepsFiles(v)
-	if v.Stamps[history.StampSourceFormat] == string(history.Hudi) {
-		c.ordering = [][2]string{}
-		for key, value := range v.Stamps {
-			if key == history.StampSourceVersion || strings.HasPrefix(key, "xlate.hudi.") {
-				c.ordering = append(c.ordering, [2]string{key, value})
-			}
-		}
-	}
+	c.ordering = orderingOf(v.Stamps)
 	for _, m := range markers {
 		c.noteClaim(m, v.Stamps)
 	}
@@ -91,6 +85,25 @@ func commitOf(v *history.Version, previous *runStamps) commit {
 		}
 	}
 	return c
+}
+
+// orderingOf is nil unless the stamps name a source that needs them.
+func orderingOf(stamps map[string]string) [][2]string {
+	format := history.Format(stamps[history.StampSourceFormat])
+	if format == "" {
+		return nil
+	}
+	source, err := facts.Of(format) // a source without facts is refused when it is opened
+	if err != nil || source.Log.OrderStampPrefix == "" {
+		return nil
+	}
+	ordering := [][2]string{}
+	for key, value := range stamps {
+		if key == history.StampSourceVersion || strings.HasPrefix(key, source.Log.OrderStampPrefix) {
+			ordering = append(ordering, [2]string{key, value})
+		}
+	}
+	return ordering
 }
 
 // validText gives text as JSON metadata can hold it.

@@ -67,7 +67,8 @@ func compare(ctx context.Context, store storage.Store, p *pair, options Options)
 		checker: &checker{pair: p, options: options, data: data},
 		live: liveFiles{
 			records: map[string]*record{}, changed: map[*record]struct{}{},
-			formats: [2]history.Format{p.source.Format, p.target.Format}, sourceStats: p.symmetric(),
+			separateDeletes: [2]bool{p.source.facts.Log.SeparateDeletes, p.target.facts.Log.SeparateDeletes},
+			sourceStats:     p.symmetric(),
 		},
 	}
 	c.ledger = newLedger(p, a.method, options, &c.live)

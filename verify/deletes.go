@@ -43,7 +43,7 @@ func (in *inspection) loadDeletes(ctx context.Context) error {
 			return err
 		case side(at) == sourceSide:
 			in.outcome.missing, in.outcome.undigested = true, true
-			rare := in.facts.changeRare()
+			rare := in.info.editExtras()
 			if rare.lostDeletes == nil {
 				rare.lostDeletes = map[string]bool{}
 			}
@@ -58,9 +58,9 @@ func (in *inspection) loadDeletes(ctx context.Context) error {
 
 // clipDeletes drops positions past the file's end, which delete no row.
 func (in *inspection) clipDeletes() {
-	rows := uint64(in.facts.rows)
+	rows := uint64(in.info.rows)
 	for at, deleted := range in.deleted {
-		if in.facts.layout != nil && !deleted.IsEmpty() && deleted.Maximum() >= rows {
+		if in.info.layout != nil && !deleted.IsEmpty() && deleted.Maximum() >= rows {
 			in.deleted[at] = roaring64.And(deleted, roaring64.Flip(noRows, 0, rows))
 		}
 	}

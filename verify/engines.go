@@ -20,20 +20,21 @@ type quirk struct {
 
 // quirksOf takes a column that both tables read from the node.
 func quirksOf(p *pair, c *column, node *history.Node, layout *history.Layout) (quirks []quirk) {
-	add := func(holds bool, acceptedAs finding.Code, detail string) {
-		if holds {
-			quirks = append(quirks, quirk{c, fmt.Sprintf(detail, c.path), acceptedAs})
+	source, target := &p.source.facts.Readers, &p.target.facts.Readers
+	widened := node.Type.Kind == history.Float && c.fields[sourceSide].Type.Kind == history.Double
+	if widened && source.WidenFloatsByDigits != target.WidenFloatsByDigits {
+		const detail = "The file stores %q as float. %s widens it through its decimal digits, and the %s's readers bit by bit."
+		byDigits := sourceSide
+		if target.WidenFloatsByDigits {
+			byDigits = targetSide
+		}
+		quirks = append(quirks, quirk{column: c, detail: fmt.Sprintf(detail, c.path, p.table(byDigits).facts.Name, byDigits.other())})
+	}
+	for _, fault := range target.Faults {
+		if fault.Affects(node, layout) {
+			quirks = append(quirks, quirk{c, fmt.Sprintf(fault.Detail, c.path), fault.AcceptedAs})
 		}
 	}
-	toIceberg := p.target.Format == history.Iceberg
-	add(p.source.Format == history.Hudi && node.Type.Kind == history.Float && c.fields[sourceSide].Type.Kind == history.Double, "",
-		"The file stores %q as float. Hudi widens it through its decimal digits, and the target's readers bit by bit.")
-	add(toIceberg && node.Unit == history.Millis && node.Repetition == 0, finding.FiltersLoseRows,
-		"The file stores %q in milliseconds, so filters on it lose rows in Iceberg's Java reader.")
-	add(toIceberg && (node.TwoLevel || layout.HasIDs && node.HasUnnumberedValues()), finding.ColumnUnreadable,
-		"The file stores %q in a form on which Iceberg's Java reader fails.")
-	add(p.target.Format == history.Delta && node.Type.Kind == history.Variant, finding.ColumnUnreadable,
-		"The file annotates %q as VARIANT, on which Spark's Delta reader fails.")
 	return quirks
 }
 
@@ -52,20 +53,23 @@ func (in *inspection) checkQuirks(ctx context.Context) error {
 	return in.checkCalendar(ctx)
 }
 
-// checkCalendar finds the values that Spark converts when it reads Delta or Hudi, and not Iceberg.
+// checkCalendar finds the values that Spark converts when it reads one of the tables, and not the other.
 func (in *inspection) checkCalendar(ctx context.Context) error {
-	if !in.facts.seldom().legacyCalendar || (in.source.Format == history.Iceberg) == (in.target.Format == history.Iceberg) {
+	source, target := in.source.facts, in.target.facts
+	if !in.info.extras().legacyCalendar || source.Readers.ConvertLegacyCalendar == target.Readers.ConvertLegacyCalendar {
 		return nil
+	}
+	unconverted := target.Name
+	if target.Readers.ConvertLegacyCalendar {
+		unconverted = source.Name
 	}
 	if err := in.readFooter(ctx); err != nil {
 		return err
 	}
 	columns, err := in.footer.LegacyColumns(ctx, in.store, in.record.path, in.schemas.of[sourceSide], nil)
+	const detail = "The file holds very old values of %q in Spark's legacy calendar, which %s's readers take for other days."
 	for _, legacy := range columns {
-		in.report(problem{
-			kind: kindColumn, column: legacy.Path,
-			detail: fmt.Sprintf("The file holds very old values of %q in Spark's legacy calendar, which Iceberg's readers take for other days.", legacy.Path),
-		})
+		in.report(problem{kind: kindColumn, column: legacy.Path, detail: fmt.Sprintf(detail, legacy.Path, unconverted)})
 	}
 	return err
 }

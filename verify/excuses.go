@@ -47,12 +47,12 @@ func (c *comparison) sourceRetired(mark history.Mark, i int) bool {
 		return !undone && (i < c.lastPair || c.lastPair == none)
 	}
 	oldest := c.source.commits[0]
-	if c.source.Format == history.Delta {
+	if c.source.facts.Log.Numbered {
 		claimed, err := strconv.ParseUint(mark.ID, 10, 64)
 		first, _ := strconv.ParseUint(oldest.ID, 10, 64)
 		return err == nil && claimed < first && i < c.firstPair
 	}
-	if c.source.Format == history.Iceberg && c.leftTheLog(mark, i) {
+	if c.source.facts.Log.Snapshots && c.leftTheLog(mark, i) {
 		return true
 	}
 	if base, _, ok := strings.Cut(mark.ID, schemaInfix); ok {

@@ -287,7 +287,7 @@ func (l *ledger) requireTargetHead() {
 // lostAtHead reports whether the source still lists the file, or the very
 // deletes, that were found missing.
 func (r *record) lostAtHead() bool {
-	file, known := r.files[sourceSide], r.facts.seldom()
+	file, known := r.files[sourceSide], r.info.extras()
 	return file != nil && (known.missing || file.Deletes != nil && known.lostDeletes[file.Deletes.ID()])
 }
 

@@ -18,7 +18,8 @@ type liveFiles struct {
 	records map[string]*record
 	// changed holds the records to check at the next pair of versions.
 	changed map[*record]struct{}
-	formats [2]history.Format
+	// separateDeletes is each table's facts.Log.SeparateDeletes.
+	separateDeletes [2]bool
 	// sourceStats says whether the source's statistics are checked too.
 	sourceStats bool
 	// unprobed and gone track which of the source's files storage still has.
@@ -30,7 +31,7 @@ func (l *liveFiles) apply(at side, v *history.Version) {
 	var unchecked map[string]history.Stats
 	for _, file := range v.Removed {
 		if r := l.records[file.Path]; r != nil && r.listed[at] > 0 {
-			if stats := r.files[at].Stats; stats != nil && l.formats[at] == history.Iceberg {
+			if stats := r.files[at].Stats; stats != nil && l.separateDeletes[at] {
 				if unchecked == nil {
 					unchecked = map[string]history.Stats{}
 				}
@@ -51,7 +52,7 @@ func (l *liveFiles) apply(at side, v *history.Version) {
 		if at == sourceSide && !l.sourceStats {
 			file = file.WithoutStats()
 		} else if stats := unchecked[file.Path]; stats != nil && file.Stats == nil {
-			// New deletes leave an Iceberg entry as it was, and its statistics do not come again.
+			// The file only has new deletes, and its statistics have yet to be checked.
 			updated := *file
 			updated.Stats, file = stats, &updated
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/audit/facts"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -27,6 +28,8 @@ type pair struct {
 	// read is how the source was read.
 	read plans.Options
 }
+
+func (p *pair) table(at side) *outline { return [2]*outline{p.source, p.target}[at] }
 
 // ours reports whether xlate wrote the target from the source, and so promised
 // to keep times, operations and authors.
@@ -170,7 +173,7 @@ func (o *outline) sourceOptions() plans.Options {
 		return plans.Options{}
 	}
 	fields := o.commits[len(o.commits)-1].schema.Fields
-	return plans.Options{KeepMetaColumns: slices.ContainsFunc(fields, func(f history.Field) bool { return f.Name == "_hoodie_commit_time" })}
+	return plans.Options{KeepMetaColumns: slices.ContainsFunc(fields, func(f history.Field) bool { return facts.IsMetaColumn(f.Name) })}
 }
 
 func overlay(given, inherited plans.Options) plans.Options {

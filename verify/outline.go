@@ -2,11 +2,13 @@ package verify
 
 import (
 	"context"
+	"fmt"
 	"iter"
 	"slices"
 	"time"
 
 	"github.com/xlate-tables/xlate/internal/audit"
+	"github.com/xlate-tables/xlate/internal/audit/facts"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/progress"
 )
@@ -16,8 +18,8 @@ import (
 // files, which take memory anyway. A longer history is read again instead.
 var keptFileChanges = 25_000
 
-func worthKeeping(changes, live int, format history.Format, withStats bool) bool {
-	if withStats && format == history.Delta {
+func worthKeeping(changes, live int, format *facts.Format, withStats bool) bool {
+	if withStats && format.Log.StatsInCommits {
 		// The statistics hold on to their commits' text, and a log is quick to read again.
 		return changes <= keptFileChanges/10
 	}
@@ -30,6 +32,7 @@ type fileChanges struct{ removed, added []*history.File }
 // outline is a table's list of versions, without their files.
 type outline struct {
 	history.Table
+	facts   *facts.Format
 	reader  history.Source
 	scan    history.Scan
 	commits []commit
@@ -48,6 +51,10 @@ type outline struct {
 // readOutline reads a table through once. Only the target's files are kept with their statistics.
 func readOutline(ctx context.Context, reader history.Source, at side, scan history.Scan) (*outline, error) {
 	o, withStats := &outline{Table: reader.Table(), reader: reader, scan: scan}, at == targetSide
+	var err error
+	if o.facts, err = facts.Of(o.Format); err != nil {
+		return nil, fmt.Errorf("%s: %w", o.Ref, err)
+	}
 	o.audit, o.cutOver = audit.New(o.Table), o.Properties[history.PropertyCutover] != ""
 	report := progress.From(ctx)
 	var schema *history.Schema
@@ -66,7 +73,7 @@ func readOutline(ctx context.Context, reader history.Source, at side, scan histo
 		schema, stamps = v.Schema, c.runStamps
 		o.commits = append(o.commits, c)
 		changes, live = changes+len(v.Added)+len(v.Removed), live+len(v.Added)-len(v.Removed)
-		if keeping = keeping && worthKeeping(changes, live, o.Format, withStats); keeping {
+		if keeping = keeping && worthKeeping(changes, live, o.facts, withStats); keeping {
 			o.kept = append(o.kept, changesOf(v, withStats))
 		} else {
 			o.kept = nil

@@ -86,7 +86,7 @@ func (in *inspection) appendPromise(list []promise, p promise) []promise {
 			return list // compareColumns reports it
 		}
 	}
-	p.nanSorts = [2]*outline{in.source, in.target}[p.by].Format == history.Delta
+	p.nanSorts = in.table(p.by).facts.Readers.MaxExcludesNaN
 	return append(list, p)
 }
 

@@ -57,7 +57,7 @@ func (c *comparison) compareProvenance(e *entry, i int, net *history.Version) {
 // entry just before, it reads as the snapshot's own commit, with that commit's operation and author.
 func (c *comparison) rollbackForgotten(i int) bool {
 	source, target := &c.source.commits[c.steps[i].source], &c.target.commits[c.steps[i].target]
-	if c.source.Format != history.Iceberg || target.native != nativeRollback || source.native == nativeRollback {
+	if !c.source.facts.Log.Snapshots || target.native != nativeRollback || source.native == nativeRollback {
 		return false
 	}
 	// The first entry may be among those that the target left out.
@@ -80,8 +80,8 @@ func (c *comparison) operationFits(i int, net *history.Version) bool {
 		return target == source || target == history.Append
 	case i == c.firstPair || c.steps[i-1].source == none || retires(c.source.commits[c.steps[i-1].source].withheld()):
 		return true // the source no longer has the state that the target's operation starts from
-	case c.target.Format == history.Delta && target != history.Replace && source != history.Replace:
-		return true // Delta records no more of the net effect than that; the files show the rest
+	case c.target.facts.Log.OnlyMarksReplace && target != history.Replace && source != history.Replace:
+		return true // the target records no more of the net effect than that; the files show the rest
 	case c.steps[i-1].target == none && c.ours():
 		return target == history.NetOperation(net.Removed, net.Added) || target == source
 	default:
@@ -113,7 +113,7 @@ func (c *comparison) setAside(ctx context.Context, e *entry) error {
 		return err
 	} else if issue != nil {
 		e.leave(reasonUnreadable, "The target cannot be read exactly (%s). %s", issue.Code, issue.Detail)
-		if issue.Code == finding.SnapshotDamaged || issue.Code == finding.LogDamaged {
+		if issue.Code == c.target.facts.Log.Damaged {
 			e.differ(kindTargetUnreadable, "The target's metadata for this version is damaged. %s", issue.Detail)
 		}
 	}

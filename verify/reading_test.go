@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/xlate-tables/xlate/internal/audit/facts"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -76,14 +77,14 @@ func compareWithEngine(t *testing.T, source history.Source, engine []fixture.Ver
 }
 
 func rowsOf(t *testing.T, table history.Table, schema *history.Schema, file *history.File) []string {
-	store, both := storage.New(), &outline{Table: table}
+	store, both := storage.New(), &outline{Table: table, facts: &facts.Format{}}
 	p := &pair{source: both, target: both}
 	r := &record{path: file.Path}
 	in := &inspection{
 		checker:   &checker{pair: p},
 		dataFiles: p.dataOf(store, both),
 		check:     &check{record: r, files: [2]*history.File{file, file}, schemas: matchSchemas(p, schema, schema)},
-		facts:     &r.facts,
+		info:      &r.info,
 	}
 	deleted, err := deletedRows(t.Context(), file)
 	if err == nil {
@@ -92,7 +93,7 @@ func rowsOf(t *testing.T, table history.Table, schema *history.Schema, file *his
 	if err != nil {
 		t.Fatal(err)
 	}
-	in.binding = in.schemas.bind(in.pair, in.facts.layout)
+	in.binding = in.schemas.bind(in.pair, in.info.layout)
 	var decode projection
 	var rows []string
 	readers, position := in.readers(sourceSide, &decode), uint64(0)

@@ -15,36 +15,36 @@ type record struct {
 	// judged and listing are what the ledger holds for it.
 	judged  *outcome
 	listing digest
-	facts   facts
+	info    fileInfo
 }
 
-// facts is what storage said of a file, kept so that it is asked once.
-type facts struct {
+// fileInfo is what storage said of a file, kept so that it is asked once.
+type fileInfo struct {
 	size, rows int64
 	layout     *history.Layout // nil until the footer is read
 	// sound identifies the last statistics, and other promises, that the file bore out.
 	sound [2]uint64
 	// rare is nil for most files.
-	rare *rareFacts
+	rare *extraInfo
 }
 
-type rareFacts struct {
+type extraInfo struct {
 	missing, legacyCalendar bool
 	lostDeletes             map[string]bool
 	// decoded holds the readings of its rows so far.
 	decoded []decodedReading
 }
 
-func (f *facts) seldom() rareFacts {
+func (f *fileInfo) extras() extraInfo {
 	if f.rare == nil {
-		return rareFacts{}
+		return extraInfo{}
 	}
 	return *f.rare
 }
 
-func (f *facts) changeRare() *rareFacts {
+func (f *fileInfo) editExtras() *extraInfo {
 	if f.rare == nil {
-		f.rare = &rareFacts{}
+		f.rare = &extraInfo{}
 	}
 	return f.rare
 }
@@ -55,7 +55,7 @@ func (r *record) file(at side) *history.File {
 	if file == nil || file.Path != "" {
 		return file
 	}
-	whole := &history.File{Path: r.path, Size: r.facts.size, Rows: r.facts.rows, Partition: file.Partition}
+	whole := &history.File{Path: r.path, Size: r.info.size, Rows: r.info.rows, Partition: file.Partition}
 	if file.Rows == history.Unknown {
 		whole.Rows = history.Unknown
 	}
@@ -78,7 +78,7 @@ const mostStandIns = 1 << 16
 
 // shrink lets go of a checked file's statistics and, if it can, of the file.
 func (s standIns) shrink(r *record, file *history.File) *history.File {
-	known := r.facts
+	known := r.info
 	if known.layout == nil || file.Deletes != nil || file.Size != known.size || file.Rows != known.rows && file.Rows != history.Unknown {
 		return file.WithoutStats()
 	}

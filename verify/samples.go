@@ -33,7 +33,7 @@ func (in *inspection) sample(ctx context.Context) error {
 	for _, at := range bothSides {
 		if in.listed[at] > 0 {
 			readers[at] = in.readers(at, &decode)
-			visible.Or(roaring64.Flip(in.deleted[at], 0, uint64(in.facts.rows)))
+			visible.Or(roaring64.Flip(in.deleted[at], 0, uint64(in.info.rows)))
 		}
 	}
 	var last uint64

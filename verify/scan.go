@@ -49,10 +49,10 @@ type watch struct {
 // checkContent checks what needs the file's layout, statistics or rows. Below
 // depth Rows it decodes a column only if the footer fails to bear out a promise.
 func (in *inspection) checkContent(ctx context.Context) error {
-	if in.facts.rows == 0 {
+	if in.info.rows == 0 {
 		return nil
 	}
-	in.binding = in.schemas.bind(in.pair, in.facts.layout)
+	in.binding = in.schemas.bind(in.pair, in.info.layout)
 	var s scan
 	var promises [2][]promise
 	var keys [2]digest
@@ -67,7 +67,7 @@ func (in *inspection) checkContent(ctx context.Context) error {
 		promises[0], promises[1] = in.promises()
 	}
 	for i, list := range promises {
-		if digests[i] = promisesDigest(list).low; len(list) > 0 && digests[i] != in.facts.sound[i] {
+		if digests[i] = promisesDigest(list).low; len(list) > 0 && digests[i] != in.info.sound[i] {
 			if err := in.watch(ctx, &s, list); err != nil {
 				return err
 			}
@@ -88,7 +88,7 @@ func (in *inspection) checkContent(ctx context.Context) error {
 	if len(in.outcome.problems) == 0 && !in.provisional {
 		for i, list := range promises {
 			if len(list) > 0 {
-				in.facts.sound[i] = digests[i]
+				in.info.sound[i] = digests[i]
 			}
 		}
 	}
@@ -103,7 +103,7 @@ func (in *inspection) watch(ctx context.Context, s *scan, promises []promise) er
 	for i := range promises {
 		p := &promises[i]
 		if p.node == nil {
-			p.observe(p.constant, 0, in.facts.rows, in.liveRows(p.readBy))
+			p.observe(p.constant, 0, in.info.rows, in.liveRows(p.readBy))
 			p.seen.broken = nil
 			in.judge(p)
 			continue
@@ -118,7 +118,7 @@ func (in *inspection) watch(ctx context.Context, s *scan, promises []promise) er
 			}
 			in.scratch.leaves = in.leaves
 		}
-		if in.options.Depth == Rows || !p.borneOutBy(in.leaves[p.node.Leaf], in.facts.rows) {
+		if in.options.Depth == Rows || !p.borneOutBy(in.leaves[p.node.Leaf], in.info.rows) {
 			s.watched = append(s.watched, watch{p, in.pathTo(p.readBy, p.column, &s.decode)})
 		}
 	}
@@ -156,7 +156,7 @@ func (in *inspection) knownReading(s *scan, key digest) (rowSum, bool) {
 			return r.sum, true
 		}
 	}
-	for _, r := range in.facts.seldom().decoded {
+	for _, r := range in.info.extras().decoded {
 		if r.key == key {
 			return r.sum, true
 		}
@@ -174,13 +174,13 @@ func (in *inspection) keepReadings(s *scan, keys [2]digest) {
 		}
 	}
 	for _, r := range s.readings {
-		rare := in.facts.changeRare()
+		rare := in.info.editExtras()
 		rare.decoded = append(rare.decoded, r.decodedReading)
 	}
 }
 
 func (in *inspection) rows(ctx context.Context, decode projection) iter.Seq2[[]parquetfile.Cell, error] {
-	return parquetfile.ReadRows(ctx, in.store, parquetfile.RowScan{Location: in.record.path, Size: in.facts.size, Nodes: decode})
+	return parquetfile.ReadRows(ctx, in.store, parquetfile.RowScan{Location: in.record.path, Size: in.info.size, Nodes: decode})
 }
 
 func (in *inspection) decode(ctx context.Context, s *scan) error {

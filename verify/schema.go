@@ -143,7 +143,7 @@ func (s *schemas) compare(c *column) {
 	case source == nil:
 		differ("absent", target.Type.String(), fmt.Sprintf("The target has a column %q that the source lacks.", c.path))
 	case source.Type.String() == target.Type.String():
-	case standsIn(source.Type, target.Type, s.pair.target.Format), s.pair.symmetric() && standsIn(target.Type, source.Type, s.pair.source.Format):
+	case s.pair.target.substitutes(source.Type, target.Type), s.pair.symmetric() && s.pair.source.substitutes(target.Type, source.Type):
 		s.note("type-changed", "Column %q is %s in the source and %s in the target, the nearest type that holds the same values.", c.path, source.Type, target.Type)
 	default:
 		differ(source.Type.String(), target.Type.String(), fmt.Sprintf("Column %q is %s in the source and %s in the target.", c.path, source.Type, target.Type))
@@ -157,18 +157,10 @@ func (s *schemas) compare(c *column) {
 	}
 }
 
-// standsIn reports whether a format that lacks the original type holds its values in the other.
-func standsIn(original, other history.Type, format history.Format) bool {
-	switch original.Kind {
-	case history.Byte, history.Short:
-		return other.Kind == history.Int && format != history.Delta
-	case history.Time:
-		return other.Kind == history.Long && format == history.Delta
-	case history.UUID, history.Fixed:
-		return other.Kind == history.Binary && format == history.Delta
-	default:
-		return false
-	}
+// substitutes reports whether the table's format lacks the original type, and holds its values in the other.
+func (o *outline) substitutes(original, other history.Type) bool {
+	kind, lacks := o.facts.Readers.Substitutes[original.Kind]
+	return lacks && kind == other.Kind
 }
 
 // holdsNothing reports whether a type is void, or is left with no meaning once

@@ -38,8 +38,8 @@ func (c *comparison) flaws(ctx context.Context, store storage.Store) ([]audit.Fl
 		return nil, nil
 	}
 	for path, r := range c.live.records {
-		if r.listed[targetSide] > 0 && r.facts.layout != nil {
-			c.target.audit.SeeLive(path, r.facts.layout)
+		if r.listed[targetSide] > 0 && r.info.layout != nil {
+			c.target.audit.SeeLive(path, r.info.layout)
 		}
 	}
 	report, err := c.target.audit.Report(ctx, store, audit.Scope{SourceRoot: c.source.Location, Shallow: c.options.Depth == Metadata})

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/xlate-tables/xlate/internal/audit/facts"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/harmless"
 	"github.com/xlate-tables/xlate/internal/history"
@@ -72,6 +73,11 @@ type Scope struct {
 // Audit is shown a target's versions, oldest first, and then its live files.
 type Audit struct {
 	table history.Table
+	// facts is nil for a format that xlate cannot audit, and unsupported then says so.
+	facts       *facts.Format
+	unsupported error
+	// sourceFormat is empty if no version names it.
+	sourceFormat history.Format
 	// approvals is the newest stamp of that name.
 	approvals string
 	// told is the first stamp that tells too much.
@@ -84,14 +90,20 @@ type Audit struct {
 	deleteFiles deleteFiles
 }
 
-// New starts the audit of a target.
+// New starts the audit of a target. If its format cannot be audited, Report says so.
 func New(target history.Table) *Audit {
 	truncated := slices.ContainsFunc(target.Issues, func(i history.Issue) bool { return i.Code == finding.HistoryTruncated })
-	return &Audit{table: target, cutOver: target.Properties[history.PropertyCutover] != "", shortened: truncated}
+	a := &Audit{table: target, cutOver: target.Properties[history.PropertyCutover] != "", shortened: truncated}
+	a.facts, a.unsupported = facts.OfTarget(target.Format)
+	return a
 }
 
 // See takes the next version.
 func (a *Audit) See(v *history.Version) {
+	if a.unsupported != nil {
+		return
+	}
+	a.sourceFormat = cmp.Or(history.Format(v.Stamps[history.StampSourceFormat]), a.sourceFormat)
 	translated := v.Stamps[history.StampSourceVersion] != ""
 	a.approvals = cmp.Or(v.Stamps[history.StampApprovals], a.approvals)
 	a.cutOver = a.cutOver || v.Stamps[history.PropertyCutover] != ""
@@ -103,10 +115,10 @@ func (a *Audit) See(v *history.Version) {
 			a.told = fmt.Sprintf("Version %s repeats the field %q of the source's commit information", v.ID, left)
 		}
 	}
-	switch a.table.Format {
-	case history.Delta:
+	if a.facts.Target.EscapedPaths {
 		a.paths.see(a.table.Location, v)
-	case history.Iceberg:
+	}
+	if a.facts.Target.DeleteFiles {
 		a.deleteFiles.see(v, translated)
 	}
 	a.columns.see(v, translated)
@@ -117,12 +129,15 @@ func (a *Audit) SeeLive(path string, layout *history.Layout) { a.columns.seeLive
 
 // Report draws the conclusions.
 func (a *Audit) Report(ctx context.Context, store storage.Store, scope Scope) (*Report, error) {
+	if a.unsupported != nil {
+		return nil, fmt.Errorf("%s: %w", a.table.Location, a.unsupported)
+	}
 	r := &Report{Mended: a.mended, ContestedPath: a.paths.contested}
 	scope.Owner = scope.Owner || a.cutOver
 	if err := a.checkStamps(ctx, store, r, scope); err != nil {
 		return nil, err
 	}
-	a.columns.check(r, a.table, scope)
+	a.columns.check(r, a.table, a.facts.Target, scope)
 	a.checkDeleteFiles(r)
 	if err := a.checkPaths(ctx, store, r, scope); err != nil {
 		return nil, err
@@ -151,7 +166,7 @@ func (r *Report) add(kind, step, detail string, args ...any) {
 
 func (a *Audit) checkPlace(ctx context.Context, store storage.Store, r *Report, scope Scope) error {
 	// Only a catalog's table keeps its metadata apart from its location.
-	if a.table.Format == history.Iceberg && a.table.Location == scope.SourceRoot && a.table.Properties["write.metadata.path"] != "" {
+	if a.table.Location == scope.SourceRoot && a.metadataPath() != "" {
 		if !a.accepted(finding.LocationShared, "") {
 			r.Mends.OwnLocation = true
 			r.add(Location, "Makes the folder that holds the table's metadata its location.",
@@ -162,9 +177,19 @@ func (a *Audit) checkPlace(ctx context.Context, store storage.Store, r *Report, 
 	if scope.Shallow {
 		return nil
 	}
-	danger, err := CheckPlacement(ctx, store, Place{Format: a.table.Format, Folder: a.table.Location, SourceRoot: scope.SourceRoot, Exists: true})
+	danger, err := CheckPlacement(ctx, store, Place{
+		Format: a.table.Format, SourceFormat: a.sourceFormat, Folder: a.table.Location, SourceRoot: scope.SourceRoot, Exists: true,
+	})
 	if danger != "" {
 		r.add(Placement, "", "%s", danger)
 	}
 	return err
+}
+
+// metadataPath is empty unless a property moves the table's metadata.
+func (a *Audit) metadataPath() string {
+	if property := a.facts.Target.MetadataPathProperty; property != "" {
+		return a.table.Properties[property]
+	}
+	return ""
 }

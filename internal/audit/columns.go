@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/audit/facts"
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
@@ -73,7 +74,7 @@ func (c *columns) layouts() []*history.Layout {
 	return slices.SortedFunc(maps.Keys(c.inherited), func(a, b *history.Layout) int { return strings.Compare(c.inherited[a], c.inherited[b]) })
 }
 
-func (c *columns) check(r *Report, table history.Table, scope Scope) {
+func (c *columns) check(r *Report, table history.Table, format *facts.Target, scope Scope) {
 	if c.head == nil || len(c.head.Fields) == 0 {
 		return
 	}
@@ -89,25 +90,32 @@ func (c *columns) check(r *Report, table history.Table, scope Scope) {
 	if numbered && (stored > table.LastColumnID || table.LastColumnID > history.LastOrdinaryID) {
 		step := "" // a server keeps that count itself
 		if !table.Served {
-			r.Mends.LastColumnID, step = c.lastID, fmt.Sprintf("Sets %s to %d.", lastIDSettings[table.Format], c.lastID)
+			r.Mends.LastColumnID, step = c.lastID, fmt.Sprintf("Sets %s to %d.", format.LastIDSetting, c.lastID)
 		}
 		r.add(ColumnIDs, step, "New columns would be numbered from %d, and data files use ids up to %d, so one could read a dropped column's values or take a reserved id.",
 			int64(table.LastColumnID)+1, stored)
 	}
 	c.checkRevived(r)
-	switch {
-	case !scope.Owner:
-	case table.Format == history.Iceberg:
-		r.TakenNames = c.takenNames()
-		// Since the first release, a cutover's decision names them, and leaves this record.
-		if _, asked := table.Properties[TakenNamesProperty]; !asked && len(r.TakenNames) > 0 && table.Properties[history.PropertyCutover] != "" {
-			r.add(TakenNames, "", "%s", TakenNamesHarm(r.TakenNames))
-		}
-	default:
-		if !numbered {
-			c.checkHidden(r)
-		}
+	if !scope.Owner {
+		return
+	}
+	if format.NameMapping {
+		c.checkTakenNames(r, table)
+	}
+	if format.OptionalColumnMapping && !numbered {
+		c.checkHidden(r)
+	}
+	if format.RefusesNestedNotNull {
 		c.checkNestedNulls(r)
+	}
+}
+
+func (c *columns) checkTakenNames(r *Report, table history.Table) {
+	r.TakenNames = c.takenNames()
+	// A cutover's decision names them and leaves this property, unless the first release made the cutover.
+	_, asked := table.Properties[TakenNamesProperty]
+	if !asked && len(r.TakenNames) > 0 && table.Properties[history.PropertyCutover] != "" {
+		r.add(TakenNames, "", "%s", TakenNamesHarm(r.TakenNames))
 	}
 }
 
@@ -118,8 +126,6 @@ const TakenNamesProperty = "xlate.taken-names"
 func TakenNamesHarm(names []string) string {
 	return "ADD COLUMN under one of these names would give the new column the values that old files hold under it: " + strings.Join(names, ", ") + "."
 }
-
-var lastIDSettings = map[history.Format]string{history.Delta: "delta.columnMapping.maxColumnId", history.Iceberg: "last-column-id"}
 
 // checkRevived finds a column that was added after the cutover, and that a file from before it has.
 func (c *columns) checkRevived(r *Report) {

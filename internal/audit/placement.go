@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/audit/facts"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -15,7 +16,9 @@ import (
 
 // Place is where a target is, or would be. Its locations are canonical.
 type Place struct {
-	Format             history.Format
+	Format history.Format
+	// SourceFormat is empty if it is not known, as for a target that has outlived its source.
+	SourceFormat       history.Format
 	Folder, SourceRoot string
 	// Exists means that the target is there, and may have data files of its own.
 	Exists bool
@@ -24,27 +27,60 @@ type Place struct {
 // CheckPlacement says how the maintenance of the target, or of a table around
 // it, would delete what is not its own. It returns "" if none would.
 func CheckPlacement(ctx context.Context, store storage.Store, place Place) (string, error) {
-	place.Folder, place.SourceRoot = storage.Resolve(place.Folder), storage.Resolve(place.SourceRoot)
-	command := "DROP TABLE or remove_orphan_files on the target"
-	if place.Format == history.Delta {
-		command = "VACUUM on the target, after a cutover,"
+	format, err := facts.OfTarget(place.Format)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", place.Folder, err)
 	}
+	place.Folder = storage.Resolve(place.Folder)
+	place.SourceRoot = storage.Resolve(place.SourceRoot)
+	command, sharesRoot := format.Target.CleanUp, format.Target.SharesRoot
 	atRoot := place.Folder == place.SourceRoot
-	if _, above := storage.Relative(place.Folder, place.SourceRoot); above || atRoot && place.Format != history.Delta {
+	if _, above := storage.Relative(place.Folder, place.SourceRoot); above || atRoot && !sharesRoot {
 		return fmt.Sprintf("%s holds the source, so %s would delete whatever else lies there.", place.Folder, command), nil
 	}
 	if !atRoot {
-		root, err := tableAbove(ctx, store, place)
-		// The source's clean-up spares a Delta log, which is all that the target has before a cutover.
-		if root != "" && (place.Format != history.Delta || root != place.SourceRoot) || err != nil {
-			return fmt.Sprintf("%s lies in the table %s, whose VACUUM or removal of orphan files would delete from it. They spare folders that start with an underscore.", place.Folder, root), err
+		root, err := tableAbove(ctx, store, place.Folder, format.Log.Folder)
+		if err != nil {
+			return "", err
+		}
+		if root != "" && (!sharesRoot || root != place.SourceRoot) {
+			const danger = "%s lies in the table %s, whose VACUUM or removal of orphan files would delete from it. " +
+				"They spare folders that start with an underscore."
+			return fmt.Sprintf(danger, place.Folder, root), nil
 		}
 	}
-	other, err := otherContent(ctx, store, place.Folder, !atRoot && !place.Exists)
+	search := contentSearch{root: place.Folder, target: format, anyFile: !atRoot && !place.Exists}
+	if search.ownMetadata, err = ownsMetadata(place, format); err != nil {
+		return "", fmt.Errorf("%s: %w", place.SourceRoot, err)
+	}
+	other, err := search.find(ctx, store)
 	if other == "" || err != nil {
 		return "", err
 	}
 	return fmt.Sprintf("%s holds %s, which %s would delete.", place.Folder, other, command), nil
+}
+
+// The folders by which other tables are recognised.
+const (
+	deltaLog        = "_delta_log"
+	icebergMetadata = "metadata"
+	hudiTimeline    = ".hoodie"
+)
+
+// ownsMetadata reports whether Iceberg metadata in the target's folder can be
+// the target's or the source's. Otherwise it is a third table's.
+func ownsMetadata(place Place, target *facts.Format) (bool, error) {
+	if target.Log.Folder == icebergMetadata {
+		return true, nil
+	}
+	if place.Folder != place.SourceRoot {
+		return false, nil
+	}
+	if place.SourceFormat == "" || place.SourceFormat == place.Format {
+		return true, nil // the source is gone, and may have left it behind
+	}
+	source, err := facts.Of(place.SourceFormat)
+	return err == nil && source.Log.Folder == icebergMetadata, err
 }
 
 // spared reports whether vacuums and the removal of orphan files pass over a
@@ -54,13 +90,14 @@ func spared(name string) bool {
 	return hidden && !strings.Contains(name, "=") && !strings.HasPrefix(name, "_change_data") && !strings.HasPrefix(name, "_delta_index")
 }
 
-// tableAbove returns the root of a Delta or Iceberg table whose clean-up reaches a folder.
-func tableAbove(ctx context.Context, store storage.Store, place Place) (string, error) {
-	for dir := place.Folder; ; dir = storage.Dir(dir) {
-		log, err := store.List(ctx, storage.Join(dir, "_delta_log"), storage.SizesAndTimes)
-		found := len(log) > 0 && (dir != place.Folder || place.Format != history.Delta)
-		if err == nil && !found && (dir != place.Folder || place.Format != history.Iceberg) {
-			found, err = holdsIcebergMetadata(ctx, store, storage.Join(dir, "metadata"))
+// tableAbove returns the root of a Delta or Iceberg table whose clean-up reaches
+// a folder. The log called ownLog, in that folder itself, is not another table's.
+func tableAbove(ctx context.Context, store storage.Store, folder, ownLog string) (string, error) {
+	for dir := folder; ; dir = storage.Dir(dir) {
+		log, err := store.List(ctx, storage.Join(dir, deltaLog), storage.SizesAndTimes)
+		found := len(log) > 0 && (dir != folder || ownLog != deltaLog)
+		if err == nil && !found && (dir != folder || ownLog != icebergMetadata) {
+			found, err = holdsIcebergMetadata(ctx, store, storage.Join(dir, icebergMetadata))
 		}
 		switch {
 		case errors.Is(err, storage.ErrDenied), errors.Is(err, fs.ErrPermission):
@@ -84,8 +121,19 @@ func isIcebergMetadata(object storage.Object) bool {
 	return strings.HasSuffix(strings.TrimSuffix(object.Location, ".gz"), ".metadata.json")
 }
 
-// otherContent describes another table below a folder, or if asked, any file at all.
-func otherContent(ctx context.Context, store storage.Store, root string, anyFile bool) (string, error) {
+// contentSearch looks below a target's folder for what is not the target's.
+type contentSearch struct {
+	root   string
+	target *facts.Format
+	// anyFile means that every file counts, and not only other tables.
+	anyFile bool
+	// ownMetadata means that the root's folder metadata is not another table's.
+	ownMetadata bool
+}
+
+// find describes the first thing that it finds, or returns "".
+func (s contentSearch) find(ctx context.Context, store storage.Store) (string, error) {
+	root := s.root
 	for level := []string{root}; len(level) > 0; {
 		var next []string
 		list := func(ctx context.Context, i int) ([]storage.Object, error) {
@@ -98,12 +146,12 @@ func otherContent(ctx context.Context, store storage.Store, root string, anyFile
 			for _, object := range objects {
 				dir, name := storage.Dir(object.Location), storage.Base(object.Location)
 				switch {
-				case dir != root && (name == "_delta_log" || name == ".hoodie"):
+				case dir != root && (name == deltaLog || name == hudiTimeline):
 					return "the table " + dir, nil
-				case storage.Base(dir) == "metadata" && isIcebergMetadata(object):
+				case storage.Base(dir) == icebergMetadata && isIcebergMetadata(object):
 					return "the table " + storage.Dir(dir), nil
-				case spared(name), dir == root && name == "metadata" && !anyFile:
-				case !object.IsDir && anyFile && !ownFile(root, object):
+				case spared(name), dir == root && name == icebergMetadata && s.ownMetadata && !s.anyFile:
+				case !object.IsDir && s.anyFile && !s.isLeftover(object):
 					return "the file " + object.Location, nil
 				case object.IsDir:
 					next = append(next, object.Location)
@@ -115,8 +163,9 @@ func otherContent(ctx context.Context, store storage.Store, root string, anyFile
 	return "", nil
 }
 
-// ownFile recognises what a run that failed has left of an Iceberg target.
-func ownFile(root string, object storage.Object) bool {
-	dir := storage.Dir(object.Location)
-	return dir == storage.Join(root, "metadata") || dir == storage.Join(root, "data") && strings.Contains(storage.Base(object.Location), "-deletes-")
+// isLeftover recognises what a run that failed has left of the target.
+func (s contentSearch) isLeftover(object storage.Object) bool {
+	dir, name := storage.Dir(object.Location), storage.Base(object.Location)
+	isDeleteFile := s.target.Target.DeleteFiles && dir == storage.Join(s.root, "data") && strings.Contains(name, "-deletes-")
+	return isDeleteFile || dir == storage.Join(s.root, s.target.Log.Folder)
 }

@@ -21,7 +21,7 @@ func (a *Audit) checkStamps(ctx context.Context, store storage.Store, r *Report,
 			told = cmp.Or(told, fmt.Sprintf("The property %q repeats one of the source's", key))
 		}
 	}
-	if told == "" && a.table.Format == history.Iceberg && (a.shortened || a.cutOver) && !scope.Shallow {
+	if told == "" && a.facts.Target.MetadataFiles && (a.shortened || a.cutOver) && !scope.Shallow {
 		told, err = a.toldByOldFiles(ctx, store)
 	}
 	if told != "" {
@@ -34,7 +34,7 @@ func (a *Audit) checkStamps(ctx context.Context, store storage.Store, r *Report,
 
 // toldByOldFiles reads the metadata files that still have snapshots which have left the table.
 func (a *Audit) toldByOldFiles(ctx context.Context, store storage.Store) (string, error) {
-	dir := cmp.Or(a.table.Properties["write.metadata.path"], storage.Join(a.table.Location, "metadata"))
+	dir := cmp.Or(a.metadataPath(), storage.Join(a.table.Location, a.facts.Log.Folder))
 	objects, err := store.List(ctx, storage.Canonical(dir), storage.Names)
 	if err != nil {
 		return "", err

@@ -1,0 +1,77 @@
+package facts
+
+import (
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/history"
+)
+
+// formats has an entry for every history.Format.
+var formats = map[history.Format]*Format{
+	history.Delta: {
+		Name: "Delta",
+		Log:  Log{Numbered: true, OnlyMarksReplace: true, StatsInCommits: true, Folder: "_delta_log", Damaged: finding.LogDamaged},
+		Readers: Readers{
+			Substitutes: map[history.Kind]history.Kind{
+				history.Time:  history.Long,
+				history.UUID:  history.Binary,
+				history.Fixed: history.Binary,
+			},
+			WidenTypes:            true,
+			ConvertLegacyCalendar: true,
+			MaxExcludesNaN:        true,
+			Faults: []Fault{
+				{isVariant, "The file annotates %q as VARIANT, on which Spark's Delta reader fails.", finding.ColumnUnreadable},
+			},
+		},
+		Target: &Target{
+			CleanUp:               "VACUUM on the target, after a cutover,",
+			SharesRoot:            true,
+			EscapedPaths:          true,
+			OptionalColumnMapping: true,
+			RefusesNestedNotNull:  true,
+			LastIDSetting:         "delta.columnMapping.maxColumnId",
+		},
+	},
+	history.Iceberg: {
+		Name: "Iceberg",
+		Log:  Log{Snapshots: true, SeparateDeletes: true, Folder: "metadata", Damaged: finding.SnapshotDamaged},
+		Readers: Readers{
+			Substitutes:   map[history.Kind]history.Kind{history.Byte: history.Int, history.Short: history.Int},
+			TrustRequired: true,
+			Faults: []Fault{
+				{isMillis, "The file stores %q in milliseconds, so filters on it lose rows in Iceberg's Java reader.", finding.FiltersLoseRows},
+				{isOddCollection, "The file stores %q in a form on which Iceberg's Java reader fails.", finding.ColumnUnreadable},
+			},
+		},
+		Target: &Target{
+			CleanUp:              "DROP TABLE or remove_orphan_files on the target",
+			MetadataPathProperty: "write.metadata.path",
+			MetadataFiles:        true,
+			DeleteFiles:          true,
+			NameMapping:          true,
+			LastIDSetting:        "last-column-id",
+		},
+	},
+	history.Hudi: {
+		Name: "Hudi",
+		Log:  Log{OrderStampPrefix: "xlate.hudi.", MetaColumn: "_hoodie_commit_time", Folder: ".hoodie"},
+		Readers: Readers{
+			Substitutes:           map[history.Kind]history.Kind{history.Byte: history.Int, history.Short: history.Int},
+			WidenFloatsByDigits:   true,
+			ConvertLegacyCalendar: true,
+		},
+	},
+}
+
+func isVariant(node *history.Node, _ *history.Layout) bool { return node.Type.Kind == history.Variant }
+
+// isMillis leaves out lists and maps, since no filter reaches into them.
+func isMillis(node *history.Node, _ *history.Layout) bool {
+	return node.Unit == history.Millis && node.Repetition == 0
+}
+
+// isOddCollection recognises a list in Parquet's old form, and a list or map
+// whose values lack ids in a file that has some.
+func isOddCollection(node *history.Node, layout *history.Layout) bool {
+	return node.TwoLevel || layout.HasIDs && node.HasUnnumberedValues()
+}
