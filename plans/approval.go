@@ -32,8 +32,9 @@ func (p *Plan) Approve(approval Approval) error {
 		return err
 	}
 	decisions := Codes(p.findings(func(f Finding) bool { return f.Severity == Decision }))
+	inAdvance := approval.By == "" || approval.At.IsZero() || approval.CarriedFrom != ""
 	for _, code := range approval.Codes {
-		if finding.Code(code).NeedsApprover() && (approval.By == "" || approval.At.IsZero() || approval.CarriedFrom != "") {
+		if finding.Code(code).NeedsApprover() && inAdvance {
 			return fmt.Errorf("%w: %s is never accepted in advance; save the plan, review it, and run xlate approve --by NAME", ErrUsage, code)
 		}
 		if slices.Contains(decisions, code) {

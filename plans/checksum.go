@@ -12,9 +12,12 @@ import (
 
 // Seal sets a newly made plan's checksum, and drops any approvals.
 func (p *Plan) Seal() (err error) {
-	p.FormatVersion, p.Approvals = FormatVersion, []Approval{}
+	p.FormatVersion = FormatVersion
+	p.Approvals = []Approval{}
 	p.Kind = cmp.Or(p.Kind, KindSync)
-	p.Findings, p.Columns, p.Versions = orEmpty(p.Findings), orEmpty(p.Columns), orEmpty(p.Versions)
+	p.Findings = orEmpty(p.Findings)
+	p.Columns = orEmpty(p.Columns)
+	p.Versions = orEmpty(p.Versions)
 	p.Checksum, err = p.checksum()
 	return err
 }
@@ -39,7 +42,8 @@ func (p *Plan) Validate() error {
 // or older plans would no longer match.
 func (p *Plan) checksum() (string, error) {
 	content := *p
-	content.Checksum, content.Approvals = "", nil
+	content.Checksum = ""
+	content.Approvals = nil
 	if len(p.Rules) > 0 {
 		rules := jsontext.Value(p.Rules).Clone()
 		if err := rules.Canonicalize(); err != nil {

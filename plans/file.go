@@ -2,51 +2,48 @@ package plans
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/xlate-tables/xlate/internal/jsondoc"
 	"github.com/xlate-tables/xlate/internal/limit"
-	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/outfile"
 )
 
 // Marshal returns the plan's file form, with a line for each version.
 func (p *Plan) Marshal() ([]byte, error) { return jsondoc.Marshal(p) }
 
-// Save writes the plan to a local file, atomically.
+// Save writes the plan to a local file, atomically. It follows a symbolic link,
+// and a file that exists keeps its permissions.
 func (p *Plan) Save(path string) error {
-	data, err := p.Marshal()
-	if err = cmp.Or(checkLocal(path), err); err != nil {
-		return err
-	}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return os.WriteFile(path, data, 0o666) // a device or pipe must not be renamed over
-	}
-	location, err := storage.Absolute(path)
+	path, err := localPath(path)
 	if err != nil {
 		return err
 	}
-	return new(storage.Local).Replace(context.Background(), location, data)
+	data, err := p.Marshal()
+	if err != nil {
+		return err
+	}
+	return outfile.Replace(path, data)
 }
 
-func checkLocal(path string) error {
-	if !storage.IsLocal(storage.Canonical(path)) {
-		return fmt.Errorf("%w: a single plan is a local file; only a batch's folder of plans may be in a bucket", ErrUsage)
+func localPath(name string) (string, error) {
+	path, isLocal := outfile.LocalPath(name)
+	if !isLocal {
+		return "", fmt.Errorf("%w: a single plan is a local file; only a batch's folder of plans may be in a bucket", ErrUsage)
 	}
-	return nil
+	return path, nil
 }
 
 // Load reads and validates a plan file.
 func Load(path string) (*Plan, error) {
-	if err := checkLocal(path); err != nil {
+	path, err := localPath(path)
+	if err != nil {
 		return nil, err
 	}
 	data, err := limit.ReadFile(path, limit.Plan)
@@ -80,9 +77,11 @@ func Parse(data []byte) (*Plan, error) {
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
 		return nil, fmt.Errorf("the plan is truncated after %d bytes; %s", len(data), advice)
 	case errors.As(err, &syntax):
-		return nil, fmt.Errorf("line %d is not valid JSON (%w); %s", 1+bytes.Count(data[:syntax.Offset-1], []byte("\n")), err, advice)
+		line := 1 + bytes.Count(data[:syntax.Offset-1], []byte("\n"))
+		return nil, fmt.Errorf("line %d is not valid JSON (%w); %s", line, err, advice)
 	case plan.FormatVersion != "" && plan.FormatVersion != FormatVersion:
-		return nil, fmt.Errorf("the plan has format version %q, and this xlate reads version %s; upgrade xlate", plan.FormatVersion, FormatVersion)
+		return nil, fmt.Errorf("the plan has format version %q, and this xlate reads version %s; upgrade xlate",
+			plan.FormatVersion, FormatVersion)
 	case plan.FormatVersion == "" || plan.Checksum == "" && plan.Source.Table == "":
 		return nil, errors.New("the file is not an xlate plan; give a file that xlate plan --out wrote")
 	case err != nil:

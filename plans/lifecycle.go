@@ -79,7 +79,7 @@ type Revert struct {
 
 // Cutover says how a cutover plan leaves the target.
 type Cutover struct {
-	// Retain is how long the target keeps old versions: "forever", or a
+	// Retain is how long the target keeps old versions: RetainForever, or a
 	// duration such as "720h0m0s".
 	Retain string `json:"retain"`
 	// Exposed lists the source versions, singly or as "FIRST..LAST", that are

@@ -6,9 +6,7 @@ package plans
 type Options struct {
 	// IcebergVersion is 2 or 3. The default is 2, or 3 where the table needs it.
 	IcebergVersion int `json:"iceberg_version,omitempty"`
-	// CommitTime picks a Delta version's time: "reader", the default, is what
-	// Delta's readers use, and "commit-info" is the writer's clock, for copied
-	// tables whose file times are lost.
+	// CommitTime picks a Delta version's time: CommitTimeReader or CommitTimeCommitInfo.
 	CommitTime string `json:"commit_time,omitempty"`
 	// SourceTimezone is the IANA zone of times that the source wrote without
 	// one: Delta's timestamp partition values and Hudi's instants. Without
@@ -20,25 +18,21 @@ type Options struct {
 	RewritePrefixes []Rewrite `json:"rewrite_prefixes,omitempty"`
 	// Ref is the Iceberg branch or tag to read. The default is main.
 	Ref string `json:"ref,omitempty"`
-	// ColumnMapping is a Delta target's least mode: "none", "name" or "id".
-	// The default is the weakest that is exact.
+	// ColumnMapping is a Delta target's least mode: ColumnMappingNone,
+	// ColumnMappingName or ColumnMappingID. The default is the weakest that is exact.
 	ColumnMapping string `json:"column_mapping,omitempty"`
 	// MergeOnRead says what to do with Hudi commits that have live log files:
-	// "skip", the default, or "read-optimized".
+	// MergeOnReadSkip or MergeOnReadOptimized.
 	MergeOnRead string `json:"merge_on_read,omitempty"`
 	// AllowMillisTimestamps makes it a decision, not a blocker, that an Iceberg
 	// target's files store timestamps in milliseconds.
 	AllowMillisTimestamps bool `json:"allow_millis_timestamps,omitempty"`
 	// KeepMetaColumns exposes Hudi's _hoodie_* columns.
 	KeepMetaColumns bool `json:"keep_meta_columns,omitempty"`
-	// CatalogLocation is the location of an Iceberg target in a catalog: "own",
-	// the default, for a folder of its own, or CatalogLocationSource.
+	// CatalogLocation is the location of an Iceberg target in a catalog:
+	// CatalogLocationOwn or CatalogLocationSource.
 	CatalogLocation string `json:"catalog_location,omitempty"`
 }
-
-// CatalogLocationSource gives a catalog's table the source's root as its
-// location, so that vended credentials reach the data files. It is a decision.
-const CatalogLocationSource = "source"
 
 // Rewrite replaces the start of the paths that a table's metadata records.
 type Rewrite struct {

@@ -4,6 +4,8 @@ package plans
 
 import (
 	"encoding/json"
+	"fmt"
+	"strings"
 	"time"
 )
 
@@ -106,6 +108,20 @@ type Protocol struct {
 	Features       []string `json:"features,omitempty"`
 }
 
+// Summary words the protocol in its format's terms, such as "format version 2". It is empty if none is set.
+func (p Protocol) Summary() string {
+	switch {
+	case p.IcebergVersion > 0:
+		return fmt.Sprintf("format version %d", p.IcebergVersion)
+	case p.DeltaReader > 0 && len(p.Features) == 0:
+		return fmt.Sprintf("reader %d, writer %d", p.DeltaReader, p.DeltaWriter)
+	case p.DeltaReader > 0:
+		return fmt.Sprintf("reader %d, writer %d: %s", p.DeltaReader, p.DeltaWriter, strings.Join(p.Features, ", "))
+	default:
+		return ""
+	}
+}
+
 // Data measures the files that are live at the plan's last version. None is copied.
 type Data struct {
 	Files int64 `json:"files"`
@@ -140,7 +156,7 @@ type Column struct {
 type Version struct {
 	Source     string    `json:"source"`
 	SourceTime time.Time `json:"source_time"`
-	// Operation is append, overwrite, delete or replace.
+	// Operation is OperationAppend, OperationOverwrite, OperationDelete or OperationReplace.
 	Operation string `json:"operation"`
 	// SourceOperation is the source format's own word for it.
 	SourceOperation string `json:"source_operation,omitempty"`
@@ -180,5 +196,7 @@ func (p *Plan) LeavesHeadOut() bool {
 
 // Empty reports whether applying the plan would change nothing.
 func (p *Plan) Empty() bool {
-	return len(p.Versions)+len(p.Target.Drop)+len(p.Target.Retire)+len(p.Writes) == 0 && !p.Target.Erase && p.Cutover == nil && (p.Revert == nil || p.Revert.Files == 0)
+	steps := len(p.Versions) + len(p.Target.Drop) + len(p.Target.Retire) + len(p.Writes)
+	reverts := p.Revert != nil && p.Revert.Files != 0
+	return steps == 0 && !p.Target.Erase && p.Cutover == nil && !reverts
 }

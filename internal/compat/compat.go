@@ -1,4 +1,5 @@
-// Package compat says which engines can read a table that uses given features. readers.yaml holds all that is known.
+// Package compat says which engines can read a table that uses given features.
+// readers.yaml holds all that is known.
 package compat
 
 import (
@@ -45,6 +46,8 @@ type ReaderVerdict struct {
 	Reader, Title string
 	// Version is the release that its tested cells ran on.
 	Version string
+	// OtherFormat means that the reader is made for another format alone.
+	OtherFormat bool
 	// Support is the worst of the cells: no, then unknown, then partial. Only No is a known incompatibility.
 	Support Support
 	// Evidence is the best evidence for a No, and otherwise the weakest among the cells.
@@ -98,6 +101,7 @@ func Check(features []string) []ReaderVerdict {
 	var verdicts []ReaderVerdict
 	for _, reader := range data().Readers {
 		verdict := ReaderVerdict{Reader: reader.Name, Title: reader.Title, Version: reader.Version}
+		verdict.OtherFormat = reader.Only != "" && reader.Only != format
 		for _, feature := range features {
 			verdict.Cells = append(verdict.Cells, reader.cell(format, feature))
 		}

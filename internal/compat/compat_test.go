@@ -37,6 +37,15 @@ func TestVerdictIsTheWorstCellWithTheWeakestEvidence(t *testing.T) {
 	}
 }
 
+func TestAReaderOfAnotherFormatIsMarkedAndStillSaysNo(t *testing.T) {
+	for base, want := range map[string]string{"iceberg-v2": "delta-rs", "iceberg-v3": "delta-rs", "delta": "pyiceberg"} {
+		others := slices.DeleteFunc(Check([]string{base}), func(v ReaderVerdict) bool { return !v.OtherFormat })
+		if len(others) != 1 || others[0].Reader != want || others[0].Support != No {
+			t.Errorf("for %s: got %+v, want a no from %s", base, others, want)
+		}
+	}
+}
+
 func TestCanonical(t *testing.T) {
 	for typed, want := range map[string]string{" Trino": "trino", "delta_rs": "delta-rs", "Fabric OneLake": "onelake", "deltalake": "delta-rs"} {
 		if got, err := Canonical(typed); err != nil || got != want {

@@ -26,6 +26,8 @@ type feature struct {
 type reader struct {
 	Name, Title string
 	Aliases     []string
+	// Only names the one format that the reader is made for, if there is one.
+	Only string
 	// Version is what the tested cells ran on.
 	Version string
 	// Cells is keyed by format, then by feature.

@@ -3,6 +3,7 @@
 #   {reads: ..., documented: SOURCE}   SOURCE is a key of "sources"
 #   absent, or only a remark           unknown
 # "reads" is yes, partial or no. A tested cell that is not yes has a "symptom": part of the failure that it expects.
+# A reader with "only" is made for that format, and reports on other formats leave it out.
 # After a change, run: go test ./internal/compat -update
 
 features:
@@ -272,6 +273,7 @@ readers:
   - name: pyiceberg
     title: PyIceberg
     aliases: [iceberg-python]
+    only: iceberg
     version: "0.12.0"
     cells:
       iceberg:
@@ -301,6 +303,7 @@ readers:
   - name: delta-rs
     title: delta-rs
     aliases: [deltalake]
+    only: delta
     version: "1.7.0"
     cells:
       iceberg:

@@ -5,6 +5,7 @@ package jsondoc
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,6 +23,16 @@ func Marshal(value any) ([]byte, error) {
 	return append(out, '\n'), err
 }
 
+// Write writes what Marshal returns.
+func Write(w io.Writer, value any) error {
+	data, err := Marshal(value)
+	if err != nil {
+		return err
+	}
+	_, err = w.Write(data)
+	return err
+}
+
 func appendValue(out []byte, in *jsontext.Decoder, depth int) ([]byte, error) {
 	kind := in.PeekKind()
 	closing, nested := map[jsontext.Kind]jsontext.Kind{'{': '}', '[': ']'}[kind]
@@ -36,7 +47,8 @@ func appendValue(out []byte, in *jsontext.Decoder, depth int) ([]byte, error) {
 		if members > 0 {
 			out = append(out, ',')
 		}
-		if out, err = appendRaw(append(out, indent+"  "...), in); err == nil && kind == '{' {
+		out, err = appendRaw(append(out, indent+"  "...), in)
+		if err == nil && kind == '{' {
 			out, err = appendValue(append(out, ": "...), in, depth+1)
 		}
 	}
