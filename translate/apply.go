@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/migrate"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
@@ -46,6 +47,7 @@ type Version struct {
 //
 // It refuses with plans.ErrEdited, plans.ErrBlocked or plans.ErrStale.
 func Apply(ctx context.Context, plan *plans.Plan) (*Result, error) {
+	ctx = connect.Ensure(ctx)
 	if err := checkReady(plan); err != nil {
 		return nil, err
 	}

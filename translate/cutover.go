@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
 	"github.com/xlate-tables/xlate/plans"
@@ -26,6 +27,7 @@ type Cutover struct {
 // target has every version of the source and the two verify as identical, and
 // it needs a named approver.
 func PlanCutover(ctx context.Context, request Request, cutover Cutover) (*plans.Plan, error) {
+	ctx = connect.Ensure(ctx)
 	if err := request.normalise(); err != nil {
 		return nil, err
 	}

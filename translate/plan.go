@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/xlate-tables/xlate/internal/compat"
+	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/migrate"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -51,6 +52,7 @@ type Request struct {
 // Plan reads the source and the target, and returns what it would take to
 // bring the target up to date. A plan that has blockers is no error.
 func Plan(ctx context.Context, request Request) (*plans.Plan, error) {
+	ctx = connect.Ensure(ctx)
 	if err := request.normalise(); err != nil {
 		return nil, err
 	}

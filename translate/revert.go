@@ -3,6 +3,7 @@ package translate
 import (
 	"context"
 
+	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -13,6 +14,7 @@ import (
 // PlanRevert returns a plan that removes exactly what applying a plan wrote.
 // It is blocked if anyone has built on that, and needs a named approver.
 func PlanRevert(ctx context.Context, applied *plans.Plan) (*plans.Plan, error) {
+	ctx = connect.Ensure(ctx)
 	if err := applied.Validate(); err != nil {
 		return nil, err
 	}

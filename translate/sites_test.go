@@ -9,6 +9,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/catalog/catalogtest"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/storage/cloud"
 	"github.com/xlate-tables/xlate/internal/storage/storagetest"
 )
 
@@ -121,7 +122,7 @@ func inBucket(t *testing.T, dir string) site {
 		// The fault has an endpoint of its own, which other runs do not pass through.
 		endpoint, closeEndpoint := server.Through(f.onTheWire)
 		defer closeEndpoint()
-		store := storage.NewPaced(8, 10*time.Microsecond)
+		store := storage.NewPool(storage.Options{Open: cloud.Opener(nil), Requests: 8, Pause: 10 * time.Microsecond}).NewStore()
 		store.Admit(s.root, storage.Access{Settings: map[string]string{"s3.endpoint": endpoint}})
 		call(storage.With(s.ctx, store))
 	}

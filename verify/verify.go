@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
 	"github.com/xlate-tables/xlate/plans"
@@ -56,12 +57,14 @@ type Options struct {
 // If markers show that source is the translation of target, the result has
 // them the other way round. A difference is a Verdict, not an error.
 func Tables(ctx context.Context, source, target string, options Options) (*Result, error) {
+	ctx = connect.Ensure(ctx)
 	return compareRefs(ctx, source, target, nil, options)
 }
 
 // Plan compares a plan's source and target over their whole history, and also
 // requires the target to hold every version that the plan lists.
 func Plan(ctx context.Context, plan *plans.Plan, options Options) (*Result, error) {
+	ctx = connect.Ensure(ctx)
 	if plan == nil {
 		return nil, fmt.Errorf("%w: there is no plan to verify", plans.ErrUsage)
 	}

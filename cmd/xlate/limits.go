@@ -9,6 +9,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/translate/batch"
 )
 
@@ -35,7 +36,7 @@ func onTables(command *cli.Command) *cli.Command {
 		if c.Int("requests") < 1 {
 			return usageError("--requests is %d; give 1 or more", c.Int("requests"))
 		}
-		c.Context = storage.With(c.Context, storage.NewBounded(c.Int("requests")))
+		c.Context = (&translate.Client{Requests: c.Int("requests")}).Context(c.Context)
 		return defineCatalog(c, c.String(catalogConfigFlag))
 	}
 	return command

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"sync"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -97,48 +96,6 @@ type Opened struct {
 
 // HoldsAnyFormat reports whether the catalog has entries for more than Iceberg.
 func (o *Opened) HoldsAnyFormat() bool { return o.Kind == "glue" || o.Kind == "hive" }
-
-var kinds = map[string]func(ctx context.Context, name string, settings settings) (Catalog, error){
-	"rest": openREST, "glue": openGlue, "hive": openHive, "sql": openSQL,
-}
-
-// opened maps a catalog's name and settings to its slot, so that the tables
-// of a batch share tokens and connections.
-var opened sync.Map
-
-type slot struct {
-	mu      sync.Mutex
-	catalog *Opened
-}
-
-// Open returns the catalog that With, .pyiceberg.yaml or PYICEBERG_* defines.
-func Open(ctx context.Context, name string) (*Opened, error) {
-	settings, err := settingsOf(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	kind, err := settings.kind(name)
-	if err != nil {
-		return nil, err
-	}
-	value, _ := opened.LoadOrStore(fmt.Sprint(name, settings), new(slot))
-	s := value.(*slot)
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.catalog == nil {
-		client, err := kinds[kind](ctx, name, settings)
-		if err != nil {
-			return nil, settings.failed(Name{Catalog: name}, err)
-		}
-		s.catalog = &Opened{Catalog: client, Kind: kind, Access: storage.Access{Settings: settings.forStorage()}}
-		if server, ok := client.(*rest); ok {
-			s.catalog.Access.Settings = server.trustedStorage()
-			s.catalog.WritesMetadata = true
-			s.catalog.HeadOnly = server.settings.isTrue("nessie.is-nessie-catalog")
-		}
-	}
-	return s.catalog, nil
-}
 
 // failed names the table that an error concerns, and hides any secret in it.
 func (s settings) failed(name Name, err error) error {

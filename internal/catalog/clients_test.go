@@ -27,7 +27,7 @@ func openAgainst(t *testing.T, s settings, handler http.HandlerFunc) (*Opened, e
 	storagetest.Serve(t)
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
-	return Open(With(t.Context(), "c", merged(s, settings{"uri": server.URL + "/api/", "glue.endpoint": server.URL, "test": t.Name()})), "c")
+	return Open(With(t.Context(), "c", merged(s, settings{"uri": server.URL + "/api/", "glue.endpoint": server.URL})), "c")
 }
 
 func answer(w http.ResponseWriter, status int, body string) {

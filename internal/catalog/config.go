@@ -2,7 +2,6 @@ package catalog
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +14,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/xlate-tables/xlate/internal/limit"
+	"github.com/xlate-tables/xlate/internal/storage"
 )
 
 const (
@@ -27,19 +27,9 @@ type settings map[string]string
 
 func (s settings) isTrue(key string) bool { return strings.EqualFold(s[key], "true") }
 
-type definitionKey string
-
-// With defines a catalog for the work under a context, ahead of any file or
-// variable. It takes PyIceberg's property names, and the usual ones of Java.
-func With(ctx context.Context, name string, properties map[string]string) context.Context {
-	return context.WithValue(ctx, definitionKey(strings.ToLower(name)), settings(maps.Clone(properties)))
-}
-
-func settingsOf(ctx context.Context, name string) (settings, error) {
+// configured returns the settings that .pyiceberg.yaml and PYICEBERG_* give a catalog.
+func configured(name string) (settings, error) {
 	name = strings.ToLower(name)
-	if defined, ok := ctx.Value(definitionKey(name)).(settings); ok {
-		return defined, nil
-	}
 	catalogs, file, err := readConfig()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s: %w", ErrConfig, file, err)
@@ -162,7 +152,7 @@ func (s settings) kind(name string) (string, error) {
 	switch {
 	case kind == "":
 		return "", fmt.Errorf("%w: %s has no type, and no uri that starts with http, thrift, sqlite or postgresql", ErrConfig, name)
-	case kinds[kind] == nil:
+	case !slices.Contains([]string{"rest", "glue", "hive", "sql"}, kind):
 		return "", fmt.Errorf("%w: %s has the type %s; xlate knows rest, glue, hive and sql", ErrConfig, name, kind)
 	case kind != "glue" && s["uri"] == "":
 		return "", fmt.Errorf("%w: %s needs a uri", ErrConfig, name)
@@ -174,7 +164,7 @@ func (s settings) kind(name string) (string, error) {
 func (s settings) forStorage() map[string]string {
 	chosen := map[string]string{}
 	for key, value := range s {
-		if family, _, _ := strings.Cut(key, "."); slices.Contains([]string{"s3", "client", "gcs", "adls"}, family) {
+		if slices.ContainsFunc(storage.Providers, func(p storage.Provider) bool { return p.Owns(key) }) {
 			chosen[key] = value
 		}
 	}

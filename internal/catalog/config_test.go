@@ -39,7 +39,7 @@ func TestConfigurationIsPyIcebergs(t *testing.T) {
 		writeConfig(t, saved)
 		t.Setenv("PYICEBERG_CATALOG__MY_PROD__URI", "https://variable")
 		t.Setenv("PYICEBERG_CATALOG__MY_PROD__S3__ACCESS_KEY_ID", "key")
-		got, err := settingsOf(t.Context(), "MY-prod")
+		got, err := configured("MY-prod")
 		check(t, err)
 		want := settings{"uri": "https://variable", "glue.id": "012345678901", "rest.sigv4-enabled": "True", "ssl.client.cert": "a.pem", "s3.access-key-id": "key"}
 		if diff := cmp.Diff(want, got); diff != "" {

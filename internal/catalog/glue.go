@@ -29,15 +29,15 @@ type glue struct {
 
 type document = map[string]any
 
-func openGlue(ctx context.Context, _ string, s settings) (Catalog, error) {
-	config, err := cloud.AWSConfig(ctx, "glue", s)
+func openGlue(ctx context.Context, client *http.Client, s settings) (Catalog, error) {
+	config, err := cloud.AWSConfig(ctx, client, "glue", s)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 	}
 	if config.Region == "" {
 		return nil, fmt.Errorf("%w: Glue needs glue.region or AWS_REGION", ErrConfig)
 	}
-	service, err := newService(s)
+	service, err := newService(client, s)
 	if err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ type hive struct {
 
 type hiveClient = hms.ThriftHiveMetastoreClient
 
-func openHive(_ context.Context, _ string, s settings) (Catalog, error) {
+func openHive(s settings) (Catalog, error) {
 	if s.isTrue("hive.kerberos-authentication") {
 		return nil, fmt.Errorf("%w: xlate cannot log in to a Hive Metastore with Kerberos", ErrConfig)
 	}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"crypto/tls"
@@ -12,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +24,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/storage/cloud"
 )
 
 const (
@@ -44,29 +47,48 @@ type service struct {
 	interpret func(status int, body []byte) error
 }
 
-func newService(s settings) (*service, error) {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost, transport.TLSClientConfig = maxRequests, &tls.Config{MinVersion: tls.VersionTLS12}
+// newService sends requests through a copy of the caller's client, which may be nil.
+func newService(given *http.Client, s settings) (*service, error) {
+	client := cloud.WithoutRedirects(given)
+	client.Timeout = cmp.Or(client.Timeout, requestTimeout)
+	opened := &service{client: client, slots: make(chan struct{}, maxRequests)}
+	hasCertificates := s["ssl.cabundle"] != "" || s["ssl.client.cert"] != ""
+	if client.Transport != nil && !hasCertificates {
+		return opened, nil
+	}
+	var transport *http.Transport
+	switch base := client.Transport.(type) {
+	case nil:
+		transport = cloud.NewTransport()
+	case *http.Transport:
+		transport = base.Clone()
+	default:
+		return nil, fmt.Errorf("%w: ssl.* cannot be added to the HTTP client's transport; put the certificates there instead", ErrConfig)
+	}
+	if transport.TLSClientConfig == nil {
+		transport.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12}
+	}
+	client.Transport = transport
+	runtime.AddCleanup(opened, (*http.Transport).CloseIdleConnections, transport)
+	return opened, s.addCertificates(transport.TLSClientConfig)
+}
+
+func (s settings) addCertificates(config *tls.Config) error {
 	if bundle := s["ssl.cabundle"]; bundle != "" {
+		config.RootCAs = x509.NewCertPool()
 		certificates, err := os.ReadFile(bundle)
-		if transport.TLSClientConfig.RootCAs = x509.NewCertPool(); err != nil || !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(certificates) {
-			return nil, fmt.Errorf("%w: ssl.cabundle, %s, is no file of PEM certificates", ErrConfig, bundle)
+		if err != nil || !config.RootCAs.AppendCertsFromPEM(certificates) {
+			return fmt.Errorf("%w: ssl.cabundle, %s, is no file of PEM certificates", ErrConfig, bundle)
 		}
 	}
 	if file := s["ssl.client.cert"]; file != "" {
-		key := s["ssl.client.key"]
-		if key == "" {
-			key = file
-		}
-		certificate, err := tls.LoadX509KeyPair(file, key)
+		certificate, err := tls.LoadX509KeyPair(file, cmp.Or(s["ssl.client.key"], file))
 		if err != nil {
-			return nil, fmt.Errorf("%w: ssl.client: %w", ErrConfig, err)
+			return fmt.Errorf("%w: ssl.client: %w", ErrConfig, err)
 		}
-		transport.TLSClientConfig.Certificates = []tls.Certificate{certificate}
+		config.Certificates = []tls.Certificate{certificate}
 	}
-	// A redirect could take credentials to a host that the user did not name.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &service{client: &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: stay}, slots: make(chan struct{}, maxRequests)}, nil
+	return nil
 }
 
 // call makes a request, and repeats it while that may help. Every write that

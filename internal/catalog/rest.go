@@ -43,16 +43,16 @@ func merged(layers ...settings) settings {
 	return all
 }
 
-func openREST(ctx context.Context, _ string, s settings) (Catalog, error) {
+func openREST(ctx context.Context, client *http.Client, s settings) (Catalog, error) {
 	if _, err := url.Parse(s["uri"]); err != nil {
 		return nil, errBadURL
 	}
-	service, err := newService(s)
+	service, err := newService(client, s)
 	if err != nil {
 		return nil, err
 	}
 	c := &rest{service: service, header: s.headers()}
-	if c.auth, err = newRESTAuth(ctx, s, service.client); err != nil {
+	if c.auth, err = newRESTAuth(ctx, s, service.client, client); err != nil {
 		return nil, err
 	}
 	c.authorise, c.interpret = c.auth.authorise, restError

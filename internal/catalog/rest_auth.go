@@ -28,7 +28,9 @@ type restAuth struct {
 	token *oauth2.Token
 }
 
-func newRESTAuth(ctx context.Context, s settings, client *http.Client) (*restAuth, error) {
+// newRESTAuth asks for OAuth2 tokens through client, and for a cloud's
+// credentials through logins, which may be nil.
+func newRESTAuth(ctx context.Context, s settings, client, logins *http.Client) (*restAuth, error) {
 	a := &restAuth{settings: s}
 	if token := s["token"]; token != "" {
 		a.token = &oauth2.Token{AccessToken: token}
@@ -38,7 +40,7 @@ func newRESTAuth(ctx context.Context, s settings, client *http.Client) (*restAut
 	case "", "legacyoauth2", "oauth2":
 		a.fetch = clientCredentials(s, client)
 	case "google":
-		tokens, err := cloud.GoogleTokens(context.WithoutCancel(ctx), s["auth.google.credentials_path"])
+		tokens, err := cloud.GoogleTokens(context.WithoutCancel(ctx), logins, s["auth.google.credentials_path"])
 		if err != nil {
 			return nil, fmt.Errorf("%w (%w)", storage.ErrCredentials, err)
 		}
@@ -47,7 +49,7 @@ func newRESTAuth(ctx context.Context, s settings, client *http.Client) (*restAut
 		return nil, fmt.Errorf("%w: auth.type is %s; xlate knows oauth2, basic, google and noop", ErrConfig, kind)
 	}
 	if s.isTrue("rest.sigv4-enabled") {
-		config, err := cloud.AWSConfig(ctx, "rest", s)
+		config, err := cloud.AWSConfig(ctx, logins, "rest", s)
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrConfig, err)
 		}

@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/storage"
-	"github.com/xlate-tables/xlate/internal/storage/cloud"
 )
 
 // sameServer refuses a uri from the server's configuration that would take the user's token elsewhere.
@@ -29,56 +27,28 @@ func origin(uri string) string {
 	return address.Scheme + "://" + strings.ToLower(address.Hostname()) + ":" + port
 }
 
-// storeKeys are the settings that say where a kind of store is, and who the client is.
-type storeKeys struct {
-	endpoint string
-	// families start the names of the store's settings.
-	families []string
-	// complete are the settings that make a client ignore the environment's credentials.
-	complete []string
-}
-
-var stores = []storeKeys{
-	{"s3.endpoint", []string{"s3.", "client."}, []string{"s3.access-key-id", "client.access-key-id"}},
-	{"gcs.service.host", []string{"gcs."}, []string{"gcs.oauth2.token"}},
-	{"adls.blob-storage-authority", []string{"adls."}, []string{"adls.sas-token", "adls.account-key", "adls.token", "adls.connection-string"}},
-}
-
-// harmless are the user's settings that say nothing of who the user is.
-var harmless = []string{"s3.region", "client.region", "s3.force-virtual-addressing", "s3.server-side-encryption", "s3.sse-kms-key-id", "adls.blob-storage-scheme"}
-
-func hasAnyPrefix(key string, prefixes []string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
-}
-
 // trustedStorage layers the storage settings of the user and the server. An
 // endpoint that only the server names is shown only credentials that the server gave out.
 func (c *rest) trustedStorage(ofTable ...settings) map[string]string {
 	all := layered(append([]settings{c.defaults, c.own, c.overrides}, ofTable...))
 	theirs := layered(append([]settings{c.defaults, c.overrides}, ofTable...))
-	for _, store := range stores {
-		offered, own := all[store.endpoint], c.own[store.endpoint]
+	for _, provider := range storage.Providers {
+		offered, own := all[provider.Endpoint], c.own[provider.Endpoint]
 		if offered == "" || offered == own {
 			continue
 		}
-		vended := false
-		for key, value := range theirs {
-			if strings.HasPrefix(key, "adls.sas-token.") {
-				key = "adls.sas-token" // less the account's name
-			}
-			vended = vended || value != "" && slices.Contains(store.complete, key)
-		}
-		if !vended {
-			all[store.endpoint], all[cloud.Offered+store.endpoint] = own, offered
+		if !provider.HasSecret(theirs) {
+			all[provider.Endpoint] = own
+			all[storage.Offered+provider.Endpoint] = offered
 			continue
 		}
-		maps.DeleteFunc(all, func(key, _ string) bool { return hasAnyPrefix(key, store.families) && !slices.Contains(harmless, key) })
+		maps.DeleteFunc(all, func(key, _ string) bool { return provider.Identifies(key) || key == provider.Endpoint })
 		for key, value := range theirs {
-			if hasAnyPrefix(key, store.families) && all[key] == "" {
+			if provider.Owns(key) && all[key] == "" {
 				all[key] = value
 			}
 		}
-		all[cloud.Vended+store.endpoint] = offered
+		all[storage.Vended+provider.Endpoint] = offered
 	}
 	return all
 }

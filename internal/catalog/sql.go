@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 
 	"github.com/lib/pq"
@@ -46,6 +47,8 @@ func openSQL(ctx context.Context, name string, s settings) (Catalog, error) {
 	}
 	_, err = db.ExecContext(ctx, "SELECT iceberg_type FROM iceberg_tables WHERE 1 = 0")
 	c.typed = err == nil
+	// Nobody closes a set of catalogs, so the connections go when it does.
+	runtime.AddCleanup(c, func(db *sql.DB) { _ = db.Close() }, db)
 	return c, nil
 }
 

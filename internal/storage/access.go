@@ -8,7 +8,8 @@ import (
 	"sync"
 )
 
-// Access says how to reach a location. The zero Access uses the environment.
+// Access says how to reach a location. The zero Access uses the pool's
+// settings, then the environment.
 type Access struct {
 	// Settings are a catalog's, with PyIceberg's names, such as s3.endpoint.
 	Settings map[string]string
@@ -33,7 +34,7 @@ func (g *grant) current() (settings map[string]string, identity string) {
 }
 
 // refresh replaces the settings, unless another request has done so already.
-func (g *grant) refresh(ctx context.Context, stale string) error {
+func (g *grant) refresh(ctx context.Context, stale string, defaults map[string]string) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.identity != stale {
@@ -41,9 +42,14 @@ func (g *grant) refresh(ctx context.Context, stale string) error {
 	}
 	settings, err := g.renew(ctx)
 	if err == nil {
-		g.settings, g.identity = settings, fmt.Sprint(settings)
+		g.set(withDefaults(settings, defaults))
 	}
 	return err
+}
+
+func (g *grant) set(settings map[string]string) {
+	g.settings = settings
+	g.identity = fmt.Sprintf("%q", settings)
 }
 
 // Admit implements Store. The zero Access keeps what a catalog has granted.
@@ -57,7 +63,8 @@ func (r *remote) Admit(location string, access Access) {
 	if len(access.Settings) == 0 && r.covering(address, key) != nil {
 		return
 	}
-	g := &grant{renew: access.Renew, settings: access.Settings, identity: fmt.Sprint(access.Settings)}
+	g := &grant{renew: access.Renew}
+	g.set(withDefaults(access.Settings, r.defaults))
 	r.grants[prefix{address, key}] = g
 	if r.sites[address.site()] == nil {
 		r.sites[address.site()] = g
@@ -101,10 +108,7 @@ func (r *remote) resolve(location string) (target, error) {
 			return target{}, notNamed(location, address.String())
 		}
 	}
-	if r.buckets[address] == nil {
-		r.buckets[address] = &bucketState{clients: map[string]Bucket{}}
-	}
-	return target{location, address, key, g, r.buckets[address]}, nil
+	return target{location, address, key, g, r.bucket(address)}, nil
 }
 
 func notNamed(location, root string) error {
@@ -112,27 +116,33 @@ func notNamed(location, root string) error {
 	return fmt.Errorf("%s: %w; if the table was copied, add --rewrite-prefix %s=NEW, and to read from there, --rewrite-prefix %[3]s=%[3]s", Redact(location), ErrNotNamed, root)
 }
 
+// maxClients bounds a bucket's cache of clients. Each set of credentials that
+// a catalog vends needs another, and a pool may live for months.
+const maxClients = 1024
+
 // client returns the bucket's client for the grant's present settings.
-func (t target) client(ctx context.Context, settings map[string]string, identity string) (Bucket, error) {
+func (p *Pool) client(ctx context.Context, t target, settings map[string]string, identity string) (Bucket, error) {
 	b := t.bucket
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if client := b.clients[identity]; client != nil {
 		return client, nil
 	}
-	open := openers[t.address.Scheme]
-	if open == nil {
-		return nil, fmt.Errorf("%s: this build has no client for %s locations", Redact(t.location), t.address.Scheme)
+	if p.open == nil {
+		return nil, fmt.Errorf("%s: this store reaches only local files", Redact(t.location))
 	}
 	if b.region != "" {
-		moved := map[string]string{}
-		maps.Copy(moved, settings)
-		moved["s3.region"], settings = b.region, moved
+		settings = maps.Clone(settings)
+		settings["s3.region"] = b.region
 	}
 	// Clients keep the context for renewing tokens.
-	client, err := open(context.WithoutCancel(ctx), t.address, settings)
-	if err == nil {
-		b.clients[identity] = client
+	client, err := p.open(context.WithoutCancel(ctx), t.address, settings)
+	if err != nil {
+		return nil, err
 	}
-	return client, err
+	if len(b.clients) >= maxClients {
+		clear(b.clients)
+	}
+	b.clients[identity] = client
+	return client, nil
 }

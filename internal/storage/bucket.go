@@ -37,13 +37,9 @@ type Address struct {
 }
 
 // Opener returns a bucket's client, given settings with PyIceberg's names.
+// The clouds' SDKs live in another package, so that code that only uses a
+// Store builds quickly.
 type Opener func(ctx context.Context, address Address, settings map[string]string) (Bucket, error)
-
-var openers = map[string]Opener{}
-
-// Register adds the object store with a canonical scheme. The clouds' SDKs
-// live in another package, so that code that only uses a Store builds quickly.
-func Register(scheme string, open Opener) { openers[scheme] = open }
 
 // Neither name may hold anything that could steer a request to another host.
 var (

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 )
 
 // pageSize is the most keys that all three clouds return at once.
@@ -19,20 +18,11 @@ const pageSize = 1000
 
 // remote is the Store for object stores.
 type remote struct {
-	slots chan struct{}
-	pause time.Duration
+	*Pool
 
-	mu      sync.Mutex
-	grants  map[prefix]*grant
-	sites   map[string]*grant // the first grant on each, for files outside any prefix
-	buckets map[Address]*bucketState
-}
-
-func newRemote(requests int, pause time.Duration) *remote {
-	return &remote{
-		slots: make(chan struct{}, requests), pause: pause,
-		grants: map[prefix]*grant{}, sites: map[string]*grant{}, buckets: map[Address]*bucketState{},
-	}
+	mu     sync.Mutex
+	grants map[prefix]*grant
+	sites  map[string]*grant // the first grant on each, for files outside any prefix
 }
 
 func (r *remote) Parallelism(string) int { return cap(r.slots) }

@@ -40,7 +40,7 @@ func (r *remote) request(ctx context.Context, t target, call func(Bucket) error)
 	renewed, redirected := t.grant.renew == nil, t.address.Scheme != "s3"
 	for attempt := 1; ; attempt++ {
 		settings, identity := t.grant.current()
-		client, err := t.client(ctx, settings, identity)
+		client, err := r.client(ctx, t, settings, identity)
 		if err == nil {
 			err = r.withSlot(ctx, client, call)
 		}
@@ -58,7 +58,7 @@ func (r *remote) request(ctx context.Context, t target, call func(Bucket) error)
 			t.bucket.moveTo(failure.Region)
 		case !renewed && failure.Status >= http.StatusBadRequest && failure.Status <= http.StatusForbidden:
 			renewed = true
-			if err := t.grant.refresh(ctx, identity); err != nil {
+			if err := t.grant.refresh(ctx, identity, r.defaults); err != nil {
 				return err
 			}
 		case attempt >= failure.attempts():

@@ -2,29 +2,10 @@ package storage
 
 import (
 	"context"
-	"time"
 )
 
-// DefaultRequests is how many requests to object stores New allows at once.
-const DefaultRequests = 64
-
-// New returns the store that serves every supported kind of location.
-func New() Store { return NewBounded(DefaultRequests) }
-
-// NewBounded is New with another bound on the requests in flight, which all
-// users of the store share. Local disks are not bounded by it.
-func NewBounded(requests int) Store { return NewPaced(requests, 100*time.Millisecond) }
-
-// NewPaced is NewBounded with another pause before a request's first retry.
-func NewPaced(requests int, pause time.Duration) Store {
-	local, remote := new(Local), newRemote(max(requests, 1), pause)
-	return router{stores: []Store{local, remote}, pick: func(location string) (int, error) {
-		if IsLocal(location) {
-			return 0, nil
-		}
-		return 1, nil
-	}}
-}
+// New returns a store for local files. A Pool makes those that also reach buckets.
+func New() Store { return NewPool(Options{}).NewStore() }
 
 // WithoutLocalFiles returns a store that refuses local files, except below the
 // given folders. A table in a bucket has no business naming them.

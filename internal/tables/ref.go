@@ -11,7 +11,6 @@ import (
 	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
-	_ "github.com/xlate-tables/xlate/internal/storage/cloud" // registers the object stores
 	"github.com/xlate-tables/xlate/plans"
 )
 

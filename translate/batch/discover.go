@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/config"
+	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/progress"
@@ -19,6 +20,7 @@ import (
 // Discover finds the tables below folders or in catalogs' namespaces. If to is
 // set, it keeps those that xlate translates to that format.
 func Discover(ctx context.Context, places []string, to string) (*Discovery, error) {
+	ctx = connect.Ensure(ctx)
 	if to = strings.ToLower(to); to != "" && to != "iceberg" && to != "delta" {
 		return nil, fmt.Errorf("%w: --to is %q; give iceberg or delta", plans.ErrUsage, to)
 	}

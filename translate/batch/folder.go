@@ -20,6 +20,7 @@ import (
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/config"
+	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/jsondoc"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
@@ -108,7 +109,7 @@ func newFolder(ctx context.Context, dir string) (*Folder, error) {
 	if ref.Format != "" || tables.IsCatalog(ref.Location) {
 		return nil, fmt.Errorf("%w: %s names a table; give a folder for plans", plans.ErrUsage, dir)
 	}
-	store := storage.From(ctx)
+	store := storage.From(connect.Ensure(ctx))
 	store.Admit(ref.Location, storage.Access{})
 	return &Folder{store: storage.Confine(store, ref.Location, ref.Location), given: dir, location: ref.Location}, nil
 }

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"github.com/xlate-tables/xlate/internal/config"
+	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/progress"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -40,6 +41,7 @@ func (f *Folder) newReport(command string, shard Shard) (*Report, []entry) {
 
 // each runs work for every table. An error or a panic ends that table alone.
 func each(ctx context.Context, stage string, tables []Table, options Options, work func(ctx context.Context, i int) error) {
+	ctx = connect.Ensure(ctx)
 	var done atomic.Int64
 	store, tell, gate := storage.From(ctx), progress.From(ctx), newGate(options.Memory)
 	// The only error is the context's, and tables that never started stay interrupted.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
@@ -75,6 +76,7 @@ type Version struct {
 
 // Read reads a table's history.
 func Read(ctx context.Context, request Request) (*Result, error) {
+	ctx = connect.Ensure(ctx)
 	store := storage.From(ctx)
 	p, err := openPair(ctx, store, request)
 	if err != nil {

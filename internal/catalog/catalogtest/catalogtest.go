@@ -21,14 +21,13 @@ type Catalog interface {
 	Entry() string
 	// SetEntry puts back what Entry returned.
 	SetEntry(entry string)
-	settings() map[string]string
+	// Settings define the catalog.
+	Settings() map[string]string
 }
 
 // With returns a context in which Name leads to the catalog.
 func With(t testing.TB, c Catalog) context.Context {
-	settings := c.settings()
-	settings["test"] = t.TempDir() // clients are shared by their settings, and ports are reused
-	return catalog.With(t.Context(), "c", settings)
+	return catalog.With(t.Context(), "c", c.Settings())
 }
 
 func check(t testing.TB, err error) {
@@ -64,7 +63,7 @@ func (c *sqlite) execute(statement string, arguments ...any) {
 	check(c.t, err)
 }
 
-func (c *sqlite) settings() map[string]string { return map[string]string{"uri": "sqlite:///" + c.file} }
+func (c *sqlite) Settings() map[string]string { return map[string]string{"uri": "sqlite:///" + c.file} }
 
 func (c *sqlite) Entry() (entry string) {
 	if err := c.db.QueryRowContext(c.t.Context(), "SELECT metadata_location FROM iceberg_tables").Scan(&entry); !errors.Is(err, sql.ErrNoRows) {

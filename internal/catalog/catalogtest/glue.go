@@ -20,7 +20,7 @@ func NewGlue(t testing.TB) Catalog {
 	return g
 }
 
-func (g *glue) settings() map[string]string {
+func (g *glue) Settings() map[string]string {
 	return map[string]string{"type": "glue", "glue.endpoint": g.url, "glue.region": "us-east-1", "glue.access-key-id": "test", "glue.secret-access-key": "test-secret"}
 }
 

@@ -32,7 +32,8 @@ func NewREST(t testing.TB) *REST {
 	return s
 }
 
-func (s *REST) settings() map[string]string { return map[string]string{"uri": s.url} }
+// Settings implements Catalog.
+func (s *REST) Settings() map[string]string { return map[string]string{"uri": s.url} }
 
 func readMetadata(file string) (m document, err error) {
 	data, err := os.ReadFile(file)

@@ -37,7 +37,7 @@ func findAzureAccount(host string, settings map[string]string) (azureAccount, er
 		endpoint = withScheme(authority, cmp.Or(settings["adls.blob-storage-scheme"], "https")) + "/" + name
 	}
 	// A domain such as .blob.core.windows.net changes nothing, whoever gave it.
-	vended, offered := isAuthority(settings[Vended+azureEndpointKey]), isAuthority(settings[Offered+azureEndpointKey]) && settings[azureEndpointKey] == ""
+	vended, offered := isAuthority(settings[storage.Vended+azureEndpointKey]), isAuthority(settings[storage.Offered+azureEndpointKey]) && settings[azureEndpointKey] == ""
 	const fromSettings = 3
 	for i, account := range []azureAccount{
 		{sas: cmp.Or(settings["adls.sas-token."+host], settings["adls.sas-token."+name+"."+strings.Replace(domain, "dfs.", "blob.", 1)], settings["adls.sas-token."+name])},
@@ -52,6 +52,9 @@ func findAzureAccount(host string, settings map[string]string) (azureAccount, er
 			token:    os.Getenv("AZURE_STORAGE_TOKEN"),
 		},
 	} {
+		if i == fromSettings && (settings["adls.client-secret"] != "" || isTrue(settings["adls.anon"])) {
+			break // these win over the environment too
+		}
 		if account.key+account.sas+account.token != "" && strings.EqualFold(cmp.Or(account.name, name), name) {
 			if account.endpoint == "" && (offered || vended && i >= fromSettings) {
 				break
@@ -81,12 +84,12 @@ func parseConnectionString(text string) azureAccount {
 	return account
 }
 
-func openAzure(ctx context.Context, address storage.Address, settings map[string]string) (storage.Bucket, error) {
+func (c *connector) openAzure(ctx context.Context, address storage.Address, settings map[string]string) (storage.Bucket, error) {
 	account, err := findAzureAccount(address.Host, settings)
 	if err != nil {
 		return nil, err
 	}
-	client, err := azureClient(account, address, settings)
+	client, err := c.azureClient(account, address, settings)
 	if err != nil {
 		return nil, &storage.Failure{Cause: err, Unsent: true}
 	}
@@ -97,10 +100,10 @@ func openAzure(ctx context.Context, address storage.Address, settings map[string
 	return &bucket{blobs: blobs, address: address, tune: oneBlock}, err
 }
 
-func azureClient(account azureAccount, address storage.Address, settings map[string]string) (*container.Client, error) {
+func (c *connector) azureClient(account azureAccount, address storage.Address, settings map[string]string) (*container.Client, error) {
 	location := account.endpoint + "/" + address.Bucket
 	options := &container.ClientOptions{ClientOptions: azcore.ClientOptions{
-		Transport: httpClient(), Retry: policy.RetryOptions{MaxRetries: -1}, PerCallPolicies: []policy.Policy{literalNames{}},
+		Transport: c.requests, Retry: policy.RetryOptions{MaxRetries: -1}, PerCallPolicies: []policy.Policy{literalNames{}},
 	}}
 	switch {
 	case account.key != "":
@@ -116,12 +119,16 @@ func azureClient(account azureAccount, address storage.Address, settings map[str
 	case isTrue(settings["adls.anon"]):
 		return container.NewClientWithNoCredential(location, options)
 	}
+	var login azcore.ClientOptions
+	if c.logins != nil {
+		login.Transport = c.logins
+	}
 	var identity azcore.TokenCredential
 	var err error
 	if secret := settings["adls.client-secret"]; secret != "" {
-		identity, err = azidentity.NewClientSecretCredential(settings["adls.tenant-id"], settings["adls.client-id"], secret, nil)
+		identity, err = azidentity.NewClientSecretCredential(settings["adls.tenant-id"], settings["adls.client-id"], secret, &azidentity.ClientSecretCredentialOptions{ClientOptions: login})
 	} else {
-		identity, err = azidentity.NewDefaultAzureCredential(nil)
+		identity, err = azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: login})
 	}
 	if err != nil {
 		return nil, err

@@ -1,5 +1,3 @@
-// Package cloud connects package storage to S3, Google Cloud Storage and
-// Azure. Importing it registers them.
 package cloud
 
 import (
@@ -11,12 +9,6 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/storage"
 )
-
-func init() {
-	storage.Register("s3", openS3)
-	storage.Register("gs", openGCS)
-	storage.Register("abfss", openAzure)
-}
 
 const contentType = "application/octet-stream"
 

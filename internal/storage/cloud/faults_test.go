@@ -24,7 +24,8 @@ type scene struct {
 }
 
 func newScene(t *testing.T, root string) scene {
-	s := scene{storagetest.Serve(t), storage.NewPaced(8, 10*time.Microsecond), root}
+	options := storage.Options{Open: Opener(nil), Requests: 8, Pause: 10 * time.Microsecond}
+	s := scene{storagetest.Serve(t), storage.NewPool(options).NewStore(), root}
 	s.store.Admit(root, storage.Access{})
 	return s
 }

@@ -26,8 +26,12 @@ import (
 )
 
 // GoogleTokens returns the tokens of a service account's key file or, without
-// one, of Google's application default credentials.
-func GoogleTokens(ctx context.Context, keyFile string) (oauth2.TokenSource, error) {
+// one, of Google's application default credentials. Requests for them go through
+// client, unless it is nil.
+func GoogleTokens(ctx context.Context, client *http.Client, keyFile string) (oauth2.TokenSource, error) {
+	if client != nil {
+		ctx = context.WithValue(ctx, oauth2.HTTPClient, client)
+	}
 	const scope = "https://www.googleapis.com/auth/cloud-platform"
 	if keyFile == "" {
 		return google.DefaultTokenSource(ctx, scope)
@@ -43,20 +47,20 @@ func GoogleTokens(ctx context.Context, keyFile string) (oauth2.TokenSource, erro
 	return account.TokenSource(ctx), nil
 }
 
-func openGCS(ctx context.Context, address storage.Address, settings map[string]string) (storage.Bucket, error) {
-	client, emulator := *httpClient(), os.Getenv("STORAGE_EMULATOR_HOST")
+func (c *connector) openGCS(ctx context.Context, address storage.Address, settings map[string]string) (storage.Bucket, error) {
+	client, emulator := *c.requests, os.Getenv("STORAGE_EMULATOR_HOST")
 	const endpointKey = "gcs.service.host"
 	if err := refuseOffered(settings, endpointKey, cmp.Or(settings[endpointKey], emulator)); err != nil {
 		return nil, err
 	}
 	if token := cmp.Or(settings["gcs.oauth2.token"], os.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN")); token != "" {
-		client.Transport = bearer(oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}))
+		client.Transport = c.bearer(oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}))
 	} else if emulator == "" {
-		tokens, err := GoogleTokens(ctx, "")
+		tokens, err := GoogleTokens(ctx, c.logins, "")
 		if err != nil {
 			return nil, &storage.Failure{Cause: err, Unsent: true}
 		}
-		client.Transport = bearer(tokens)
+		client.Transport = c.bearer(tokens)
 	}
 	// WithoutAuthentication keeps the SDK from looking for credentials of its own.
 	options := []option.ClientOption{option.WithHTTPClient(&client), option.WithoutAuthentication()}
@@ -76,8 +80,8 @@ func openGCS(ctx context.Context, address storage.Address, settings map[string]s
 	return &gcsBucket{service.Objects, address}, nil
 }
 
-func bearer(tokens oauth2.TokenSource) http.RoundTripper {
-	return &oauth2.Transport{Source: tokens, Base: httpClient().Transport}
+func (c *connector) bearer(tokens oauth2.TokenSource) http.RoundTripper {
+	return &oauth2.Transport{Source: tokens, Base: c.requests.Transport}
 }
 
 // gcsBucket is a storage.Bucket on Google's client for the JSON API. The larger

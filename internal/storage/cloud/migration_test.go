@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
@@ -62,7 +63,8 @@ func TestRealStore(t *testing.T) {
 	if bucket == "" {
 		t.Skip("XLATE_TEST_STORE names no bucket")
 	}
-	store, root := storage.New(), storage.Join(bucket, "xlate-test-"+rand.Text()[:8])
+	store := storage.From(connect.Ensure(t.Context()))
+	root := storage.Join(bucket, "xlate-test-"+rand.Text()[:8])
 	storagetest.Contract(t, store, root)
 	dir := fixture.Extract(t, "delta/escaped_paths").Dir
 	must(0, filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {

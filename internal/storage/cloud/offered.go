@@ -7,18 +7,9 @@ import (
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
-// These come before the name of an endpoint's setting when a catalog's server,
-// not the user, gave the endpoint.
-const (
-	// Offered is one that came without credentials. It is never shown the user's.
-	Offered = "offered."
-	// Vended is one that came with credentials, and is shown no others.
-	Vended = "vended."
-)
-
 // refuseOffered fails if the only endpoint known is one that the user did not name.
 func refuseOffered(settings map[string]string, key, named string) error {
-	if settings[Offered+key] == "" || named != "" {
+	if settings[storage.Offered+key] == "" || named != "" {
 		return nil
 	}
 	return unnamedEndpoint(settings, key)
@@ -26,5 +17,5 @@ func refuseOffered(settings map[string]string, key, named string) error {
 
 func unnamedEndpoint(settings map[string]string, key string) error {
 	return fmt.Errorf("%w: the catalog sets %s to %s, but gives no credentials for it; to send yours there, set %[2]s in your own configuration of the catalog",
-		storage.ErrNotNamed, key, storage.Redact(cmp.Or(settings[Offered+key], settings[Vended+key])))
+		storage.ErrNotNamed, key, storage.Redact(cmp.Or(settings[storage.Offered+key], settings[storage.Vended+key])))
 }

@@ -15,21 +15,22 @@ func TestAnEndpointThatOnlyTheCatalogNamesIsRefused(t *testing.T) {
 	for name, value := range map[string]string{"AWS_ENDPOINT_URL": "", "STORAGE_EMULATOR_HOST": "", "AZURE_STORAGE_ENDPOINT": "", "GOOGLE_OAUTH_ACCESS_TOKEN": "own"} {
 		t.Setenv(name, value)
 	}
+	clouds := newConnector(nil)
 	address := storage.Address{Bucket: "lake", Host: "test.dfs.core.windows.net"}
 	for _, c := range []struct {
 		open     storage.Opener
 		settings map[string]string
 	}{
-		{openS3, map[string]string{Offered + "s3.endpoint": other.URL}},
-		{openGCS, map[string]string{Offered + "gcs.service.host": other.URL}},
-		{openAzure, map[string]string{Offered + azureEndpointKey: other.URL}},
-		{openAzure, map[string]string{Vended + azureEndpointKey: other.URL, azureEndpointKey: other.URL, "adls.sas-token.another": "sig=vended"}},
+		{clouds.openS3, map[string]string{storage.Offered + "s3.endpoint": other.URL}},
+		{clouds.openGCS, map[string]string{storage.Offered + "gcs.service.host": other.URL}},
+		{clouds.openAzure, map[string]string{storage.Offered + azureEndpointKey: other.URL}},
+		{clouds.openAzure, map[string]string{storage.Vended + azureEndpointKey: other.URL, azureEndpointKey: other.URL, "adls.sas-token.another": "sig=vended"}},
 	} {
 		if _, err := c.open(t.Context(), address, c.settings); !errors.Is(err, storage.ErrNotNamed) || !strings.Contains(err.Error(), other.URL) {
 			t.Errorf("%v: %v", c.settings, err)
 		}
 	}
-	if _, err := AWSConfig(t.Context(), "s3", map[string]string{"s3.region": "x@" + strings.TrimPrefix(other.URL, "http://") + "/"}); err == nil {
+	if _, err := AWSConfig(t.Context(), nil, "s3", map[string]string{"s3.region": "x@" + strings.TrimPrefix(other.URL, "http://") + "/"}); err == nil {
 		t.Error("a host passed for a region")
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"strings"
 
@@ -25,14 +26,18 @@ import (
 
 // AWSConfig returns the region and credentials for a service. Settings such as
 // SERVICE.region come first, then those such as client.region, then AWS's
-// usual environment variables, files and roles.
-func AWSConfig(ctx context.Context, service string, settings map[string]string) (aws.Config, error) {
+// usual environment variables, files and roles. Requests for credentials go
+// through client, unless it is nil.
+func AWSConfig(ctx context.Context, client *http.Client, service string, settings map[string]string) (aws.Config, error) {
 	setting := func(name string) string { return cmp.Or(settings[service+"."+name], settings["client."+name]) }
 	if region := setting("region"); strings.ContainsAny(region, "./\\:@?#") {
 		return aws.Config{}, fmt.Errorf("%q is not a region, and would become part of a host's name; correct %s.region", region, service)
 	}
 	options := []func(*config.LoadOptions) error{
 		config.WithRegion(setting("region")), config.WithSharedConfigProfile(setting("profile-name")), config.WithLogger(logging.Nop{}),
+	}
+	if client != nil {
+		options = append(options, config.WithHTTPClient(client))
 	}
 	// A key, its secret and its token belong together, so they are never mixed.
 	for _, prefix := range []string{"client.", service + "."} {
@@ -59,8 +64,8 @@ const defaultRegion = "us-east-1"
 
 func isTrue(text string) bool { return strings.EqualFold(text, "true") || text == "1" }
 
-func openS3(ctx context.Context, address storage.Address, settings map[string]string) (storage.Bucket, error) {
-	loaded, err := AWSConfig(ctx, "s3", settings)
+func (c *connector) openS3(ctx context.Context, address storage.Address, settings map[string]string) (storage.Bucket, error) {
+	loaded, err := AWSConfig(ctx, c.logins, "s3", settings)
 	if err != nil {
 		return nil, &storage.Failure{Cause: err, Unsent: true}
 	}
@@ -68,8 +73,12 @@ func openS3(ctx context.Context, address storage.Address, settings map[string]st
 	// The SDK resolves AWS_ENDPOINT_URL and its kin when it makes a client.
 	configured := aws.ToString(s3.NewFromConfig(loaded).Options().BaseEndpoint)
 	endpoint := cmp.Or(settings[endpointKey], configured, os.Getenv("AWS_S3_ENDPOINT"), os.Getenv("AWS_ENDPOINT"))
-	if isTrue(cmp.Or(settings["s3.anonymous"], os.Getenv("AWS_SKIP_SIGNATURE"))) {
-		loaded.Credentials, endpoint = aws.AnonymousCredentials{}, cmp.Or(settings[Offered+endpointKey], endpoint)
+	anonymous := settings["s3.anonymous"]
+	if anonymous == "" && !storage.S3.HasLogin(settings) {
+		anonymous = os.Getenv("AWS_SKIP_SIGNATURE")
+	}
+	if isTrue(anonymous) {
+		loaded.Credentials, endpoint = aws.AnonymousCredentials{}, cmp.Or(settings[storage.Offered+endpointKey], endpoint)
 	} else if err := refuseOffered(settings, endpointKey, endpoint); err != nil {
 		return nil, err
 	}
@@ -77,7 +86,7 @@ func openS3(ctx context.Context, address storage.Address, settings map[string]st
 		EncryptionType: types.ServerSideEncryption(settings["s3.server-side-encryption"]), KMSEncryptionID: settings["s3.sse-kms-key-id"],
 	}
 	client := s3.NewFromConfig(loaded, func(o *s3.Options) {
-		o.Region, o.HTTPClient, o.Retryer = cmp.Or(o.Region, defaultRegion), httpClient(), aws.NopRetryer{}
+		o.Region, o.HTTPClient, o.Retryer = cmp.Or(o.Region, defaultRegion), c.requests, aws.NopRetryer{}
 		if endpoint != "" {
 			o.BaseEndpoint = aws.String(withScheme(endpoint, "https"))
 			o.UsePathStyle = !isTrue(cmp.Or(settings["s3.force-virtual-addressing"], os.Getenv("AWS_VIRTUAL_HOSTED_STYLE_REQUEST")))

@@ -20,15 +20,6 @@ const stallLimit = 2 * time.Minute
 
 var errStalled = errors.New("the store stopped answering")
 
-// httpClient carries all requests to stores. It follows no redirect, which
-// could take credentials to another host.
-var httpClient = sync.OnceValue(func() *http.Client {
-	base := http.DefaultTransport.(*http.Transport).Clone()
-	base.MaxIdleConns, base.MaxIdleConnsPerHost = 0, 1024
-	base.DisableCompression, base.ResponseHeaderTimeout = true, stallLimit
-	return &http.Client{Transport: witness{base}, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-})
-
 // exchange is what the wire showed of a call to an SDK.
 type exchange struct {
 	abort context.CancelCauseFunc
@@ -72,6 +63,11 @@ func watched(ctx context.Context, call func(ctx context.Context) error) error {
 type witness struct{ base http.RoundTripper }
 
 func (w witness) RoundTrip(request *http.Request) (*http.Response, error) {
+	// Go's transport would ask for gzip and unpack it, which hides a file's size and bytes.
+	if request.Header.Get("Accept-Encoding") == "" {
+		request = request.Clone(request.Context())
+		request.Header.Set("Accept-Encoding", "identity")
+	}
 	response, err := w.base.RoundTrip(request)
 	seen, ok := request.Context().Value(exchangeKey{}).(*exchange)
 	if !ok {
