@@ -205,7 +205,7 @@ func TestConfinementShowsEveryPlaceThatAPlanNames(t *testing.T) {
 		Options: plans.Options{RewritePrefixes: []plans.Rewrite{{Old: "/old", New: "s3://new"}}},
 	}
 	var shown strings.Builder
-	check(t, report.PlanText(&shown, plan, "plan.json", true))
+	check(t, report.PlanSummary(&shown, plan, "plan.json", report.Text))
 	for _, place := range []string{"gs://root/a", "s3://new"} {
 		expect(t, place+" is shown", strings.Contains(shown.String(), place), true)
 	}

@@ -11,7 +11,10 @@ import (
 )
 
 func applyCommand() *cli.Command {
-	return &cli.Command{Name: "apply", ArgsUsage: "PLAN|DIR", Usage: "write what a saved plan says", Flags: []cli.Flag{outputFlag()}, Action: applyAction}
+	return &cli.Command{
+		Name: "apply", ArgsUsage: "PLAN|DIR", Usage: "write what a saved plan says", Action: applyAction,
+		Flags: []cli.Flag{outputFlag()},
+	}
 }
 
 func applyAction(c *cli.Context) error {
@@ -26,11 +29,9 @@ func applyAction(c *cli.Context) error {
 	}
 	ctx, clearProgress := showProgress(c)
 	result, err := translate.Apply(ctx, plan)
-	if clearProgress(); err != nil {
+	clearProgress()
+	if err != nil {
 		return err
 	}
-	if wantsJSON(c) {
-		return printJSON(c, result)
-	}
-	return report.ApplyText(c.App.Writer, result, file)
+	return report.Apply(c.App.Writer, result, file, outputFormat(c))
 }

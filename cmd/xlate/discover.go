@@ -12,8 +12,8 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/jsondoc"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/terminal"
 	"github.com/xlate-tables/xlate/translate/batch"
-	"github.com/xlate-tables/xlate/translate/report"
 )
 
 func discoverCommand() *cli.Command {
@@ -47,7 +47,7 @@ func discoverAction(c *cli.Context) error {
 	if file := c.String("out"); file == "" {
 		_, err = c.App.Writer.Write(text)
 	} else {
-		summary += "Next: " + report.Command("xlate", "plan", "--config", file, "--out", "plans") + "\n"
+		summary += "Next: " + terminal.Command("xlate", "plan", "--config", file, "--out", "plans") + "\n"
 		err = saveNew(c, file, text)
 	}
 	if err != nil {

@@ -27,38 +27,39 @@ type exitWith int
 
 func (e exitWith) Error() string { return fmt.Sprintf("exit status %d", int(e)) }
 
-// outcome returns the exit code for a command's error, and what to print.
-func outcome(ctx context.Context, err error) (int, string) {
-	var silent exitWith
-	switch {
-	case err == nil:
-		return exitOK, ""
-	case errors.As(err, &silent):
-		return int(silent), ""
-	case ctx.Err() != nil:
-		return exitInterrupted, "xlate: interrupted; it is safe to run the command again"
-	default:
-		return exitCodeOf(err), "xlate: " + err.Error()
-	}
+// failure is an error as docs/schemas/error.schema.json describes it.
+type failure struct {
+	FormatVersion string       `json:"format_version"`
+	Error         failureCause `json:"error"`
+	ExitCode      int          `json:"exit_code"`
 }
 
-func exitCodeOf(err error) int {
+type failureCause struct {
+	// Code is stable. Scripts depend on it.
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func describeFailure(ctx context.Context, err error) failure {
+	described := func(code string, exitCode int, message string) failure {
+		return failure{plans.FormatVersion, failureCause{code, message}, exitCode}
+	}
 	switch {
+	case ctx.Err() != nil:
+		return described("interrupted", exitInterrupted, "interrupted; it is safe to run the command again")
 	case errors.Is(err, plans.ErrUsage), errors.As(err, new(cli.ExitCoder)):
-		return exitUsage
+		return described("usage", exitUsage, err.Error())
 	case errors.Is(err, plans.ErrBlocked):
-		return exitBlocked
-	case errors.Is(err, plans.ErrStale), errors.Is(err, plans.ErrEdited):
-		return exitStale
+		return described("blocked", exitBlocked, err.Error())
+	case errors.Is(err, plans.ErrEdited):
+		return described("edited", exitStale, err.Error())
+	case errors.Is(err, plans.ErrStale):
+		return described("stale", exitStale, err.Error())
 	default:
-		return exitFailed
+		return described("failed", exitFailed, err.Error())
 	}
 }
 
 func usageError(message string, args ...any) error {
 	return fmt.Errorf("%w: %s", plans.ErrUsage, fmt.Sprintf(message, args...))
-}
-
-func onUsageError(c *cli.Context, err error, _ bool) error {
-	return usageError("%v; see %s --help", err, c.Command.HelpName)
 }

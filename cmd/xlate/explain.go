@@ -1,10 +1,13 @@
 package main
 
 import (
+	"fmt"
+	"io"
+	"strings"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/xlate-tables/xlate/plans"
-	"github.com/xlate-tables/xlate/translate/report"
 )
 
 func explainCommand() *cli.Command {
@@ -27,10 +30,19 @@ func explainAction(c *cli.Context) error {
 		explanations = append(explanations, explanation)
 	}
 	if !wantsJSON(c) {
-		return report.ExplanationsText(c.App.Writer, explanations)
+		return printExplanations(c.App.Writer, explanations)
 	}
 	return printJSON(c, struct {
 		FormatVersion string              `json:"format_version"`
 		Findings      []plans.Explanation `json:"findings"`
 	}{plans.FormatVersion, explanations})
+}
+
+func printExplanations(w io.Writer, explanations []plans.Explanation) error {
+	entries := make([]string, len(explanations))
+	for i, e := range explanations {
+		entries[i] = fmt.Sprintf("%s (%s)\n  %s\n  -> %s\n", e.Code, e.Severity, e.Meaning, e.Advice)
+	}
+	_, err := io.WriteString(w, strings.Join(entries, "\n"))
+	return err
 }

@@ -1,11 +1,10 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"os"
+	"io"
 	"path/filepath"
 	"slices"
 
@@ -41,10 +40,11 @@ func planFolder(c *cli.Context) error {
 	}
 	ctx, clearProgress := showProgress(c)
 	result, err := batch.Plan(ctx, tables, c.String("out"), catalogFile, options)
-	if clearProgress(); err != nil {
+	clearProgress()
+	if err != nil {
 		return err
 	}
-	return printFleet(c, result)
+	return printBatch(c, result)
 }
 
 func loadConfig(c *cli.Context) (tables []config.Table, catalogFile string, err error) {
@@ -80,17 +80,19 @@ func runFolder(c *cli.Context, dir string, work folderWork, alsoSave ...reportFi
 	if err != nil {
 		return err
 	}
-	if readsTables := c.Command.Name == "apply" || c.Command.Name == "verify"; readsTables && !c.IsSet(catalogConfigFlag) {
+	readsTables := c.Command.Name == "apply" || c.Command.Name == "verify"
+	if readsTables && !c.IsSet(catalogConfigFlag) {
 		if err := defineCatalog(c, folder.CatalogConfig()); err != nil {
 			return fmt.Errorf("%w. The folder was planned with that file; give its place with --%s", err, catalogConfigFlag)
 		}
 	}
 	ctx, clearProgress := showProgress(c)
 	result, err := work(ctx, folder, options)
-	if clearProgress(); err != nil {
+	clearProgress()
+	if err != nil {
 		return err
 	}
-	return printFleet(c, result, alsoSave...)
+	return printBatch(c, result, alsoSave...)
 }
 
 func verifyFolder(c *cli.Context, comparison verify.Options) error {
@@ -106,15 +108,9 @@ func verifyFolder(c *cli.Context, comparison verify.Options) error {
 	}, files...)
 }
 
-func printFleet(c *cli.Context, result *batch.Report, alsoSave ...reportFile) error {
-	err := report.Fleet(c.App.Writer, result, c.String("output"))
-	for _, file := range alsoSave {
-		var content bytes.Buffer
-		if failure := cmp.Or(report.Fleet(&content, result, file.format), os.WriteFile(file.path, content.Bytes(), 0o666)); failure != nil {
-			err = fmt.Errorf("the %s report cannot be saved: %w; give a file in a folder that you may write", file.format, failure)
-		}
-	}
-	if err = cmp.Or(err, c.Err()); err != nil {
+func printBatch(c *cli.Context, result *batch.Report, alsoSave ...reportFile) error {
+	render := func(w io.Writer, format report.Format) error { return report.Batch(w, result, format) }
+	if err := cmp.Or(printAndSave(c, render, alsoSave), c.Err()); err != nil {
 		return err
 	}
 	return exitWith(batchExit(result, c.Bool("exit-code")))

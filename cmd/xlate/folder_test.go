@@ -72,7 +72,8 @@ func runBatch(t *testing.T, want int, line string, counts map[batch.Status]int) 
 	t.Helper()
 	var report batch.Report
 	text := runJSON(t, want, "batch", line)
-	if noError(t, json.Unmarshal([]byte(text), &report)); !maps.Equal(report.Counts, counts) {
+	noError(t, json.Unmarshal([]byte(text), &report))
+	if !maps.Equal(report.Counts, counts) {
 		t.Fatalf("xlate %s: got %v, want %v\n%s", line, report.Counts, counts, text)
 	}
 }
@@ -130,7 +131,8 @@ func TestABatchExitsWithItsGravestStatus(t *testing.T) {
 	}{
 		{batch.Identical, 0}, {batch.Inconclusive, 6}, {batch.Different, 3}, {batch.NeedsDecision, 4}, {batch.Blocked, 4}, {batch.Stale, 5}, {batch.Failed, 1},
 	} {
-		if report.Counts[step.status]++; batchExit(report, false) != step.want {
+		report.Counts[step.status]++
+		if batchExit(report, false) != step.want {
 			t.Errorf("%v exits %d, want %d", report.Counts, batchExit(report, false), step.want)
 		}
 	}
@@ -171,7 +173,7 @@ func TestXTablesFilesWorkAsTheyAre(t *testing.T) {
 	}
 }
 
-func TestTableTextStaysTextInFleetReports(t *testing.T) {
+func TestTableTextStaysTextInBatchReports(t *testing.T) {
 	const name = "<img src=x>|[a](b)\x1b[2J"
 	enterLake(t, name, name+"broken")
 	writeText(t, "lake/"+name+"broken/_delta_log/00000000000000000006.json", "{")
@@ -232,7 +234,8 @@ func TestTheBatchSchemaHasExactlyTheReportsFields(t *testing.T) {
 				fields = append(fields, name)
 			}
 		}
-		if slices.Sort(fields); !slices.Equal(fields, schemaFields(t, "batch", definition)) {
+		slices.Sort(fields)
+		if !slices.Equal(fields, schemaFields(t, "batch", definition)) {
 			t.Errorf("%T has %v, but the schema %v", value, fields, schemaFields(t, "batch", definition))
 		}
 	}

@@ -35,7 +35,7 @@ func historyAction(c *cli.Context) error {
 	if wantsJSON(c) {
 		err = printJSON(c, result)
 	} else {
-		err = report.HistoryText(c.App.Writer, result)
+		err = report.History(c.App.Writer, result, report.Text)
 	}
 	if err == nil && result.AsOf != nil && !result.AsOf.Found() {
 		return exitWith(exitFailed)

@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,8 +14,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/xlate-tables/xlate/internal/jsondoc"
 	"github.com/xlate-tables/xlate/internal/parallel"
-	"github.com/xlate-tables/xlate/translate/report"
+	"github.com/xlate-tables/xlate/internal/terminal"
 )
 
 func main() {
@@ -26,21 +28,36 @@ func main() {
 
 // run executes one command line and returns its exit code.
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
-	app := newApp(stdout, stderr)
-	err := parallel.Guard(func() error {
+	results := &watchedWriter{Writer: stdout}
+	app := newApp(results, stderr)
+	err := execute(ctx, app, args)
+	if err == nil {
+		return exitOK
+	}
+	if code, isSilent := errors.AsType[exitWith](err); isSilent {
+		return int(code)
+	}
+	failure := describeFailure(ctx, err)
+	for line := range strings.Lines("xlate: " + failure.Error.Message) {
+		_, _ = fmt.Fprintln(stderr, terminal.Plain(strings.TrimSuffix(line, "\n")))
+	}
+	if asksForJSON(app, args) && !results.used {
+		_ = jsondoc.Write(stdout, failure) // stderr and the exit code have told already
+	}
+	return failure.ExitCode
+}
+
+func execute(ctx context.Context, app *cli.App, args []string) error {
+	return parallel.Guard(func() error {
 		return app.RunContext(ctx, append([]string{"xlate"}, flagsFirst(app, args)...))
 	})
-	code, message := outcome(ctx, err)
-	for line := range strings.Lines(message) {
-		_, _ = fmt.Fprintln(stderr, report.Plain(strings.TrimSuffix(line, "\n")))
-	}
-	return code
 }
 
 func newApp(stdout, stderr io.Writer) *cli.App {
 	app := &cli.App{
-		Name:  "xlate",
-		Usage: "give a Delta Lake, Iceberg or Hudi table a second format, for its whole history",
+		Name:        "xlate",
+		Usage:       "give a Delta Lake, Iceberg or Hudi table a second format, for its whole history",
+		Description: migrationGuide,
 		Commands: []*cli.Command{
 			inBatches(onTables(planCommand())), inBatches(showCommand()), inBatches(approveCommand()),
 			inBatches(onTables(applyCommand())), inBatches(onTables(verifyCommand())),
@@ -57,22 +74,8 @@ func newApp(stdout, stderr io.Writer) *cli.App {
 		Action:                    noCommand,
 	}
 	for _, command := range app.Commands {
-		command.OnUsageError, command.HideHelpCommand = onUsageError, true
+		command.OnUsageError = onUsageError
+		command.HideHelpCommand = true
 	}
 	return app
-}
-
-func noCommand(c *cli.Context) error {
-	switch name := c.Args().First(); {
-	case name == "help" && c.NArg() > 1 && c.App.Command(c.Args().Get(1)) != nil:
-		return cli.ShowCommandHelp(c, c.Args().Get(1))
-	case name == "help":
-		return cli.ShowAppHelp(c)
-	case name == "":
-		c.App.Writer = c.App.ErrWriter
-		_ = cli.ShowAppHelp(c)
-		return exitWith(exitUsage)
-	default:
-		return usageError("there is no command %q. %s See xlate --help", name, cli.SuggestCommand(c.App.Commands, name))
-	}
 }

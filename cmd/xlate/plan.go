@@ -2,9 +2,11 @@ package main
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/xlate-tables/xlate/internal/outfile"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate/report"
 )
@@ -12,10 +14,11 @@ import (
 func planCommand() *cli.Command {
 	return &cli.Command{
 		Name: "plan", ArgsUsage: "SOURCE | --config FILE", Action: planAction,
-		Usage: "read a table and work out its translation, changing nothing",
+		Usage:       "read a table and work out its translation, a cutover or a revert, changing nothing",
+		Description: planExamples,
 		Flags: append(requestFlags(),
 			&cli.StringFlag{Name: "config", Aliases: []string{"datasetConfig"}, Usage: "plan each table of a YAML `FILE`, xlate's or XTable's"},
-			&cli.StringFlag{Name: "out", Usage: "save the plan as `FILE`; with --config, the folder for the plans"},
+			&cli.StringFlag{Name: "out", Usage: "save the plan as `FILE`, which may replace only a plan; with --config, the folder for the plans"},
 			&cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if there is something to apply"},
 			outputFlag(),
 		),
@@ -26,12 +29,21 @@ func planAction(c *cli.Context) error {
 	if c.IsSet("config") {
 		return planFolder(c)
 	}
-	ctx, clearProgress := showProgress(c)
-	plan, err := makePlan(ctx, c)
-	if clearProgress(); err != nil {
+	file := c.String("out")
+	if err := checkPlanFile(c, file); err != nil {
 		return err
 	}
-	if err := saveAndPrint(c, plan, c.String("out")); err != nil {
+	ctx, clearProgress := showProgress(c)
+	plan, err := makePlan(ctx, c)
+	clearProgress()
+	if err != nil {
+		return err
+	}
+	// The file may have changed while the work ran.
+	if err := checkPlanFile(c, file); err != nil {
+		return err
+	}
+	if err := saveAndPrint(c, plan, file); err != nil {
 		return err
 	}
 	switch {
@@ -44,23 +56,52 @@ func planAction(c *cli.Context) error {
 	}
 }
 
+// checkPlanFile refuses a file that a plan must not replace. No file at all is fine.
+func checkPlanFile(c *cli.Context, file string) error {
+	if file == "" {
+		return nil
+	}
+	path, isLocal := outfile.LocalPath(file)
+	if !isLocal {
+		return usageError("--out takes a local file; only a batch's folder of plans may be in a bucket")
+	}
+	return checkOverwrite(c, "--out", path, outfile.Plan)
+}
+
 // saveAndPrint writes a plan to its file, if it has one, and prints its summary.
 func saveAndPrint(c *cli.Context, plan *plans.Plan, file string) error {
+	if stream := streamAt(c, file); stream != nil {
+		return streamAndPrint(c, plan, stream)
+	}
 	if file != "" {
 		if err := plan.Save(file); err != nil {
 			return fmt.Errorf("the plan cannot be saved as %s: %w; choose a file that you may write", file, err)
 		}
 	}
-	if wantsJSON(c) {
-		return printJSON(c, plan)
-	}
-	return report.PlanText(c.App.Writer, plan, file, true)
+	return report.PlanSummary(c.App.Writer, plan, file, outputFormat(c))
 }
 
-// loadPlan reads the plan that is a command's argument.
-func loadPlan(c *cli.Context) (plan *plans.Plan, file string, err error) {
-	if file, err = oneArgument(c); err == nil {
-		plan, err = plans.Load(file)
+// streamAndPrint leaves a plan that goes to stdout alone there, so that it can be piped.
+func streamAndPrint(c *cli.Context, plan *plans.Plan, stream io.Writer) error {
+	if err := report.Plan(stream, plan, "", report.JSON); err != nil {
+		return err
 	}
+	switch {
+	case stream != c.App.Writer:
+		return report.PlanSummary(c.App.Writer, plan, "PLAN", outputFormat(c))
+	case wantsJSON(c):
+		return nil
+	default:
+		return report.PlanSummary(c.App.ErrWriter, plan, "PLAN", report.Text)
+	}
+}
+
+// loadPlan reads the plan that is a command's argument, and returns its path too.
+func loadPlan(c *cli.Context) (*plans.Plan, string, error) {
+	file, err := oneArgument(c)
+	if err != nil {
+		return nil, "", err
+	}
+	plan, err := plans.Load(file)
 	return plan, file, err
 }

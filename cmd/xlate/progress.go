@@ -59,11 +59,18 @@ func (v *progressView) update(stage string, done, total int) {
 
 func (v *progressView) draw(stage string, done, total int) {
 	if v.bar == nil || stage != v.stage {
-		if v.clear(); total == 0 {
+		v.clear()
+		if total == 0 {
 			total = -1 // a spinner
 		}
-		v.stage, v.bar = stage, progressbar.NewOptions(total, progressbar.OptionSetWriter(v.out), progressbar.OptionSetDescription(stage),
-			progressbar.OptionShowCount(), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		v.stage = stage
+		v.bar = progressbar.NewOptions(total,
+			progressbar.OptionSetWriter(v.out),
+			progressbar.OptionSetDescription(stage),
+			progressbar.OptionShowCount(),
+			progressbar.OptionThrottle(100*time.Millisecond),
+			progressbar.OptionClearOnFinish(),
+		)
 	}
 	_ = v.bar.Set(done)
 }

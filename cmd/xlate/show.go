@@ -11,8 +11,8 @@ import (
 
 func showCommand() *cli.Command {
 	return &cli.Command{
-		Name: "show", ArgsUsage: "PLAN|DIR", Usage: "print a saved plan for review, or a report on a folder of them", Flags: []cli.Flag{outputFlag(report.PlanFormats...)},
-		Action: showAction,
+		Name: "show", ArgsUsage: "PLAN|DIR", Usage: "print a saved plan for review, or a report on a folder of them", Action: showAction,
+		Flags: []cli.Flag{outputFlag(reviewFormats...)},
 	}
 }
 
@@ -26,8 +26,5 @@ func showAction(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	if wantsJSON(c) {
-		return printJSON(c, plan)
-	}
-	return report.Plan(c.App.Writer, plan, file, c.String("output"))
+	return report.Plan(c.App.Writer, plan, file, outputFormat(c))
 }

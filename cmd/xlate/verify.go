@@ -1,12 +1,8 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"fmt"
-	"os"
-	"slices"
+	"io"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -16,21 +12,27 @@ import (
 	"github.com/xlate-tables/xlate/verify"
 )
 
-var verdictExits = map[verify.Verdict]int{verify.Identical: exitOK, verify.Different: exitDifferent, verify.Inconclusive: exitInconclusive}
+var verdictExits = map[verify.Verdict]int{
+	verify.Identical:    exitOK,
+	verify.Different:    exitDifferent,
+	verify.Inconclusive: exitInconclusive,
+}
 
 func verifyCommand() *cli.Command {
 	return &cli.Command{
 		Name: "verify", ArgsUsage: "SOURCE TARGET | --plan FILE|DIR", Usage: "compare two tables' histories", Action: verifyAction,
 		Flags: append([]cli.Flag{
-			&cli.StringFlag{Name: "plan", Usage: "compare the tables of the plan in `FILE`, and require its versions; or of each plan in a folder"},
+			&cli.StringFlag{
+				Name: "plan", Usage: "compare the tables of the plan in `FILE`, and require its versions; or of each plan in a folder",
+			},
 			&cli.StringFlag{Name: "depth", Value: "files", Usage: "how much to read: `DEPTH` metadata, files or rows"},
 			&cli.StringFlag{Name: "versions", Usage: "compare only a `RANGE` of source versions: V, FROM..TO, FROM.. or ..TO"},
 			&cli.BoolFlag{Name: "latest", Usage: "compare only the content of the two heads"},
 			&cli.BoolFlag{Name: "require-current", Usage: "count it as a difference that the target lags"},
 			&cli.BoolFlag{Name: "show-rows", Usage: "print a few affected rows with each difference"},
 			&cli.StringFlag{Name: "baseline", Usage: "check that history is as the earlier JSON result in `FILE` recorded it"},
-			outputFlag(report.VerifyFormats...),
-			&cli.StringSliceFlag{Name: "report", Usage: "also save the result, as `FORMAT=FILE`; repeat for more"},
+			outputFlag(verifyFormats...),
+			&cli.StringSliceFlag{Name: "report", Usage: "also save the result, as `FORMAT=FILE`, replacing only a report; repeat for more"},
 		}, readingFlags()...),
 	}
 }
@@ -49,14 +51,12 @@ func verifyAction(c *cli.Context) error {
 	}
 	ctx, clearProgress := showProgress(c)
 	result, err := runVerify(ctx, c, options)
-	if clearProgress(); err != nil {
+	clearProgress()
+	if err != nil {
 		return err
 	}
-	err = report.Verify(c.App.Writer, result, c.String("output"))
-	for _, file := range reports {
-		err = cmp.Or(err, file.save(result))
-	}
-	if err != nil {
+	render := func(w io.Writer, format report.Format) error { return report.Verify(w, result, format) }
+	if err := printAndSave(c, render, reports); err != nil {
 		return err
 	}
 	return exitWith(verdictExits[result.Verdict])
@@ -83,41 +83,17 @@ func verifyOptions(c *cli.Context) (options verify.Options, err error) {
 		RequireCurrent: c.Bool("require-current"), ShowRows: c.Bool("show-rows"),
 	}
 	from, to, isRange := strings.Cut(c.String("versions"), "..")
-	if options.From, options.To = strings.TrimSpace(from), strings.TrimSpace(to); !isRange {
-		options.To = options.From
+	if !isRange {
+		to = from
 	}
+	options.From = strings.TrimSpace(from)
+	options.To = strings.TrimSpace(to)
 	if c.IsSet("versions") && options.From+options.To == "" {
 		return options, usageError("--versions names no version; give V, FROM..TO, FROM.. or ..TO")
 	}
-	if options.Read, err = readingOptions(c); err == nil && c.IsSet("baseline") {
+	options.Read, err = readingOptions(c)
+	if err == nil && c.IsSet("baseline") {
 		options.Baseline, err = verify.Load(c.String("baseline"))
 	}
 	return options, err
-}
-
-// reportFile is one --report.
-type reportFile struct{ format, path string }
-
-func reportFiles(c *cli.Context) ([]reportFile, error) {
-	var files []reportFile
-	formats := append([]string{"text", "json"}, report.VerifyFormats...)
-	for _, text := range c.StringSlice("report") {
-		format, path, _ := strings.Cut(text, "=")
-		if format = strings.ToLower(format); path == "" || !slices.Contains(formats, format) {
-			return nil, usageError("--report is %q; give FORMAT=FILE, where FORMAT is one of: %s", text, strings.Join(formats, ", "))
-		}
-		files = append(files, reportFile{format, path})
-	}
-	return files, nil
-}
-
-func (f reportFile) save(result *verify.Result) error {
-	var content bytes.Buffer
-	if err := report.Verify(&content, result, f.format); err != nil {
-		return err
-	}
-	if err := os.WriteFile(f.path, content.Bytes(), 0o666); err != nil {
-		return fmt.Errorf("the %s report cannot be saved: %w; give a file in a folder that exists and can be written", f.format, err)
-	}
-	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/dustin/go-humanize"
+	"github.com/xlate-tables/xlate/internal/terminal"
 )
 
 //go:embed document.html page.css
@@ -14,8 +14,10 @@ var pageFiles embed.FS
 
 var documentPage = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("document.html").Funcs(template.FuncMap{
-		"plain": Plain, "counted": counted[int], "next": func(i int) int { return i + 1 },
-		"comma": func(n int) string { return humanize.Comma(int64(n)) },
+		"plain":   terminal.Plain,
+		"counted": counted[int],
+		"comma":   number[int],
+		"next":    func(i int) int { return i + 1 },
 	}).ParseFS(pageFiles, "document.html", "page.css"))
 })
 

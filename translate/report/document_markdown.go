@@ -5,21 +5,25 @@ import (
 	"io"
 	"regexp"
 	"strings"
+
+	"github.com/xlate-tables/xlate/internal/terminal"
 )
 
-// markdownMessages keeps a plan within the size of a pull request's comment.
+// markdownMessages keeps a report within the size of a pull request's comment.
 const markdownMessages = 10
 
 func (d *document) writeMarkdown(w io.Writer) error {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## %s\n\n**%s**\n", markdownText(d.Title), markdownText(d.Verdict))
-	for _, section := range d.Sections {
-		if section.Title != "" {
-			fmt.Fprintf(&out, "\n### %s\n", section.Title)
+	for _, s := range d.Sections {
+		if s.Title != "" {
+			fmt.Fprintf(&out, "\n### %s\n", markdownText(s.Title))
 		}
-		for _, b := range section.Blocks {
-			out.WriteByte('\n')
-			b.writeMarkdown(&out)
+		for _, b := range s.Blocks {
+			if b.Strip == nil {
+				out.WriteByte('\n')
+				b.writeMarkdown(&out)
+			}
 		}
 	}
 	_, err := io.WriteString(w, out.String())
@@ -30,7 +34,7 @@ func (b block) writeMarkdown(out *strings.Builder) {
 	switch {
 	case b.Command != "":
 		// A command is one line that starts with a word, so it cannot end the fence.
-		fmt.Fprintf(out, "%s\n\n```sh\n%s\n```\n", markdownLine(b.Text), Plain(b.Command))
+		fmt.Fprintf(out, "%s\n\n```sh\n%s\n```\n", markdownLine(b.Text), terminal.Plain(b.Command))
 	case b.Text != "":
 		fmt.Fprintf(out, "%s\n", markdownLine(b.Text))
 	case b.Card != nil:
@@ -43,27 +47,44 @@ func (b block) writeMarkdown(out *strings.Builder) {
 	for _, item := range b.Items {
 		fmt.Fprintf(out, "- %s\n", markdownLine(item))
 	}
-	for _, fact := range b.Facts {
-		fmt.Fprintf(out, "- **%s:** %s\n", fact.Label, markdownText(fact.Text))
+	for _, f := range b.Facts {
+		fmt.Fprintf(out, "- %s\n", f.markdown())
 	}
 }
 
+func (f fact) markdown() string { return "**" + markdownText(f.Label) + ":** " + markdownText(f.Text) }
+
 func (c *card) writeMarkdown(out *strings.Builder) {
-	fmt.Fprintf(out, "> **%s: %s**%s\n>\n", markdownText(c.Kind), markdownText(c.Code), strings.TrimSuffix(", "+markdownText(c.Status), ", "))
+	name, rest := c.heading()
+	fmt.Fprintf(out, "> **%s**%s\n", markdownText(name), markdownText(rest))
+	if c.Summary != "" {
+		fmt.Fprintf(out, ">\n> %s\n", markdownLine(c.Summary))
+	}
+	if len(c.Messages)+len(c.Facts) > 0 {
+		out.WriteString(">\n")
+	}
 	for _, message := range c.First(markdownMessages) {
 		fmt.Fprintf(out, "> - %s\n", markdownLine(message))
 	}
 	if more := len(c.After(markdownMessages)); more > 0 {
-		fmt.Fprintf(out, "> - and %d more, which `xlate show` lists\n", more)
+		fmt.Fprintf(out, "> - and %d more; %s\n", more, markdownText(c.Rest))
 	}
-	fmt.Fprintf(out, ">\n> %s\n", markdownLine(c.Advice))
+	for _, f := range c.Facts {
+		fmt.Fprintf(out, "> - %s\n", f.markdown())
+	}
+	if c.Advice != "" {
+		fmt.Fprintf(out, ">\n> %s\n", markdownLine(c.Advice))
+	}
 }
 
 func (g *grid) writeMarkdown(out *strings.Builder) {
-	fmt.Fprintf(out, "| %s |\n|%s\n", strings.Join(g.Head, " | "), strings.Repeat("---|", len(g.Head)))
+	for _, name := range g.Head {
+		fmt.Fprintf(out, "| %s ", markdownText(name))
+	}
+	fmt.Fprintf(out, "|\n|%s\n", strings.Repeat("---|", len(g.Head)))
 	for _, row := range g.Rows {
 		for _, cell := range row {
-			fmt.Fprintf(out, "| %s ", markdownText(cell.Text))
+			fmt.Fprintf(out, "| %s ", markdownText(cell.withNote()))
 			for i, link := range cell.Links {
 				fmt.Fprintf(out, "[\\[%d\\]](%s) ", i+1, link)
 			}
@@ -71,9 +92,19 @@ func (g *grid) writeMarkdown(out *strings.Builder) {
 		out.WriteString("|\n")
 	}
 	if g.All != nil {
-		fmt.Fprintf(out, "\n%s\n", g.selectionRemark())
+		fmt.Fprintf(out, "\n%s\n", markdownLine(g.Rest))
 	}
 }
+
+// markdownText keeps text from becoming markup, a link or a mention. It must not start a line.
+func markdownText(text string) string { return markdownEscapes.Replace(terminal.Plain(text)) }
+
+var markdownEscapes = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`,
+	"<", "&lt;", ">", "&gt;", "&", "&amp;",
+	// GitHub finds these after it has undone escapes, so an empty comment parts them.
+	"@", "@<!---->", "#", "#<!---->", "://", ":<!---->//", "www.", "www<!---->.",
+)
 
 var listMarker = regexp.MustCompile(`^(\d*)([-+=.)])`)
 

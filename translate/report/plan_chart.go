@@ -8,16 +8,16 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/terminal"
 	"github.com/xlate-tables/xlate/plans"
 )
 
 const chartBins = 60
 
 // metadataOnly stands for the operation of a version that changes no file, which a plan calls an append.
-const metadataOnly history.Operation = "metadata"
+const metadataOnly = "metadata"
 
-var chartOperations = [...]history.Operation{history.Append, history.Overwrite, history.Delete, history.Replace, metadataOnly}
+var chartOperations = [...]string{plans.OperationAppend, plans.OperationOverwrite, plans.OperationDelete, plans.OperationReplace, metadataOnly}
 
 // chart counts a plan's versions in equal stretches of time, so its size does not depend on theirs.
 type chart struct {
@@ -44,7 +44,8 @@ func chartOf(plan *plans.Plan) *chart {
 	for _, run := range plan.Omitted {
 		times = append(times, run.FirstTime, run.LastTime)
 	}
-	if times = slices.DeleteFunc(times, time.Time.IsZero); len(times) == 0 {
+	times = slices.DeleteFunc(times, time.Time.IsZero)
+	if len(times) == 0 {
 		return nil
 	}
 	c := &chart{from: slices.MinFunc(times, time.Time.Compare), to: slices.MaxFunc(times, time.Time.Compare)}
@@ -73,7 +74,7 @@ func (c *chart) binAt(t time.Time) int {
 }
 
 func (b *chartBin) count(v *plans.Version) {
-	operation := history.Operation(v.Operation)
+	operation := v.Operation
 	if v.FilesAdded+v.FilesRemoved+v.FilesUpdated == 0 {
 		operation = metadataOnly
 	}
@@ -81,7 +82,8 @@ func (b *chartBin) count(v *plans.Version) {
 	if v.SchemaChanged {
 		b.SchemaChanges++
 	}
-	if b.last = v; b.first == nil {
+	b.last = v
+	if b.first == nil {
 		b.first = v
 	}
 }
@@ -98,11 +100,12 @@ func (b *chartBin) Title() string {
 	if b.first == nil {
 		return ""
 	}
-	return Plain(fmt.Sprintf("%s from %s (%s)", counted(b.versions(), "version"), planTime(b.first.SourceTime), versionSpan(b.first.Source, b.last.Source)))
+	span := versionSpan(b.first.Source, b.last.Source)
+	return terminal.Plain(fmt.Sprintf("%s from %s (%s)", counted(b.versions(), "version"), planTime(b.first.SourceTime), span))
 }
 
 // Operation names an index of Counts.
-func (c *chart) Operation(i int) string { return string(chartOperations[i]) }
+func (c *chart) Operation(i int) string { return chartOperations[i] }
 
 // Percent is a count's share of the tallest bar.
 func (c *chart) Percent(count int) string {
@@ -136,7 +139,7 @@ func (c *chart) text() string {
 		for _, bin := range c.Bins {
 			out.WriteRune(mark(bin))
 		}
-		fmt.Fprintf(&out, "| %s\n", humanize.Comma(int64(total)))
+		fmt.Fprintf(&out, "| %s\n", number(total))
 	}
 	for i, total := range c.Total.Counts {
 		lane(c.Operation(i), total, func(bin chartBin) rune {

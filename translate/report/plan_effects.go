@@ -7,60 +7,55 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/terminal"
 	"github.com/xlate-tables/xlate/plans"
 )
 
-func dataFacts(plan *plans.Plan) []labelled {
+func dataFacts(plan *plans.Plan) []fact {
 	if len(plan.Versions) == 0 {
 		return nil
 	}
-	footers := fmt.Sprintf("%s of %s checked", humanize.Comma(plan.Footers.Read), humanize.Comma(plan.Footers.Files))
+	footers := fmt.Sprintf("%s of %s checked", number(plan.Footers.Read), number(plan.Footers.Files))
 	if plan.Footers.Read < plan.Footers.Files {
 		footers += "; xlate verify checks the rest"
 	}
 	if plan.Footers.Overrule {
 		footers += "; counts and statistics will come from the footers, since the source's are wrong"
 	}
-	return []labelled{
-		{"Data", fmt.Sprintf("%s, %s; none is copied", counted(plan.Data.Files, "live file"), humanize.Bytes(uint64(max(plan.Data.Bytes, 0))))},
+	return []fact{
+		{"Data", fmt.Sprintf("%s, %s; none is copied", counted(plan.Data.Files, "live file"), byteSize(plan.Data.Bytes))},
 		{"Footers", footers},
 	}
 }
 
 func writeBlocks(plan *plans.Plan) []block {
-	var blocks []block
-	if len(plan.Writes) > 0 {
-		blocks = append(blocks, block{Items: plan.Writes})
-	}
+	blocks := itemBlocks(plan.Writes)
 	if facts := append(changeFacts(plan), dataFacts(plan)...); len(facts) > 0 {
 		blocks = append(blocks, block{Facts: facts})
 	}
 	return blocks
 }
 
-func changeFacts(plan *plans.Plan) []labelled {
-	var facts []labelled
+func changeFacts(plan *plans.Plan) []fact {
+	var facts []fact
 	if revert := plan.Revert; revert != nil {
-		facts = append(facts, labelled{"Deletes", counted(revert.Files, "metadata file") + ", and no data file"})
+		facts = append(facts, fact{"Deletes", counted(revert.Files, "metadata file") + ", and no data file"})
 	}
 	if drop := plan.Target.Drop; len(drop) > 0 {
-		facts = append(facts, labelled{"Rewinds", counted(len(drop), "target version") + ": " + abridged(drop)})
+		facts = append(facts, fact{"Rewinds", counted(len(drop), "target version") + ": " + abridged(drop)})
 	}
 	var retired, properties []string
 	for _, version := range plan.Target.Retire {
 		retired = append(retired, cmp.Or(version.Source, "target "+version.Target))
 	}
 	if len(retired) > 0 {
-		facts = append(facts, labelled{"Retires", counted(len(retired), "old version") + ": " + abridged(retired)})
+		facts = append(facts, fact{"Retires", counted(len(retired), "old version") + ": " + abridged(retired)})
 	}
 	for _, key := range slices.Sorted(maps.Keys(plan.Target.Properties)) {
 		properties = append(properties, fmt.Sprintf("%s=%.80s", key, plan.Target.Properties[key]))
 	}
 	if len(properties) > 0 {
-		facts = append(facts, labelled{"Properties", abridged(properties)})
+		facts = append(facts, fact{"Properties", abridged(properties)})
 	}
 	return facts
 }
@@ -74,12 +69,14 @@ func retentionBlocks(plan *plans.Plan) []block {
 		return nil
 	}
 	var blocks []block
-	var reach []labelled
-	for i, oldest := range []time.Time{retention.SourceOldest, retention.TargetOldest} {
+	var reach []fact
+	addReach := func(side string, oldest time.Time) {
 		if !oldest.IsZero() {
-			reach = append(reach, labelled{[]string{"Source", "Target"}[i], "time travel reaches back to " + planTime(oldest)})
+			reach = append(reach, fact{side, "time travel reaches back to " + planTime(oldest)})
 		}
 	}
+	addReach("Source", retention.SourceOldest)
+	addReach("Target", retention.TargetOldest)
 	if len(reach) > 0 {
 		blocks = append(blocks, block{Facts: reach})
 	}
@@ -94,10 +91,11 @@ func retentionBlocks(plan *plans.Plan) []block {
 	if len(cuts.Rows) > 0 {
 		blocks = append(blocks, block{Grid: cuts})
 	}
-	return append(blocks, block{Text: "While an old version can be read on either side, so can the rows that were deleted after it, personal data included."})
+	const warning = "While an old version can be read on either side, so can the rows that were deleted after it, personal data included."
+	return append(blocks, block{Text: warning})
 }
 
-func cutoverFacts(cutover *plans.Cutover) []labelled {
+func cutoverFacts(cutover *plans.Cutover) []fact {
 	keeps := "every version, for ever"
 	if length, err := time.ParseDuration(cutover.Retain); err == nil {
 		keeps = "versions for " + length.String()
@@ -105,22 +103,23 @@ func cutoverFacts(cutover *plans.Cutover) []labelled {
 			keeps = "versions for " + counted(int64(length/day), "day")
 		}
 	}
-	facts := []labelled{{"Keeps", keeps}, {"Exposed", "no version is old enough to expire"}, {"Clean-up", "the target's maintenance may not delete data files yet"}}
+	exposed := "no version is old enough to expire"
 	if len(cutover.Exposed) > 0 {
-		facts[1].Text = "source versions " + abridged(cutover.Exposed) + " are old enough to expire"
+		exposed = "source versions " + abridged(cutover.Exposed) + " are old enough to expire"
 	}
+	cleanUp := "the target's maintenance may not delete data files yet"
 	if cutover.Collect {
-		facts[2].Text = "the target's maintenance may delete data files"
+		cleanUp = "the target's maintenance may delete data files"
 	}
-	return facts
+	return []fact{{"Keeps", keeps}, {"Exposed", exposed}, {"Clean-up", cleanUp}}
 }
 
 func wayBack(plan *plans.Plan, file string) []block {
-	revert := Command("xlate", "plan", "--revert", cmp.Or(file, "PLAN"), "--out", "revert.plan.json")
+	revert := terminal.Command("xlate", "plan", "--revert", cmp.Or(file, "PLAN"), "--out", "revert.plan.json")
 	switch {
 	case len(plan.Blockers()) > 0, plan.Empty():
 		return []block{{Text: "This plan changes nothing, so there is nothing to take back."}}
-	case slices.Contains(plans.Codes(plan.Findings), string(finding.OnlyCopy)):
+	case slices.Contains(plans.Codes(plan.Findings), plans.CodeOnlyCopy):
 		return []block{{Text: "There is no way back: the source no longer has these versions."}}
 	case plan.Revert != nil:
 		return []block{{Text: "The source and its data files stay as they are. To translate it again, apply the original plan."}}
@@ -128,7 +127,8 @@ func wayBack(plan *plans.Plan, file string) []block {
 		return []block{{Text: "The source is only read. This plan erases files of the target, so neither it nor an earlier plan can be reverted."}}
 	case plan.Cutover != nil:
 		return []block{
-			{Text: "The source stays readable as it is now, until the target's maintenance deletes a file that it needs. It will not see what is written to the target."},
+			{Text: "The source stays readable as it is now, until the target's maintenance deletes a file that it needs. " +
+				"It will not see what is written to the target."},
 			{Text: "Until anything else commits to the target, this plans the undoing of the cutover:", Command: revert},
 		}
 	default:

@@ -3,7 +3,9 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 
+	"github.com/xlate-tables/xlate/internal/wording"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -19,25 +21,58 @@ func findingCards(plan *plans.Plan, findings []plans.Finding) []block {
 	}
 	var blocks []block
 	cards := map[group]*card{}
+	columns := map[group][]string{}
 	for _, f := range findings {
 		key := group{f.Code, plan.ApprovalOf(f)}
 		if cards[key] == nil {
 			cards[key] = newCard(f, key.approval)
 			blocks = append(blocks, block{Card: cards[key]})
 		}
-		if len(f.Versions) > 0 {
-			f.Message += " [versions " + abridged(f.Versions) + "]"
-		}
-		cards[key].Messages = append(cards[key].Messages, f.Message)
+		cards[key].Messages = append(cards[key].Messages, findingMessage(plan, f))
+		columns[key] = append(columns[key], f.Columns...)
+		columns[key] = append(columns[key], wording.ColumnsAtRisk(plan, f)...)
+	}
+	for key, c := range cards {
+		c.Advice = rewordNamedColumns(c.Advice, columnPhrase(columns[key]))
 	}
 	return blocks
 }
 
+// findingMessage adds to a finding's message the columns and versions that it touches.
+func findingMessage(plan *plans.Plan, f plans.Finding) string {
+	message := f.Message
+	if atRisk := wording.ColumnsAtRisk(plan, f); len(atRisk) > 0 {
+		message += " [columns at risk: " + firstOf(atRisk, columnsShown) + "]"
+	}
+	if len(f.Versions) > 0 {
+		message += " [versions " + abridged(f.Versions) + "]"
+	}
+	return message
+}
+
+// rewordNamedColumns fills in advice that speaks of columns but, being the same for every table, names none.
+func rewordNamedColumns(advice, columns string) string {
+	return strings.Replace(advice, "the named columns", columns, 1)
+}
+
+func columnPhrase(columns []string) string {
+	switch names := slices.Compact(slices.Sorted(slices.Values(columns))); len(names) {
+	case 0:
+		return "the table"
+	case 1:
+		return "the column " + names[0]
+	default:
+		return "the columns " + abridged(names)
+	}
+}
+
+var severityTones = map[plans.Severity]tone{plans.Blocker: toneBad, plans.Decision: toneOpen, plans.Note: toneQuiet}
+
 func newCard(f plans.Finding, approval *plans.Approval) *card {
-	tones := map[plans.Severity]tone{plans.Blocker: toneBad, plans.Decision: toneOpen, plans.Note: toneQuiet}
-	c := &card{Tone: tones[f.Severity], Kind: string(f.Severity), Code: f.Code, Advice: f.Advice}
+	c := &card{Tone: severityTones[f.Severity], Kind: string(f.Severity), Code: f.Code, Rest: "xlate show lists them", Advice: f.Advice}
 	if approval != nil {
-		c.Tone, c.Status = toneGood, "accepted "+approvalText(approval)
+		c.Tone = toneGood
+		c.Status = "accepted " + approvalText(approval)
 	}
 	return c
 }

@@ -7,8 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -28,17 +26,18 @@ func versionSpan(first, last string) string {
 	return first + " to " + last
 }
 
-func omissionFacts(runs []plans.Omission) []labelled {
-	var facts []labelled
+func omissionFacts(runs []plans.Omission) []fact {
+	var facts []fact
 	for _, run := range runs[:min(len(runs), omissionsShown)] {
-		facts = append(facts, labelled{"Left out", fmt.Sprintf("%s, %s (%s)", counted(run.Count, "version"), versionSpan(run.First, run.Last), run.Code)})
+		text := fmt.Sprintf("%s, %s (%s)", counted(run.Count, "version"), versionSpan(run.First, run.Last), run.Code)
+		facts = append(facts, fact{"Left out", text})
 	}
 	if rest := runs[len(facts):]; len(rest) > 0 {
 		versions := 0
 		for _, run := range rest {
 			versions += run.Count
 		}
-		facts = append(facts, labelled{"Left out", fmt.Sprintf("%s in %s", counted(versions, "more version"), counted(len(rest), "run"))})
+		facts = append(facts, fact{"Left out", fmt.Sprintf("%s in %s", counted(versions, "more version"), counted(len(rest), "run"))})
 	}
 	return facts
 }
@@ -54,9 +53,13 @@ func historyBlocks(plan *plans.Plan) []block {
 	return blocks
 }
 
+func restInPlan(rows int) string {
+	return fmt.Sprintf("The plan's file and its HTML page have all %s.", counted(rows, "row"))
+}
+
 // versionGrid shows both ends of a long history, and its first schema changes.
 func versionGrid(versions []plans.Version) *grid {
-	g := &grid{Head: []string{"Version", "Time", "Operation", "Author", "Files", "Schema"}}
+	g := &grid{Head: []string{"Version", "Time", "Operation", "Author", "Files", "Schema"}, Rest: restInPlan(len(versions))}
 	short := len(versions) <= shortHistory
 	changes, skipped := 0, 0
 	for i, v := range versions {
@@ -73,8 +76,10 @@ func versionGrid(versions []plans.Version) *grid {
 		}
 		if skipped > 0 {
 			gap := gridRow("...", counted(skipped, "version"), "", "", "", "")
-			gap[0].Tone, gap[1].Tone = toneQuiet, toneQuiet
-			g.Rows, skipped = append(g.Rows, gap), 0
+			gap[0].Tone = toneQuiet
+			gap[1].Tone = toneQuiet
+			g.Rows = append(g.Rows, gap)
+			skipped = 0
 		}
 		g.Rows = append(g.Rows, row)
 	}
@@ -99,7 +104,8 @@ func versionRow(v plans.Version) []gridCell {
 	if v.SchemaChanged {
 		schema.Text = "changed"
 	}
-	return append(gridRow(v.Source, planTime(v.SourceTime), cmp.Or(v.SourceOperation, v.Operation)), author, gridCell{Text: strings.Join(files, ", ")}, schema)
+	row := gridRow(v.Source, planTime(v.SourceTime), cmp.Or(v.SourceOperation, v.Operation))
+	return append(row, author, gridCell{Text: strings.Join(files, ", ")}, schema)
 }
 
 // columnWeight ranks columns by how much a reviewer needs to see them.
@@ -120,7 +126,7 @@ func columnBlocks(columns []plans.Column) []block {
 	if len(columns) == 0 {
 		return nil
 	}
-	g := &grid{Head: []string{"Column", "Source type", "Target type", "Id", "Remarks"}}
+	g := &grid{Head: []string{"Column", "Source type", "Target type", "Id", "Remarks"}, Rest: restInPlan(len(columns))}
 	for _, column := range columns {
 		g.Rows = append(g.Rows, columnRow(column))
 	}
@@ -129,11 +135,13 @@ func columnBlocks(columns []plans.Column) []block {
 	}
 	notable := slices.DeleteFunc(slices.Clone(columns), func(c plans.Column) bool { return columnWeight(c) == 0 })
 	slices.SortStableFunc(notable, func(a, b plans.Column) int { return columnWeight(b) - columnWeight(a) })
-	text := fmt.Sprintf("Left out, retyped, renamed or dropped: %s of %s.", humanize.Comma(int64(len(notable))), counted(len(columns), "column"))
+	text := fmt.Sprintf("Left out, retyped, renamed or dropped: %s of %s.", number(len(notable)), counted(len(columns), "column"))
 	if len(notable) == 0 {
-		text, notable = fmt.Sprintf("All %s keep their names and types.", counted(len(columns), "column")), columns[:versionsAtEachEnd]
+		text = fmt.Sprintf("All %s keep their names and types.", counted(len(columns), "column"))
+		notable = columns[:versionsAtEachEnd]
 	}
-	g.All, g.Rows = g.Rows, nil
+	g.All = g.Rows
+	g.Rows = nil
 	for _, column := range notable[:min(len(notable), columnsShown)] {
 		g.Rows = append(g.Rows, columnRow(column))
 	}
@@ -151,13 +159,14 @@ func columnRow(column plans.Column) []gridCell {
 	if column.Dropped {
 		remarks = append(remarks, "dropped")
 	}
-	target, id := gridCell{Text: column.TargetType}, ""
+	target := gridCell{Text: column.TargetType}
 	switch {
 	case column.TargetType == "":
 		target = gridCell{Text: "left out", Tone: toneBad}
 	case column.TargetType != column.SourceType:
 		target.Tone = toneOpen
 	}
+	var id string
 	if column.ID != 0 {
 		id = strconv.Itoa(int(column.ID))
 	}
@@ -166,16 +175,19 @@ func columnRow(column plans.Column) []gridCell {
 
 func partitionText(fields []string) string { return cmp.Or(strings.Join(fields, ", "), "none") }
 
-func partitionSummary(plan *plans.Plan) []labelled {
+func partitionSummary(plan *plans.Plan) []fact {
 	if len(plan.Source.Partitioning)+len(plan.Target.Partitioning) == 0 {
 		return nil
 	}
-	return []labelled{{"Partitions", partitionText(plan.Source.Partitioning) + " -> " + partitionText(plan.Target.Partitioning)}}
+	return []fact{{"Partitions", partitionText(plan.Source.Partitioning) + " -> " + partitionText(plan.Target.Partitioning)}}
 }
 
 func partitionBlocks(plan *plans.Plan) []block {
 	if len(plan.Versions) == 0 {
 		return nil
 	}
-	return []block{{Facts: []labelled{{"Source", partitionText(plan.Source.Partitioning)}, {"Target", partitionText(plan.Target.Partitioning)}}}}
+	return []block{{Facts: []fact{
+		{"Source", partitionText(plan.Source.Partitioning)},
+		{"Target", partitionText(plan.Target.Partitioning)},
+	}}}
 }

@@ -9,14 +9,24 @@ import (
 	"github.com/xlate-tables/xlate/internal/compat"
 )
 
-var supportTones = map[compat.Support]tone{compat.Yes: toneGood, compat.Partial: toneOpen, compat.No: toneBad, compat.Unknown: toneQuiet}
+var supportTones = map[compat.Support]tone{
+	compat.Yes:     toneGood,
+	compat.Partial: toneOpen,
+	compat.No:      toneBad,
+	compat.Unknown: toneQuiet,
+}
 
 var supportOrder = []compat.Support{compat.Yes, compat.Partial, compat.No, compat.Unknown}
 
+// readerVerdicts leaves out the engines that are made for another format.
+func readerVerdicts(uses []string) []compat.ReaderVerdict {
+	return slices.DeleteFunc(compat.Check(uses), func(verdict compat.ReaderVerdict) bool { return verdict.OtherFormat })
+}
+
 // readerSummary answers in a line which engines can read the target.
-func readerSummary(uses []string) []labelled {
+func readerSummary(uses []string) []fact {
 	titles := map[compat.Support][]string{}
-	for _, verdict := range compat.Check(uses) {
+	for _, verdict := range readerVerdicts(uses) {
 		titles[verdict.Support] = append(titles[verdict.Support], verdict.Title)
 	}
 	var parts []string
@@ -32,7 +42,7 @@ func readerSummary(uses []string) []labelled {
 	if len(parts) == 0 {
 		return nil
 	}
-	return []labelled{{"Readers", strings.Join(parts, "; ")}}
+	return []fact{{"Readers", strings.Join(parts, "; ")}}
 }
 
 func readerBlocks(uses []string) []block {
@@ -44,7 +54,7 @@ func readerBlocks(uses []string) []block {
 		features = append(features, strings.TrimSuffix(feature+": "+compat.Describe(uses[0], feature), ": "))
 	}
 	g := &grid{Head: []string{"Reader", "Reads it", "Evidence", "Remarks"}}
-	verdicts := compat.Check(uses)
+	verdicts := readerVerdicts(uses)
 	slices.SortStableFunc(verdicts, func(a, b compat.ReaderVerdict) int {
 		return slices.Index(supportOrder, a.Support) - slices.Index(supportOrder, b.Support)
 	})
@@ -69,7 +79,8 @@ func evidenceCell(verdict compat.ReaderVerdict) gridCell {
 		case compat.Tested:
 			kinds = append(kinds, "tested on "+verdict.Version)
 		case compat.Documented:
-			kinds, links = append(kinds, "documented"), append(links, cell.Source)
+			kinds = append(kinds, "documented")
+			links = append(links, cell.Source)
 		case compat.None:
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/net/html"
 
+	"github.com/xlate-tables/xlate/internal/terminal"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate/timeline"
 )
@@ -50,7 +51,7 @@ func samplePlan(versions, columns int, text string) *plans.Plan {
 	return plan
 }
 
-func showPlan(t *testing.T, plan *plans.Plan, file, format string) string {
+func showPlan(t *testing.T, plan *plans.Plan, file string, format Format) string {
 	t.Helper()
 	var out strings.Builder
 	if err := Plan(&out, plan, file, format); err != nil {
@@ -62,7 +63,7 @@ func showPlan(t *testing.T, plan *plans.Plan, file, format string) string {
 // expectInOrder looks for the parts in all three formats.
 func expectInOrder(t *testing.T, plan *plans.Plan, parts ...string) {
 	t.Helper()
-	for _, format := range []string{"text", "markdown", "html"} {
+	for _, format := range []Format{Text, Markdown, HTML} {
 		whole := showPlan(t, plan, "orders.json", format)
 		rest := whole
 		for _, part := range parts {
@@ -98,10 +99,44 @@ func TestOtherKindsOfPlan(t *testing.T) {
 	}
 }
 
+func TestAdviceAboutNamedColumnsNamesThem(t *testing.T) {
+	explanation, err := plans.Explain(plans.CodeReaderFault)
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan := &plans.Plan{
+		Source: plans.Source{Partitioning: []string{"day"}},
+		Columns: []plans.Column{
+			{Name: "id", TargetType: "long"}, {Name: "item", TargetType: "string"}, {Name: "price", TargetType: "double"},
+			{Name: "seen", TargetType: "timestamptz"}, {Name: "day", TargetType: "date"},
+		},
+	}
+	for want, f := range map[string]plans.Finding{
+		"Read the columns item, price with": {Subject: "delta-rs"},
+		"Read the column seen with":         {Subject: "int96"},
+		"Read the column day with":          {Subject: "stored-partition-values"},
+		"Read the column id with":           {Subject: "id", Columns: []string{"id"}},
+		"Read the table with":               {Subject: "typeWidening"},
+	} {
+		f.Code, f.Severity, f.Advice = explanation.Code, explanation.Severity, explanation.Advice
+		plan.Findings = []plans.Finding{f}
+		expectInOrder(t, plan, want)
+	}
+}
+
+func TestOnlyReadersOfTheTargetsFormatAreListed(t *testing.T) {
+	for uses, readers := range map[string][2]string{"iceberg-v2": {"PyIceberg", "delta-rs"}, "delta": {"delta-rs", "PyIceberg"}} {
+		out := showPlan(t, &plans.Plan{Target: plans.Target{Uses: []string{uses}}}, "", Text)
+		if strings.Count(out, readers[0]) != 2 || strings.Contains(out, readers[1]) {
+			t.Errorf("want %s in the line and the table, and no %s:\n%s", readers[0], readers[1], out)
+		}
+	}
+}
+
 func TestALargePlanStaysShort(t *testing.T) {
 	plan := samplePlan(10_000, 1000, "orders")
 	expectInOrder(t, plan, "10,000 versions", "540", "changed", "10039", "1 of 1,000 columns", "orders999")
-	for _, format := range []string{"text", "markdown"} {
+	for _, format := range []Format{Text, Markdown} {
 		if lines := strings.Count(showPlan(t, plan, "p.json", format), "\n"); lines > 200 {
 			t.Errorf("%s has %d lines", format, lines)
 		}
@@ -158,9 +193,15 @@ func elementsOf(t *testing.T, page string) (shape, text string) {
 }
 
 func TestTableTextStaysText(t *testing.T) {
-	show := func(text, format string) string {
-		out := showPlan(t, samplePlan(7, 3, text), text, format)
-		expectNoControls(t, format, out)
+	expectTextStaysText(t, func(text string, format Format) string { return showPlan(t, samplePlan(7, 3, text), text, format) })
+}
+
+// expectTextStaysText requires a report to have the same structure whatever text a table gives it.
+func expectTextStaysText(t *testing.T, render func(text string, format Format) string) {
+	t.Helper()
+	show := func(text string, format Format) string {
+		out := render(text, format)
+		expectNoControls(t, string(format), out)
 		return out
 	}
 	if tame, hostile := show("x", "text"), show(hostileText, "text"); strings.Count(tame, "\n") != strings.Count(hostile, "\n") {
@@ -168,7 +209,7 @@ func TestTableTextStaysText(t *testing.T) {
 	}
 
 	tameShape, _ := elementsOf(t, show("x", "html"))
-	if shape, text := elementsOf(t, show(hostileText, "html")); shape != tameShape || !strings.Contains(text, Plain(hostileText)) {
+	if shape, text := elementsOf(t, show(hostileText, "html")); shape != tameShape || !strings.Contains(text, terminal.Plain(hostileText)) {
 		t.Error("the page has other elements, or has lost the text")
 	}
 
@@ -194,7 +235,7 @@ func TestHistoryText(t *testing.T) {
 		`(?s)1,200 rows in 2 files\nSpark +spark.read\n.*Missing +It was left out.\n$`: asOf,
 	} {
 		var out strings.Builder
-		if err := HistoryText(&out, result); err != nil || !regexp.MustCompile(pattern).MatchString(out.String()) {
+		if err := History(&out, result, Text); err != nil || !regexp.MustCompile(pattern).MatchString(out.String()) {
 			t.Errorf("%v: %s does not match:\n%s", err, pattern, &out)
 		}
 		expectNoControls(t, "history", out.String())

@@ -7,173 +7,178 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
-
-	"github.com/xlate-tables/xlate/internal/history"
-	"github.com/xlate-tables/xlate/internal/jsondoc"
+	"github.com/xlate-tables/xlate/internal/wording"
 	"github.com/xlate-tables/xlate/verify"
 )
 
-// VerifyFormats are the forms of a verify result besides text and JSON.
-var VerifyFormats = []string{"markdown", "html", "junit"}
+// differencesShown is how many differences a terminal or a job summary gets.
+const differencesShown = 20
 
-// Verify writes a verify result as text, as JSON or in one of VerifyFormats.
-func Verify(w io.Writer, result *verify.Result, format string) error {
-	switch format {
-	case "json":
-		data, err := jsondoc.Marshal(result)
-		if err == nil {
-			_, err = w.Write(data)
-		}
-		return err
-	case "markdown":
-		return verifyMarkdown(w, result)
-	case "html":
-		return verifyHTML(w, result)
-	case "junit":
-		return verifyJUnit(w, result)
-	default:
-		return verifyText(w, result)
+// Verify writes the result of a comparison. The HTML page adds the two timelines,
+// and JUnit has a test for the verdict and one for each version.
+func Verify(w io.Writer, result *verify.Result, format Format) error {
+	if format == JUnit {
+		return writeJUnit(w, verifySuite(result))
 	}
+	return write(w, format, result, func() *document { return verifyDocument(result, format) })
 }
 
-// verification words a verify result the same way for every output.
-type verification struct{ *verify.Result }
-
-// labelled is one labelled fact.
-type labelled struct{ Label, Text string }
-
-func counted[N int | int64](n N, noun string) string {
-	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(n), noun, "")
+var verdictTones = map[verify.Verdict]tone{
+	verify.Identical:    toneGood,
+	verify.Different:    toneBad,
+	verify.Inconclusive: toneOpen,
+	verify.NotCompared:  toneOpen,
 }
 
-func versionTime(t time.Time) string {
-	if t.IsZero() {
-		return ""
+func verifyDocument(result *verify.Result, format Format) *document {
+	d := &document{
+		Title:   "xlate verify: " + string(result.Verdict),
+		Subject: result.Source.Table,
+		Verdict: capitalized(string(result.Verdict)) + ". " + verifyHeadline(result),
+		Tone:    verdictTones[result.Verdict],
+		layout:  textLayout{outline: true, verdictLast: true},
 	}
-	return t.UTC().Format(history.TimeLayout)
+	shown := len(result.Differences)
+	if format != HTML {
+		shown = min(shown, differencesShown)
+	}
+	d.add("", block{Facts: verifyFacts(result)})
+	d.add("Differences, oldest first", differenceBlocks(result, shown)...)
+	d.add("Not compared", uncomparedBlocks(result.Uncompared)...)
+	d.add("Accepted by the plan", noteBlocks(result.Accepted)...)
+	d.add("Notes", noteBlocks(result.Notes)...)
+	if format == HTML {
+		d.add("Timelines", timelineBlocks(result)...)
+	}
+	return d
 }
 
-// Headline gives the verdict's reason, and what qualifies it.
-func (v verification) Headline() string {
-	headline := v.reason()
-	if v.VersionsBehind > 0 {
-		headline += " The target is " + v.lag() + "."
+// verifyHeadline gives the verdict's reason, and what qualifies it.
+func verifyHeadline(result *verify.Result) string {
+	headline := verdictReason(result)
+	if result.VersionsBehind > 0 {
+		headline += " The target is " + lagText(result) + "."
 	}
-	for _, caveat := range [][2]string{{"read-optimized", " That is Hudi's read-optimized view."}, {"head-inferred", " A head is a guess."}} {
-		if v.Verdict == verify.Identical && slices.ContainsFunc(v.Notes, func(n verify.Note) bool { return n.Code == caveat[0] }) {
-			headline += caveat[1]
+	for _, caveat := range wording.Caveats {
+		noted := slices.ContainsFunc(result.Notes, func(n verify.Note) bool { return n.Code == caveat.Code })
+		if noted && result.Verdict == verify.Identical {
+			headline += " " + caveat.Sentence
 		}
 	}
 	return headline
 }
 
-func (v verification) lag() string {
-	return fmt.Sprintf("%s behind, by %s", counted(v.VersionsBehind, "version"), time.Duration(v.LagSeconds)*time.Second)
+func lagText(result *verify.Result) string {
+	return fmt.Sprintf("%s behind, by %s", counted(result.VersionsBehind, "version"), time.Duration(result.LagSeconds)*time.Second)
 }
 
-func (v verification) reason() string {
+func verdictReason(result *verify.Result) string {
+	if result.Verdict == verify.Different {
+		return differenceReason(result)
+	}
+	agreed := fmt.Sprintf("No difference in %s at depth %s", counted(result.VersionsCompared, "version"), result.Depth)
 	switch {
-	case v.Verdict == verify.Different && v.Differences[0].Kind == verify.KindFlaw:
-		return "No rows were found to differ, but the target has flaws."
-	case v.Verdict == verify.Different && v.Differences[0].Source == "":
-		return "The tables differ before the source's first version."
-	case v.Verdict == verify.Different && v.Scope == "latest":
-		return "The heads differ."
-	case v.Verdict == verify.Different:
-		return "The first difference is at source version " + v.Differences[0].Source + "."
-	case v.VersionsCompared == 0:
+	case result.VersionsCompared == 0:
 		return "No version could be compared."
-	case v.Verdict == verify.Inconclusive:
+	case result.Verdict == verify.Inconclusive:
 		return "No difference was found, but some versions could not be compared."
-	case v.Scope == "latest":
-		return fmt.Sprintf("The heads agree at depth %s. Earlier versions were not compared.", v.Depth)
-	case len(v.Uncompared) > 0:
-		return fmt.Sprintf("No difference in %s at depth %s; %s not compared.", counted(v.VersionsCompared, "version"), v.Depth, humanize.Comma(int64(len(v.Uncompared))))
+	case result.Scope == "latest":
+		return fmt.Sprintf("The heads agree at depth %s. Earlier versions were not compared.", result.Depth)
+	case len(result.Uncompared) > 0:
+		return agreed + "; " + number(len(result.Uncompared)) + " not compared."
 	default:
-		return fmt.Sprintf("No difference in %s at depth %s.", counted(v.VersionsCompared, "version"), v.Depth)
+		return agreed + "."
 	}
 }
 
-var (
-	depthMeanings = map[verify.Depth]string{
-		verify.Metadata: "what the two tables say; data files were not checked",
-		verify.Files:    "metadata, and each data file's footer; rows were not digested",
-		verify.Rows:     "metadata, footers, and every row",
+func differenceReason(result *verify.Result) string {
+	if len(result.Differences) == 0 {
+		return "The result lists no difference."
 	}
-	alignmentMeanings = map[string]string{
-		"stamps": "xlate's stamps", "xtable": "XTable's markers", "uniform": "UniForm's markers",
-		"iceberg-action": "the tags of Iceberg's Delta action", "content": "content", "heads": "taking each table's head",
+	switch first := result.Differences[0]; {
+	case first.Kind == verify.KindFlaw:
+		return "No rows were found to differ, but the target has flaws."
+	case first.Source == "":
+		return "The tables differ before the source's first version."
+	case result.Scope == "latest":
+		return "The heads differ."
+	default:
+		return "The first difference is at source version " + first.Source + "."
 	}
-)
+}
 
-// Facts states the tables, the depth and the coverage.
-func (v verification) Facts() []labelled {
+var depthMeanings = map[verify.Depth]string{
+	verify.Metadata: "what the two tables say; data files were not checked",
+	verify.Files:    "metadata, and each data file's footer; rows were not digested",
+	verify.Rows:     "metadata, footers, and every row",
+}
+
+// verifyFacts states the tables, the depth and the coverage.
+func verifyFacts(result *verify.Result) []fact {
 	table := func(t verify.Table) string { return fmt.Sprintf("%s (%s)", t.Table, counted(t.Versions, "version")) }
-	facts := []labelled{
-		{"Source", table(v.Source)},
-		{"Target", table(v.Target)},
-		{"Depth", string(v.Depth) + ": " + depthMeanings[v.Depth]},
-		{"Scope", v.Scope + ", paired by " + alignmentMeanings[v.Alignment]},
-		{"Coverage", fmt.Sprintf("%s compared, %s not; %s read, %s decoded", counted(v.VersionsCompared, "version"),
-			humanize.Comma(int64(len(v.Uncompared))), counted(v.FootersRead, "footer"), counted(v.FilesDecoded, "file"))},
+	versions := fmt.Sprintf("%s compared, %s not", counted(result.VersionsCompared, "version"), number(len(result.Uncompared)))
+	files := fmt.Sprintf("%s read, %s decoded", counted(result.FootersRead, "footer"), counted(result.FilesDecoded, "file"))
+	facts := []fact{
+		{"Source", table(result.Source)},
+		{"Target", table(result.Target)},
+		{"Depth", string(result.Depth) + ": " + depthMeanings[result.Depth]},
+		{"Scope", result.Scope + ", paired by " + wording.Alignment(result.Alignment)},
+		{"Coverage", versions + "; " + files},
 	}
-	if v.VersionsBehind > 0 {
-		facts = slices.Insert(facts, 0, labelled{"Lag", "the target is " + v.lag()})
+	if result.VersionsBehind > 0 {
+		facts = slices.Insert(facts, 0, fact{"Lag", "the target is " + lagText(result)})
 	}
-	if v.Plan != "" {
-		facts = append(facts, labelled{"Plan", v.Plan})
+	if result.Plan != "" {
+		facts = append(facts, fact{"Plan", result.Plan})
 	}
-	if v.BaselineVersions > 0 {
-		facts = append(facts, labelled{"Baseline", counted(v.BaselineVersions, "version") + " checked against it"})
+	if result.BaselineVersions > 0 {
+		facts = append(facts, fact{"Baseline", counted(result.BaselineVersions, "version") + " checked against it"})
 	}
 	return facts
 }
 
-// explained is a difference in words.
-type explained struct {
-	verify.Difference
-	When  string
-	Facts []labelled
+func differenceBlocks(result *verify.Result, shown int) []block {
+	var blocks []block
+	for _, d := range result.Differences[:shown] {
+		blocks = append(blocks, block{Card: &card{
+			Tone:    toneBad,
+			Code:    d.Kind,
+			Status:  "at version " + strings.TrimSpace(d.Source+" ("+versionTime(d.SourceTime)+")"),
+			Summary: d.Detail,
+			Facts:   differenceFacts(d),
+		}})
+	}
+	if more := len(result.Differences) - shown + result.MoreDifferences; more > 0 {
+		blocks = append(blocks, block{Text: fmt.Sprintf("and %d more; --output json lists the first thousand", more)})
+	}
+	return blocks
 }
 
-func explainDifference(d verify.Difference) explained {
-	e := explained{Difference: d, When: strings.TrimSpace(d.Source + " (" + versionTime(d.SourceTime) + ")")}
-	add := func(label, text string) {
-		if text != "" {
-			e.Facts = append(e.Facts, labelled{label, text})
-		}
-	}
+func differenceFacts(d verify.Difference) []fact {
 	if d.Files > 1 {
 		d.File += fmt.Sprintf(", and %s like it", counted(d.Files-1, "other file"))
 	}
-	add("file", d.File)
-	add("column", d.Column)
-	add("source", d.SourceValue)
-	add("target", d.TargetValue)
+	facts := []fact{{"file", d.File}, {"column", d.Column}, {"source", d.SourceValue}, {"target", d.TargetValue}}
 	if d.Rows > 0 {
-		add("affects", counted(d.Rows, "row"))
+		facts = append(facts, fact{"affects", counted(d.Rows, "row")})
 	}
 	for _, sample := range d.Samples {
-		add("sample", sample)
+		facts = append(facts, fact{"sample", sample})
 	}
-	return e
+	return slices.DeleteFunc(facts, func(f fact) bool { return f.Text == "" })
 }
 
-// Explained words the first differences, and counts the rest.
-func (v verification) Explained(limit int) (shown []explained, more int) {
-	for _, d := range v.Differences[:min(limit, len(v.Differences))] {
-		shown = append(shown, explainDifference(d))
+// uncomparedBlocks gives a line to each run of versions with one reason, with the first one's detail.
+func uncomparedBlocks(uncompared []verify.Uncompared) []block {
+	var items []string
+	for _, run := range runsOf(uncompared, func(u verify.Uncompared) string { return u.Reason }) {
+		span := uncomparedName(run[0])
+		if len(run) > 1 {
+			span = fmt.Sprintf("%s from %s to %s", counted(len(run), "version"), span, uncomparedName(run[len(run)-1]))
+		}
+		items = append(items, strings.TrimSpace(fmt.Sprintf("%s (%s): %s", span, run[0].Reason, run[0].Detail)))
 	}
-	return shown, len(v.Differences) - len(shown) + v.MoreDifferences
-}
-
-// uncomparedRun is consecutive uncompared versions with one reason. Its detail is the first one's.
-type uncomparedRun struct {
-	verify.Uncompared
-	last  verify.Uncompared
-	count int
+	return itemBlocks(items)
 }
 
 func uncomparedName(u verify.Uncompared) string {
@@ -183,40 +188,23 @@ func uncomparedName(u verify.Uncompared) string {
 	return u.Source
 }
 
-// Span names the run's versions.
-func (r uncomparedRun) Span() string {
-	if r.count == 1 {
-		return uncomparedName(r.Uncompared)
+func noteBlocks(notes []verify.Note) []block {
+	var items []string
+	for _, note := range notes {
+		items = append(items, note.Code+": "+note.Message)
 	}
-	return fmt.Sprintf("%s from %s to %s", counted(r.count, "version"), uncomparedName(r.Uncompared), uncomparedName(r.last))
+	return itemBlocks(items)
 }
 
-// Gaps groups the uncompared versions.
-func (v verification) Gaps() []uncomparedRun {
-	var runs []uncomparedRun
-	for _, u := range v.Uncompared {
-		if n := len(runs) - 1; n >= 0 && runs[n].Reason == u.Reason {
-			runs[n].last, runs[n].count = u, runs[n].count+1
-		} else {
-			runs = append(runs, uncomparedRun{u, u, 1})
+// runsOf splits a list wherever the key changes.
+func runsOf[T any, K comparable](list []T, key func(T) K) [][]T {
+	var runs [][]T
+	start := 0
+	for end := 1; end <= len(list); end++ {
+		if end == len(list) || key(list[end]) != key(list[start]) {
+			runs = append(runs, list[start:end])
+			start = end
 		}
 	}
 	return runs
-}
-
-// noteSection is a titled list of notes.
-type noteSection struct {
-	Title string
-	Notes []verify.Note
-}
-
-// NoteSections returns the accepted losses and the notes, where there are any.
-func (v verification) NoteSections() []noteSection {
-	var sections []noteSection
-	for _, section := range []noteSection{{"Accepted by the plan", v.Accepted}, {"Notes", v.Notes}} {
-		if len(section.Notes) > 0 {
-			sections = append(sections, section)
-		}
-	}
-	return sections
 }

@@ -38,7 +38,7 @@ func mixedResult(text string) *verify.Result {
 	}
 }
 
-func renderVerify(t *testing.T, result *verify.Result, format string) string {
+func renderVerify(t *testing.T, result *verify.Result, format report.Format) string {
 	t.Helper()
 	var out strings.Builder
 	if err := report.Verify(&out, result, format); err != nil {
@@ -48,7 +48,7 @@ func renderVerify(t *testing.T, result *verify.Result, format string) string {
 }
 
 func TestEveryVerifyReportStatesDepthCoverageAndCause(t *testing.T) {
-	for _, format := range append([]string{"text"}, report.VerifyFormats...) {
+	for _, format := range []report.Format{report.Text, report.Markdown, report.HTML, report.JUnit} {
 		out := renderVerify(t, mixedResult("plain"), format)
 		for _, want := range []string{
 			"rows: metadata, footers, and every row", "2 versions compared, 2 not", "The first difference is at source version 1.",
@@ -63,7 +63,7 @@ func TestEveryVerifyReportStatesDepthCoverageAndCause(t *testing.T) {
 
 func TestTableTextStaysTextInVerifyReports(t *testing.T) {
 	result := mixedResult("\x1b[2J\u202e\n# <script>alert(1)</script> [a](https://example.com) @team | `x` ]]>")
-	for format, forbidden := range map[string][]string{
+	for format, forbidden := range map[report.Format][]string{
 		"text": {"\n# "}, "junit": {"<script>", "]]>"}, "html": {"<script>"},
 		"markdown": {"<script>", "\n# ", "[a]", "https://", "@team", " | `"},
 	} {
@@ -121,7 +121,7 @@ func TestTheVerifyPageIsSelfContainedAndFoldsLongHistories(t *testing.T) {
 			}
 		}
 	}
-	if rows != 17 || !strings.Contains(out, "9,990 more versions, all identical") || strings.Contains(out, "ZgotmplZ") {
+	if rows != 16 || !strings.Contains(out, "9,990 more versions, all identical") || strings.Contains(out, "ZgotmplZ") {
 		t.Errorf("the page has %d rows:\n%s", rows, out)
 	}
 }

@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/xlate-tables/xlate/internal/outfile"
+)
+
+var contentNames = map[outfile.Content]string{
+	outfile.Foreign:     "something that is no plan or report of xlate's",
+	outfile.Plan:        "a plan",
+	outfile.JSONReport:  "a JSON report, which may be a baseline",
+	outfile.OtherReport: "a report",
+}
+
+// checkOverwrite refuses a flag's path unless writing there loses at most one of the replaceable kinds of content.
+func checkOverwrite(c *cli.Context, flag, path string, replaceable ...outfile.Content) error {
+	if streamAt(c, path) != nil {
+		return nil
+	}
+	if folder := enclosingLog(path); folder != "" {
+		return usageError("%s is in a table's %s folder, where it could damage the table; give another %s", path, folder, flag)
+	}
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return fmt.Errorf("%s cannot be saved: %w; give another %s", path, err, flag)
+	case info.IsDir():
+		return usageError("%s is a folder; give %s the name of a file", path, flag)
+	case info.Mode().Type() == fs.ModeDevice:
+		return usageError("%s is a disk; give %s the name of a file", path, flag)
+	case !info.Mode().IsRegular() || info.Size() == 0:
+		return nil // a pipe, a terminal or an empty file holds nothing to lose
+	}
+	content, err := contentOf(path)
+	if err != nil {
+		return fmt.Errorf("%s exists and cannot be read to see what it holds: %w; remove it, or give another %s", path, err, flag)
+	}
+	if content != outfile.Nothing && !slices.Contains(replaceable, content) {
+		return usageError("%s holds %s, so it is not overwritten; remove it, or give another %s", path, contentNames[content], flag)
+	}
+	return nil
+}
+
+func contentOf(path string) (outfile.Content, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return outfile.Foreign, err
+	}
+	content, err := outfile.Identify(file)
+	return content, errors.Join(err, file.Close())
+}
+
+// logFolders are those in which a file's mere name can mean a commit, so that even a new or empty one is not ours to write.
+var logFolders = []string{"_delta_log", ".hoodie"}
+
+// enclosingLog returns the one of logFolders that a path lies in, if any.
+func enclosingLog(path string) string {
+	for name := range strings.SplitSeq(filepath.Dir(realPath(path)), string(filepath.Separator)) {
+		if slices.Contains(logFolders, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// realPath makes a path absolute and resolves its links, as far as it exists.
+func realPath(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil {
+		path = absolute
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		return filepath.Join(dir, filepath.Base(path))
+	}
+	return path
+}
