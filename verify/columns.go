@@ -2,9 +2,9 @@ package verify
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/rows"
 )
 
 // binding is where each table finds its columns in files of one layout.
@@ -75,16 +75,15 @@ func (in *inspection) constant(at side, c *column) (history.Value, bool) {
 	return in.files[at].Constant(c.fields[at].Key)
 }
 
-// origin says where a table takes a column's values from: a node of the file
-// or, if that is nil, one value for every row.
+// resolver finds columns as one table does. It widens floats bit by bit in every
+// format, because stored digests do; quirksOf reports where that is not so.
+func (in *inspection) resolver(at side) rows.Resolver {
+	return rows.Resolver{File: in.files[at], Nodes: in.binding.nodes[at]}
+}
+
+// origin is rows.Resolver.Origin for a column that the table has.
 func (in *inspection) origin(at side, c *column) (*history.Node, history.Value) {
-	if value, ok := in.constant(at, c); ok {
-		return nil, value
-	}
-	if node := in.binding.node(at, c); node != nil || c.fields[at] == nil {
-		return node, history.Value{}
-	}
-	return nil, c.fields[at].Default
+	return in.resolver(at).Origin(c.fields[at])
 }
 
 func (in *inspection) showOrigin(at side, c *column) string {
@@ -136,12 +135,10 @@ func (in *inspection) compareColumns() {
 	}
 }
 
-func (in *inspection) reportOrigins(kind string, c *column, rows int64) {
+func (in *inspection) reportOrigins(kind string, c *column, affected int64) {
 	from, to := in.showOrigin(sourceSide, c), in.showOrigin(targetSide, c)
 	in.report(problem{
-		kind: kind, column: c.path, source: from, target: to, rows: rows,
+		kind: kind, column: c.path, source: from, target: to, rows: affected,
 		detail: fmt.Sprintf("For %q, the source reads %s and the target reads %s.", c.path, from, to),
 	})
 }
-
-func isNanos(kind history.Kind) bool { return strings.HasSuffix(string(kind), "_ns") }

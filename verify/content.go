@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/rows"
 )
 
 // nameByContent pairs the target versions that no marker names with source
@@ -135,7 +136,7 @@ func contentKeys(ctx context.Context, table *outline, depth Depth) ([]digest, er
 		for _, file := range v.Added {
 			key := []byte(file.Path)
 			if depth != Metadata || !needsScan(file) {
-				deleted, err := deletedRows(ctx, file)
+				deleted, err := rows.Deleted(ctx, file)
 				if err != nil && !errors.Is(err, fs.ErrNotExist) {
 					return nil, err
 				}

@@ -9,34 +9,21 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/rows"
 )
 
 func needsScan(file *history.File) bool {
 	return file.Deletes != nil && file.Deletes.NeedsScan()
 }
 
-// deletedRows is never nil, even with an error.
-func deletedRows(ctx context.Context, file *history.File) (*roaring64.Bitmap, error) {
-	if file == nil || file.Deletes == nil {
-		return noRows, nil
-	}
-	positions, err := file.Deletes.Positions(ctx)
-	if err != nil || positions == nil {
-		return noRows, err
-	}
-	return positions, nil
-}
-
-var noRows = roaring64.New()
-
 func (in *inspection) loadDeletes(ctx context.Context) error {
 	for at, file := range in.files {
-		if in.deleted[at] = noRows; file != nil && in.options.Depth == Metadata && needsScan(file) {
+		if in.deleted[at] = rows.NoneDeleted; file != nil && in.options.Depth == Metadata && needsScan(file) {
 			in.outcome.unscanned, in.outcome.undigested = true, true
 			continue
 		}
 		var err error
-		in.deleted[at], err = deletedRows(ctx, file)
+		in.deleted[at], err = rows.Deleted(ctx, file)
 		switch {
 		case err == nil:
 		case !errors.Is(err, fs.ErrNotExist):
@@ -58,10 +45,10 @@ func (in *inspection) loadDeletes(ctx context.Context) error {
 
 // clipDeletes drops positions past the file's end, which delete no row.
 func (in *inspection) clipDeletes() {
-	rows := uint64(in.info.rows)
+	end := uint64(in.info.rows)
 	for at, deleted := range in.deleted {
-		if in.info.layout != nil && !deleted.IsEmpty() && deleted.Maximum() >= rows {
-			in.deleted[at] = roaring64.And(deleted, roaring64.Flip(noRows, 0, rows))
+		if in.info.layout != nil && !deleted.IsEmpty() && deleted.Maximum() >= end {
+			in.deleted[at] = roaring64.And(deleted, roaring64.Flip(rows.NoneDeleted, 0, end))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/rows"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -132,7 +133,7 @@ func (l *liveFiles) probe(ctx context.Context, store storage.Store) error {
 		needs := []string{r.path}
 		if file := r.files[sourceSide]; needsScan(file) {
 			needs = append(needs, file.Deletes.Locations()...)
-		} else if _, err := deletedRows(ctx, file); errors.Is(err, fs.ErrNotExist) {
+		} else if _, err := rows.Deleted(ctx, file); errors.Is(err, fs.ErrNotExist) {
 			l.gone[r] = struct{}{}
 		}
 		for _, location := range needs {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
+	"github.com/xlate-tables/xlate/internal/rows"
 )
 
 // promise is something that a table's metadata says of a column's values in a
@@ -23,7 +24,7 @@ type promise struct {
 
 	node     *history.Node
 	constant history.Value // where node is nil
-	convert  conversion
+	convert  rows.Conversion
 	// nanSorts means that the readers take an upper bound to rule out NaN.
 	nanSorts bool
 	seen     tally
@@ -82,7 +83,7 @@ func (in *inspection) appendPromise(list []promise, p promise) []promise {
 		return list
 	}
 	if p.node, p.constant = in.origin(p.readBy, p.column); p.node != nil {
-		if p.convert = conversionOf(p.node, wanted); p.node.Leaf < 0 || p.convert.change == nil && !p.node.Fits(wanted) && p.transform == "" {
+		if p.convert = rows.ConversionOf(p.node, wanted); p.node.Leaf < 0 || p.convert.Name == "" && !p.node.Fits(wanted) && p.transform == "" {
 			return list // compareColumns reports it
 		}
 	}
@@ -100,7 +101,7 @@ func promisesDigest(promises []promise) digest {
 		for _, value := range [...]history.Value{p.constant, p.stats.Lower, p.stats.Upper, p.partition} {
 			key = value.AppendPacked(key)
 		}
-		key = binary.AppendVarint(binary.AppendVarint(appendText(appendText(key, p.transform), p.convert.name), p.stats.Nulls), p.stats.NaNs)
+		key = binary.AppendVarint(binary.AppendVarint(appendText(appendText(key, p.transform), p.convert.Name), p.stats.Nulls), p.stats.NaNs)
 		if p.node != nil {
 			key = binary.AppendVarint(key, int64(p.node.Leaf))
 		}
@@ -110,17 +111,17 @@ func promisesDigest(promises []promise) digest {
 }
 
 // borneOutBy reports whether a footer alone shows that the promise is kept.
-func (p *promise) borneOutBy(footer parquetfile.Stats, rows int64) bool {
-	lower, upper := p.convert.apply(footer.Lower), p.convert.apply(footer.Upper)
+func (p *promise) borneOutBy(footer parquetfile.Stats, rowCount int64) bool {
+	lower, upper := p.convert.Apply(footer.Lower), p.convert.Apply(footer.Upper)
 	if p.transform != "" {
 		if p.partition.IsNull() {
-			return footer.Nulls == rows || p.fits(history.IntValue(0))
+			return footer.Nulls == rowCount || p.fits(history.IntValue(0))
 		}
 		// Footers leave NaN out, and buckets do not keep order.
 		ordered := p.node.Physical != history.PhysicalFloat && p.node.Physical != history.PhysicalDouble && (keepsOrder(p.transform) || lower == upper)
 		return ordered && footer.Nulls == 0 && !lower.IsNull() && p.fits(lower) && p.fits(upper)
 	}
-	return (p.stats.Nulls == history.Unknown || p.stats.Nulls == footer.Nulls) && (footer.Nulls == rows ||
+	return (p.stats.Nulls == history.Unknown || p.stats.Nulls == footer.Nulls) && (footer.Nulls == rowCount ||
 		(p.stats.Lower.IsNull() || !lower.IsNull() && p.stats.Lower.Compare(lower) <= 0) &&
 			(p.stats.Upper.IsNull() || !upper.IsNull() && p.stats.Upper.Compare(upper) >= 0))
 }
@@ -161,11 +162,11 @@ func (p *promise) observe(value history.Value, position uint64, count, live int6
 // judge reports the ways in which an observed promise is broken.
 func (in *inspection) judge(p *promise) {
 	t, columnType := p.seen, p.fields[p.by].Type
-	report := func(kind, claimed, actual string, rows int64, format string, args ...any) {
+	report := func(kind, claimed, actual string, affected int64, format string, args ...any) {
 		values := [2]string{actual, actual}
 		values[p.by] = claimed
 		in.report(problem{
-			kind: kind, column: p.path, source: values[sourceSide], target: values[targetSide], rows: rows,
+			kind: kind, column: p.path, source: values[sourceSide], target: values[targetSide], rows: affected,
 			detail: fmt.Sprintf(format, args...), positions: t.broken,
 		})
 	}
@@ -215,6 +216,6 @@ func (in *inspection) extremes(p *promise) (lowest, highest string) {
 		return "a lower value", "a higher value"
 	default:
 		footer := in.leaves[p.node.Leaf]
-		return p.convert.apply(footer.Lower).Format(columnType), p.convert.apply(footer.Upper).Format(columnType)
+		return p.convert.Apply(footer.Lower).Format(columnType), p.convert.Apply(footer.Upper).Format(columnType)
 	}
 }

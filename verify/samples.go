@@ -9,6 +9,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
+	"github.com/xlate-tables/xlate/internal/rows"
 )
 
 const (
@@ -27,12 +28,14 @@ func (in *inspection) sample(ctx context.Context) error {
 	if !in.options.ShowRows || len(problems) == 0 {
 		return nil
 	}
-	var decode projection
-	var readers [2][]reader
+	var decode rows.Projection
+	var columns [2][]rows.Column
 	visible := roaring64.New()
 	for _, at := range bothSides {
 		if in.listed[at] > 0 {
-			readers[at] = in.readers(at, &decode)
+			for _, tagged := range in.resolveColumns(at, &decode) {
+				columns[at] = append(columns[at], tagged.Column)
+			}
 			visible.Or(roaring64.Flip(in.deleted[at], 0, uint64(in.info.rows)))
 		}
 	}
@@ -44,13 +47,13 @@ func (in *inspection) sample(ctx context.Context) error {
 		last = slices.Max(append([]uint64{last}, problems[i].positions...))
 	}
 	var position uint64
-	for cells, err := range in.rows(ctx, decode) {
+	for cells, err := range in.readCells(ctx, decode) {
 		if err != nil || position > last {
 			return err
 		}
 		for i := range problems {
 			if slices.Contains(problems[i].positions, position) {
-				problems[i].samples = append(problems[i].samples, in.showSample(readers, cells, position))
+				problems[i].samples = append(problems[i].samples, in.showSample(columns, cells, position))
 			}
 		}
 		position++
@@ -58,7 +61,7 @@ func (in *inspection) sample(ctx context.Context) error {
 	return nil
 }
 
-func (in *inspection) showSample(readers [2][]reader, cells []parquetfile.Cell, position uint64) string {
+func (in *inspection) showSample(columns [2][]rows.Column, cells []parquetfile.Cell, position uint64) string {
 	var shown [2]string
 	for _, at := range bothSides {
 		switch {
@@ -67,7 +70,7 @@ func (in *inspection) showSample(readers [2][]reader, cells []parquetfile.Cell, 
 		case in.deleted[at].Contains(position):
 			shown[at] = "deleted"
 		default:
-			row := showRow(readers[at], cells, true)
+			row := rows.Row{Columns: columns[at], Cells: cells}.String()
 			if shown[at] = history.Prefix(row, maxSampleLength); shown[at] != row {
 				shown[at] += "..."
 			}

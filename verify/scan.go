@@ -10,17 +10,10 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
+	"github.com/xlate-tables/xlate/internal/rows"
 )
 
-// rowSum is the order-free digest of some rows.
-type rowSum struct {
-	count  int64
-	digest digest
-}
-
-func (s rowSum) export() *RowDigest { return &RowDigest{Count: s.count, Digest: s.digest.String()} }
-
-// decodedReading is a file's rows under one set of readers and deletes.
+// decodedReading is a file's rows under one set of columns and deletes.
 type decodedReading struct {
 	key digest
 	sum rowSum
@@ -28,14 +21,14 @@ type decodedReading struct {
 
 // scan is one pass over a file's rows.
 type scan struct {
-	decode   projection
+	decode   rows.Projection
 	readings []*reading
 	watched  []watch
 }
 
 type reading struct {
 	decodedReading
-	readers []reader
+	columns []taggedColumn
 	deleted *roaring64.Bitmap
 }
 
@@ -125,12 +118,12 @@ func (in *inspection) watch(ctx context.Context, s *scan, promises []promise) er
 	return nil
 }
 
-func (in *inspection) pathTo(at side, c *column, decode *projection) []int {
+func (in *inspection) pathTo(at side, c *column, decode *rows.Projection) []int {
 	node := in.binding.node(at, c)
 	if c.parent == nil {
-		return []int{decode.slot(node)}
+		return []int{decode.Slot(node)}
 	}
-	return append(in.pathTo(at, c.parent, decode), childIndex(in.binding.node(at, c.parent), node))
+	return append(in.pathTo(at, c.parent, decode), rows.ChildSlot(in.binding.node(at, c.parent), node))
 }
 
 // planReadings adds each table's reading of the file to the scan, unless it is known.
@@ -140,8 +133,8 @@ func (in *inspection) planReadings(s *scan) (keys [2]digest) {
 			continue
 		}
 		decode := slices.Clone(s.decode)
-		r := &reading{readers: in.readers(at, &decode), deleted: in.deleted[at]}
-		r.key = digestOf(appendPositions(in.binding.appendSignature(nil, r.readers), r.deleted))
+		r := &reading{columns: in.resolveColumns(at, &decode), deleted: in.deleted[at]}
+		r.key = digestOf(appendPositions(in.binding.appendSignature(nil, r.columns), r.deleted))
 		keys[at] = r.key
 		if _, known := in.knownReading(s, r.key); !known {
 			s.decode, s.readings = decode, append(s.readings, r)
@@ -179,7 +172,7 @@ func (in *inspection) keepReadings(s *scan, keys [2]digest) {
 	}
 }
 
-func (in *inspection) rows(ctx context.Context, decode projection) iter.Seq2[[]parquetfile.Cell, error] {
+func (in *inspection) readCells(ctx context.Context, decode rows.Projection) iter.Seq2[[]parquetfile.Cell, error] {
 	return parquetfile.ReadRows(ctx, in.store, parquetfile.RowScan{Location: in.record.path, Size: in.info.size, Nodes: decode})
 }
 
@@ -187,13 +180,13 @@ func (in *inspection) decode(ctx context.Context, s *scan) error {
 	in.filesDecoded.Add(1)
 	var position uint64
 	var encoded []byte
-	for cells, err := range in.rows(ctx, s.decode) {
+	for cells, err := range in.readCells(ctx, s.decode) {
 		if err != nil {
 			return err
 		}
 		for _, r := range s.readings {
 			if !r.deleted.Contains(position) {
-				encoded = appendRow(encoded[:0], r.readers, cells)
+				encoded = appendRow(encoded[:0], r.columns, cells)
 				r.sum = rowSum{r.sum.count + 1, r.sum.digest.plus(digestOf(encoded))}
 			}
 		}
@@ -204,7 +197,7 @@ func (in *inspection) decode(ctx context.Context, s *scan) error {
 			}
 		}
 		for _, w := range s.watched {
-			w.observe(w.convert.apply(valueAt(cells, w.path)), position, 1, live[w.readBy])
+			w.observe(w.convert.Apply(valueAt(cells, w.path)), position, 1, live[w.readBy])
 		}
 		position++
 	}

@@ -26,7 +26,9 @@ func (s side) other() side    { return 1 - s }
 type column struct {
 	path string
 	// fields has nil for a table that lacks the column.
-	fields   [2]*history.Field
+	fields [2]*history.Field
+	// places gives each field's index among those of its own parent.
+	places   [2]int
 	children []*column
 	parent   *column
 	repeated bool // inside a list or map
@@ -67,16 +69,24 @@ func (s *schemas) match(parent *column, source, target []history.Field) []*colum
 	var order []int
 	taken := make([]bool, len(target))
 	for i := range source {
-		fields := [2]*history.Field{&source[i], nil}
+		c := &column{parent: parent}
+		c.fields[sourceSide], c.places[sourceSide] = &source[i], i
 		if at, ok := unmatched[source[i].Name]; ok && !taken[at] {
-			fields[targetSide], taken[at], order = &target[at], true, append(order, at)
+			c.fields[targetSide], c.places[targetSide] = &target[at], at
+			taken[at] = true
+			order = append(order, at)
 		}
-		columns = append(columns, s.add(parent, fields))
+		columns = append(columns, c)
 	}
 	for i := range target {
 		if !taken[i] {
-			columns = append(columns, s.add(parent, [2]*history.Field{nil, &target[i]}))
+			c := &column{parent: parent}
+			c.fields[targetSide], c.places[targetSide] = &target[i], i
+			columns = append(columns, c)
 		}
+	}
+	for _, c := range columns {
+		s.add(c)
 	}
 	if !slices.IsSorted(order) {
 		misordered := problem{kind: kindSchema, source: names(source), target: names(target), detail: "The columns are in another order in the target."}
@@ -96,11 +106,12 @@ func names(fields []history.Field) string {
 	return strings.Join(list, ", ")
 }
 
-func (s *schemas) add(parent *column, fields [2]*history.Field) *column {
-	c := &column{fields: fields, parent: parent}
+// add completes a matched column, compares its two fields, and matches its children.
+func (s *schemas) add(c *column) {
+	parent := c.parent
 	var children [2][]history.Field
 	for _, at := range [2]side{targetSide, sourceSide} { // the source's key makes the tag, if it has one
-		if field := fields[at]; field != nil {
+		if field := c.fields[at]; field != nil {
 			c.path, c.tag = field.Name, digestOf([]byte(at.String()+":"+field.Key))
 			s.byKey[at][field.Key], children[at] = c, field.Type.Fields
 		}
@@ -113,7 +124,6 @@ func (s *schemas) add(parent *column, fields [2]*history.Field) *column {
 		s.compare(c)
 	}
 	c.children = s.match(c, children[sourceSide], children[targetSide])
-	return c
 }
 
 func (c *column) anyField() *history.Field {
@@ -121,6 +131,11 @@ func (c *column) anyField() *history.Field {
 		return c.fields[sourceSide]
 	}
 	return c.fields[targetSide]
+}
+
+// hasValues reports whether a table has the column, in a type that can hold something.
+func (c *column) hasValues(at side) bool {
+	return c.fields[at] != nil && !holdsNothing(c.fields[at].Type)
 }
 
 // shared reports whether both tables have the column, in comparable types.

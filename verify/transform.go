@@ -99,3 +99,12 @@ func truncate(kind history.Kind, value history.Value, width int64) history.Value
 		return history.IntValue(floorDiv(value.Int(), width) * width)
 	}
 }
+
+func isNanos(kind history.Kind) bool { return strings.HasSuffix(string(kind), "_ns") }
+
+func floorDiv(n, by int64) int64 {
+	if n%by < 0 {
+		return n/by - 1
+	}
+	return n / by
+}

@@ -25,7 +25,7 @@ func TestTransforms(t *testing.T) {
 		{"truncate[2]", history.String, history.BytesValue("éàx"), history.BytesValue("éà")},
 		{"year", history.Date, history.IntValue(17486), history.IntValue(47)},
 		{"month", history.Timestamp, history.IntValue(-1), history.IntValue(-1)},
-		{"day", history.TimestampNTZ, history.IntValue(microsPerDay - 1), history.IntValue(0)},
+		{"day", history.TimestampNTZ, history.IntValue(86_400e6 - 1), history.IntValue(0)},
 		{"hour", history.TimestampNanos, history.IntValue(7200e9), history.IntValue(2)},
 	} {
 		if got, known := applyTransform(c.transform, history.Type{Kind: c.kind}, c.value); !known || got != c.want {

@@ -1,4 +1,4 @@
-package verify
+package rows_test
 
 import (
 	"encoding/base64"
@@ -14,16 +14,14 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/xlate-tables/xlate/internal/audit/facts"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/tables"
 	"github.com/xlate-tables/xlate/plans"
 )
 
-// A digest is worth only as much as the reading behind it, so the reading is
-// held against the rows that each table's own engine gave.
-func TestReadingGivesTheEnginesRows(t *testing.T) {
+func TestEveryFixtureGivesItsEnginesRows(t *testing.T) {
 	for _, format := range []string{"delta", "iceberg", "hudi"} {
 		for _, name := range fixture.Names(t, format) {
 			if name == "iceberg/orc" || name == "delta/partition_binary" {
@@ -33,7 +31,8 @@ func TestReadingGivesTheEnginesRows(t *testing.T) {
 				t.Parallel()
 				table := fixture.Extract(t, name)
 				options := plans.Options{RewritePrefixes: []plans.Rewrite{{Old: table.RecordedRoot, New: table.Root}}}
-				source, err := openerIn(storage.New())(t.Context(), table.Dir, options)
+				ref := tables.Ref{Format: history.Format(format), Location: table.Dir}
+				source, err := tables.Open(t.Context(), storage.New(), ref, tables.Options{Options: options, Independent: true})
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -63,7 +62,11 @@ func compareWithEngine(t *testing.T, source history.Source, engine []fixture.Ver
 		}
 		var got, want []string
 		for _, file := range live {
-			got = append(got, rowsOf(t, source.Table(), v.Schema, file)...)
+			read, err := readAll(t, source.Table().Format, v.Schema, file)
+			if err != nil {
+				t.Fatalf("version %s: %v", v.ID, err)
+			}
+			got = append(got, read...)
 		}
 		for _, row := range engine[at].Rows {
 			want = append(want, showEngineValue(row, history.Type{Kind: history.Struct, Fields: v.Schema.Fields}))
@@ -76,40 +79,7 @@ func compareWithEngine(t *testing.T, source history.Source, engine []fixture.Ver
 	return compared
 }
 
-func rowsOf(t *testing.T, table history.Table, schema *history.Schema, file *history.File) []string {
-	store, both := storage.New(), &outline{Table: table, facts: &facts.Format{}}
-	p := &pair{source: both, target: both}
-	r := &record{path: file.Path}
-	in := &inspection{
-		checker:   &checker{pair: p},
-		dataFiles: p.dataOf(store, both),
-		check:     &check{record: r, files: [2]*history.File{file, file}, schemas: matchSchemas(p, schema, schema)},
-		info:      &r.info,
-	}
-	deleted, err := deletedRows(t.Context(), file)
-	if err == nil {
-		err = in.readFooter(t.Context())
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	in.binding = in.schemas.bind(in.pair, in.info.layout)
-	var decode projection
-	var rows []string
-	readers, position := in.readers(sourceSide, &decode), uint64(0)
-	for cells, err := range in.rows(t.Context(), decode) {
-		if err != nil {
-			t.Fatal(err)
-		}
-		if !deleted.Contains(position) {
-			rows = append(rows, showRow(readers, cells, true))
-		}
-		position++
-	}
-	return rows
-}
-
-// showEngineValue writes a fixture's JSON value as showRow would.
+// showEngineValue writes a fixture's JSON value as Row.String would.
 func showEngineValue(value any, t history.Type) string {
 	var parts []string
 	switch {
@@ -119,9 +89,7 @@ func showEngineValue(value any, t history.Type) string {
 		return "(variant)"
 	case t.Kind == history.Struct:
 		for _, field := range t.Fields {
-			if !holdsNothing(field.Type) {
-				parts = append(parts, field.Name+"="+showEngineValue(value.(map[string]any)[field.Name], field.Type))
-			}
+			parts = append(parts, field.Name+"="+showEngineValue(value.(map[string]any)[field.Name], field.Type))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
 	case t.Kind == history.List:
