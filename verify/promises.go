@@ -18,7 +18,7 @@ type promise struct {
 	by, readBy side
 	// A promise is either stats, or that transform takes every value to partition.
 	stats     history.ColumnStats
-	transform string
+	transform partitionTransform
 	partition history.Value
 	required  bool
 
@@ -60,7 +60,7 @@ func (in *inspection) promises() (stats, others []promise) {
 			if c == nil || !c.shared() {
 				continue
 			}
-			next := promise{column: c, by: at, readBy: at, transform: p.Transform, partition: p.Value}
+			next := promise{column: c, by: at, readBy: at, transform: parseTransform(p.Transform), partition: p.Value}
 			if _, inBoth := in.constant(at.other(), c); p.Transform == history.Identity && !inBoth {
 				next.readBy = at.other()
 				others = in.appendPromise(others, next)
@@ -83,7 +83,7 @@ func (in *inspection) appendPromise(list []promise, p promise) []promise {
 		return list
 	}
 	if p.node, p.constant = in.origin(p.readBy, p.column); p.node != nil {
-		if p.convert = rows.ConversionOf(p.node, wanted); p.node.Leaf < 0 || p.convert.Name == "" && !p.node.Fits(wanted) && p.transform == "" {
+		if p.convert = rows.ConversionOf(p.node, wanted); p.node.Leaf < 0 || p.convert.Name == "" && !p.node.Fits(wanted) && p.transform.name == "" {
 			return list // compareColumns reports it
 		}
 	}
@@ -101,7 +101,7 @@ func promisesDigest(promises []promise) digest {
 		for _, value := range [...]history.Value{p.constant, p.stats.Lower, p.stats.Upper, p.partition} {
 			key = value.AppendPacked(key)
 		}
-		key = binary.AppendVarint(binary.AppendVarint(appendText(appendText(key, p.transform), p.convert.Name), p.stats.Nulls), p.stats.NaNs)
+		key = binary.AppendVarint(binary.AppendVarint(appendText(appendText(key, p.transform.name), p.convert.Name), p.stats.Nulls), p.stats.NaNs)
 		if p.node != nil {
 			key = binary.AppendVarint(key, int64(p.node.Leaf))
 		}
@@ -113,12 +113,12 @@ func promisesDigest(promises []promise) digest {
 // borneOutBy reports whether a footer alone shows that the promise is kept.
 func (p *promise) borneOutBy(footer parquetfile.Stats, rowCount int64) bool {
 	lower, upper := p.convert.Apply(footer.Lower), p.convert.Apply(footer.Upper)
-	if p.transform != "" {
+	if p.transform.name != "" {
 		if p.partition.IsNull() {
-			return footer.Nulls == rowCount || p.fits(history.IntValue(0))
+			return footer.Nulls == rowCount || p.transform.library == nil
 		}
 		// Footers leave NaN out, and buckets do not keep order.
-		ordered := p.node.Physical != history.PhysicalFloat && p.node.Physical != history.PhysicalDouble && (keepsOrder(p.transform) || lower == upper)
+		ordered := p.node.Physical != history.PhysicalFloat && p.node.Physical != history.PhysicalDouble && (p.transform.keepsOrder() || lower == upper)
 		return ordered && footer.Nulls == 0 && !lower.IsNull() && p.fits(lower) && p.fits(upper)
 	}
 	return (p.stats.Nulls == history.Unknown || p.stats.Nulls == footer.Nulls) && (footer.Nulls == rowCount ||
@@ -127,7 +127,7 @@ func (p *promise) borneOutBy(footer parquetfile.Stats, rowCount int64) bool {
 }
 
 func (p *promise) fits(value history.Value) bool {
-	transformed, known := applyTransform(p.transform, p.fields[p.readBy].Type, value)
+	transformed, known := p.transform.apply(p.fields[p.readBy].Type.Kind, value)
 	return !known || transformed == p.partition
 }
 
@@ -136,7 +136,7 @@ func (p *promise) observe(value history.Value, position uint64, count, live int6
 	t := &p.seen
 	var counter *int64
 	switch {
-	case p.transform != "":
+	case p.transform.name != "":
 		if !p.fits(value) {
 			counter = &t.strays
 		}
@@ -170,16 +170,16 @@ func (in *inspection) judge(p *promise) {
 			detail: fmt.Sprintf(format, args...), positions: t.broken,
 		})
 	}
-	if t.strays > 0 && p.transform == history.Identity {
+	if t.strays > 0 && p.transform.name == history.Identity {
 		claimed := p.partition.Format(columnType)
 		report(kindPartition, claimed, in.showOrigin(p.readBy, p.column), t.strays, "The %s gives %q the partition value %s. The %s reads %s, which differs in %s.",
 			p.by, p.path, claimed, p.readBy, in.showOrigin(p.readBy, p.column), plural(t.strays, "row"))
 	} else if t.strays > 0 {
-		claimed := p.partition.Format(transformType(p.transform, columnType))
+		claimed := p.partition.Format(p.transform.resultType(columnType))
 		report(kindPartition, claimed, "another partition", t.strays, "The %s puts the file in the partition %s(%s) = %s, which is wrong for %s: filters will miss them.",
-			p.by, p.transform, p.path, claimed, plural(t.strays, "row"))
+			p.by, p.transform.name, p.path, claimed, plural(t.strays, "row"))
 	}
-	if p.transform != "" {
+	if p.transform.name != "" {
 		return
 	}
 	lowest, highest := in.extremes(p)

@@ -1,110 +1,108 @@
 package verify
 
 import (
-	"encoding/binary"
-	"math"
 	"math/big"
-	"strconv"
-	"strings"
-	"time"
 
-	"github.com/twmb/murmur3"
+	ice "github.com/apache/iceberg-go"
 
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
-func keepsOrder(transform string) bool { return !strings.HasPrefix(transform, "bucket") }
+// partitionTransform is a partition transform of one column, which iceberg-go computes.
+type partitionTransform struct {
+	// name is as history.PartitionField has it.
+	name string
+	// library is nil for a transform that readers do not prune by, which is no fault.
+	library ice.Transform
+}
 
-// transformType is the type of a partition transform's results.
-func transformType(transform string, column history.Type) history.Type {
-	switch {
-	case transform == "day":
-		return history.Type{Kind: history.Date}
-	case strings.HasPrefix(transform, "truncate"):
+func parseTransform(name string) partitionTransform {
+	parsed, err := ice.ParseTransform(name)
+	switch parsed.(type) {
+	case ice.VoidTransform, ice.UnknownTransform:
+		return partitionTransform{name: name}
+	}
+	if err != nil {
+		return partitionTransform{name: name}
+	}
+	return partitionTransform{name, parsed}
+}
+
+// keepsOrder reports whether all values between two that share a partition are in it too.
+func (t partitionTransform) keepsOrder() bool { return t.library == nil || t.library.PreservesOrder() }
+
+func (t partitionTransform) resultType(column history.Type) history.Type {
+	switch t.library.(type) {
+	case ice.IdentityTransform, ice.TruncateTransform:
 		return column
+	case ice.DayTransform:
+		return history.Type{Kind: history.Date}
 	default:
 		return history.Type{Kind: history.Int}
 	}
 }
 
-// applyTransform applies one of Iceberg's partition transforms. Readers do not
-// prune by one that they do not know, so it is no fault.
-func applyTransform(transform string, t history.Type, value history.Value) (result history.Value, known bool) {
-	name, argument, _ := strings.Cut(strings.TrimSuffix(transform, "]"), "[")
-	switch name {
-	case history.Identity:
+// apply gives a value's partition. It is not known where the transform is not defined for the value.
+func (t partitionTransform) apply(kind history.Kind, value history.Value) (partition history.Value, known bool) {
+	if t.library == nil {
+		return history.Value{}, false
+	}
+	if t.name == history.Identity || value.IsNull() {
 		return value, true
-	case "year", "month", "day", "hour":
-		if value.IsNull() {
-			return value, true
-		}
-		return history.IntValue(timePart(name, t.Kind, value.Int())), true
-	case "bucket", "truncate":
-		n, err := strconv.ParseInt(argument, 10, 32)
-		switch {
-		case err != nil || n <= 0:
-		case value.IsNull():
-			return value, true
-		case name == "bucket":
-			return history.IntValue(int64(murmur3.Sum32(bucketKey(t.Kind, value))&math.MaxInt32) % n), true
-		default:
-			return truncate(t.Kind, value, n), true
-		}
 	}
-	return history.Value{}, false
-}
-
-func timePart(part string, kind history.Kind, n int64) int64 {
-	seconds := floorDiv(n, 1e6)
-	if kind == history.Date {
-		seconds = n * 86400
-	} else if isNanos(kind) {
-		seconds = floorDiv(n, 1e9)
-	}
-	switch at := time.Unix(seconds, 0).UTC(); part {
-	case "year":
-		return int64(at.Year() - 1970)
-	case "month":
-		return int64((at.Year()-1970)*12 + int(at.Month()) - 1)
-	case "day":
-		return floorDiv(seconds, 86400)
+	literal := literalOf(kind, value)
+	result := t.library.Apply(ice.Optional[ice.Literal]{Val: literal, Valid: literal != nil})
+	switch v := result.Val.(type) {
+	case ice.Int32Literal:
+		return history.IntValue(int64(v)), true
+	case ice.Int64Literal:
+		return history.IntValue(int64(v)), true
+	case ice.DateLiteral:
+		return history.IntValue(int64(v)), true
+	case ice.StringLiteral:
+		return history.BytesValue(string(v)), true
+	case ice.BinaryLiteral:
+		return history.BytesValue(string(v)), true
+	case ice.DecimalLiteral:
+		return history.DecimalValue(v.Val.BigInt()), true
 	default:
-		return floorDiv(seconds, 3600)
+		return history.Value{}, false
 	}
 }
 
-func bucketKey(kind history.Kind, value history.Value) []byte {
-	switch {
-	case kind == history.Decimal:
-		return value.AppendUnscaled(nil)
-	case kind == history.String, kind == history.Binary, kind == history.Fixed, kind == history.UUID:
-		return []byte(value.Bytes())
-	case isNanos(kind):
-		return binary.LittleEndian.AppendUint64(nil, uint64(floorDiv(value.Int(), 1000)))
-	default:
-		return binary.LittleEndian.AppendUint64(nil, uint64(value.Int()))
-	}
-}
-
-func truncate(kind history.Kind, value history.Value, width int64) history.Value {
+// literalOf is nil for a type that only the identity transform takes.
+func literalOf(kind history.Kind, value history.Value) ice.Literal {
 	switch kind {
+	case history.Byte, history.Short, history.Int:
+		return ice.Int32Literal(value.Int())
+	case history.Long:
+		return ice.Int64Literal(value.Int())
+	case history.Date:
+		return ice.DateLiteral(value.Int())
+	case history.Time:
+		return ice.TimeLiteral(value.Int())
+	case history.Timestamp, history.TimestampNTZ:
+		return ice.TimestampLiteral(value.Int())
+	case history.TimestampNanos, history.TimestampNTZNanos:
+		return ice.TimestampNsLiteral(value.Int())
 	case history.String:
-		return history.BytesValue(history.Prefix(value.Bytes(), int(width)))
-	case history.Binary:
-		return history.BytesValue(value.Bytes()[:min(len(value.Bytes()), int(width))])
+		return ice.StringLiteral(value.Bytes())
+	case history.Binary, history.Fixed, history.UUID:
+		return ice.BinaryLiteral(value.Bytes())
 	case history.Decimal:
-		unscaled := value.Unscaled()
-		return history.DecimalValue(unscaled.Sub(unscaled, new(big.Int).Mod(unscaled, big.NewInt(width))))
+		return decimalLiteral(value)
 	default:
-		return history.IntValue(floorDiv(value.Int(), width) * width)
+		return nil
 	}
 }
 
-func isNanos(kind history.Kind) bool { return strings.HasSuffix(string(kind), "_ns") }
+// decimalLimit is the first number that no decimal type holds. The library panics on some beyond it.
+var decimalLimit = new(big.Int).Exp(big.NewInt(10), big.NewInt(38), nil)
 
-func floorDiv(n, by int64) int64 {
-	if n%by < 0 {
-		return n/by - 1
+func decimalLiteral(value history.Value) ice.Literal {
+	var literal ice.DecimalLiteral
+	if value.Unscaled().CmpAbs(decimalLimit) >= 0 || literal.UnmarshalBinary(value.AppendUnscaled(nil)) != nil {
+		return nil
 	}
-	return n / by
+	return literal
 }
