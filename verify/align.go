@@ -34,13 +34,14 @@ type alignment struct {
 }
 
 func align(ctx context.Context, p *pair, options Options) (*alignment, error) {
-	a := &alignment{method: "content", named: noneOf(len(p.target.commits)), namedBy: noneOf(len(p.source.commits))}
+	a := &alignment{method: AlignmentContent, named: noneOf(len(p.target.commits)), namedBy: noneOf(len(p.source.commits))}
 	if p.marker != nil {
 		a.method = p.marker.name
 	}
 	switch {
 	case options.Latest:
-		if a.method = "heads"; len(a.named) > 0 {
+		a.method = AlignmentHeads
+		if len(a.named) > 0 {
 			a.named[len(a.named)-1] = len(a.namedBy) - 1
 		}
 	case p.ours():

@@ -69,11 +69,11 @@ func checkBaseline(result *Result, source *outline, baseline *Result) error {
 			}
 		}
 		if change != "" {
-			result.add(Difference{Source: then.Source, SourceTime: then.SourceTime, Kind: kindHistoryChanged, Detail: "The baseline recorded this version, and " + change + "."})
+			result.add(Difference{Source: then.Source, SourceTime: then.SourceTime, Kind: KindHistoryChanged, Detail: "The baseline recorded this version, and " + change + "."})
 		}
 	}
 	if result.BaselineVersions == 0 {
-		result.Uncompared = append(result.Uncompared, Uncompared{Reason: reasonBaseline, Detail: "None of the baseline's versions could be checked against it."})
+		result.Uncompared = append(result.Uncompared, Uncompared{Reason: ReasonBaseline, Detail: "None of the baseline's versions could be checked against it."})
 	}
 	slices.SortStableFunc(result.Differences, func(a, b Difference) int { return a.SourceTime.Compare(b.SourceTime) })
 	return nil

@@ -189,13 +189,13 @@ func (in *inspection) compareListings() {
 	switch {
 	case source == target:
 	case in.info.layout != nil && in.info.rows == 0:
-		in.note("empty-file", "Only one table lists some files that hold no rows.")
+		in.note(NoteEmptyFile, "Only one table lists some files that hold no rows.")
 	case target == 0:
-		counts.kind, counts.rows, counts.detail = kindFileMissing, in.liveRows(sourceSide), "The source lists this file, and the target does not."
+		counts.kind, counts.rows, counts.detail = KindFileMissing, in.liveRows(sourceSide), "The source lists this file, and the target does not."
 	case source == 0:
-		counts.kind, counts.rows, counts.detail = kindFileExtra, in.liveRows(targetSide), "The target lists this file, and the source does not."
+		counts.kind, counts.rows, counts.detail = KindFileExtra, in.liveRows(targetSide), "The target lists this file, and the source does not."
 	default:
-		counts.kind, counts.rows = kindFileRepeated, in.liveRows(sourceSide)*int64(max(source-target, target-source))
+		counts.kind, counts.rows = KindFileRepeated, in.liveRows(sourceSide)*int64(max(source-target, target-source))
 		counts.detail = fmt.Sprintf("The source lists this file %s and the target %s.", plural(int64(source), "time"), plural(int64(target), "time"))
 	}
 	if counts.kind != "" {
@@ -205,8 +205,8 @@ func (in *inspection) compareListings() {
 		return
 	}
 	if in.info.layout != nil {
-		in.compareNumber(kindFileSize, "size in bytes", in.info.size, in.files[sourceSide].Size, in.files[targetSide].Size)
-		in.compareNumber(kindRowCount, "row count", in.info.rows, in.files[sourceSide].Rows, in.files[targetSide].Rows)
+		in.compareNumber(KindFileSize, "size in bytes", in.info.size, in.files[sourceSide].Size, in.files[targetSide].Size)
+		in.compareNumber(KindRowCount, "row count", in.info.rows, in.files[sourceSide].Rows, in.files[targetSide].Rows)
 	}
 	if !in.outcome.undigested {
 		in.compareDeletes()
@@ -220,7 +220,7 @@ func (in *inspection) compareNumber(kind, name string, truth, source, target int
 		switch {
 		case claimed == truth || claimed == history.Unknown:
 		case side(at) == sourceSide && (!in.symmetric() || source == target):
-			in.note("source-metadata-wrong", "The source gives a wrong "+name+" for some files.")
+			in.note(NoteSourceMetadataWrong, "The source gives a wrong "+name+" for some files.")
 		default:
 			in.report(problem{
 				kind: kind, source: strconv.FormatInt(source, 10), target: strconv.FormatInt(target, 10), rows: in.liveRows(targetSide),

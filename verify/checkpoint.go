@@ -45,10 +45,10 @@ func (c *comparison) compareCheckpointed(at side, file *history.File) (found []p
 		found = append(found, problem{kind: kind, file: file.Path, rows: max(listed.Rows, 0), detail: detail})
 	}
 	if !slices.Equal(file.Partition, listed.Partition) {
-		report(kindPartition, "other partition values")
+		report(KindPartition, "other partition values")
 	}
 	if file.Size != listed.Size {
-		report(kindFileSize, "another size")
+		report(KindFileSize, "another size")
 	}
 	return found
 }

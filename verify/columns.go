@@ -107,7 +107,7 @@ func (in *inspection) compareConstants() {
 		if other, ok := in.constant(targetSide, c); ok && other != p.Value {
 			from, to := p.Value.Format(c.fields[sourceSide].Type), other.Format(c.fields[targetSide].Type)
 			in.report(problem{
-				kind: kindPartition, column: c.path, source: from, target: to, rows: in.liveRows(sourceSide),
+				kind: KindPartition, column: c.path, source: from, target: to, rows: in.liveRows(sourceSide),
 				detail: fmt.Sprintf("The file's partition value for %q is %s in the source and %s in the target.", c.path, from, to),
 			})
 		}
@@ -125,12 +125,12 @@ func (in *inspection) compareColumns() {
 		switch {
 		case unfit && (inSource || node == in.binding.node(sourceSide, c)):
 			in.report(problem{
-				kind: kindColumn, column: c.path, source: c.fields[sourceSide].Type.String(), target: wanted.String(), rows: in.liveRows(sourceSide),
+				kind: KindColumn, column: c.path, source: c.fields[sourceSide].Type.String(), target: wanted.String(), rows: in.liveRows(sourceSide),
 				detail: fmt.Sprintf("The file stores %q as %s, which the target's readers do not convert to %s.", c.path, node.Type, wanted),
 			})
 		case inSource || inTarget:
 		case node == nil || node != in.binding.node(sourceSide, c):
-			in.reportOrigins(kindColumn, c, in.liveRows(sourceSide))
+			in.reportOrigins(KindColumn, c, in.liveRows(sourceSide))
 		}
 	}
 }

@@ -177,7 +177,7 @@ func (c *comparison) enterPair(ctx context.Context, e *entry, i int, net *histor
 		return err
 	}
 	if source.view != "" || target.view != "" {
-		e.note("read-optimized", "Some versions are compared as Hudi's read-optimized view, which ignores the updates and deletes in log files.")
+		e.note(NoteReadOptimized, "Some versions are compared as Hudi's read-optimized view, which ignores the updates and deletes in log files.")
 	}
 	changed := c.schemas == nil || c.schemas.of != [2]*history.Schema{source.schema, target.schema}
 	if changed {

@@ -37,7 +37,7 @@ func (in *inspection) loadDeletes(ctx context.Context) error {
 			rare.lostDeletes[file.Deletes.ID()] = true
 		case !in.outcome.missing:
 			in.deleted[at] = in.deleted[sourceSide]
-			in.report(problem{kind: kindDeletes, target: "missing", detail: fmt.Sprintf("The target cannot read its deletes for this file: %v.", err)})
+			in.report(problem{kind: KindDeletes, target: "missing", detail: fmt.Sprintf("The target cannot read its deletes for this file: %v.", err)})
 		}
 	}
 	return nil
@@ -60,7 +60,7 @@ func (in *inspection) compareDeletes() {
 	}
 	revived, hidden := roaring64.AndNot(source, target), roaring64.AndNot(target, source)
 	p := problem{
-		kind: kindDeletes, positions: firstPositions(roaring64.Or(revived, hidden)), rows: int64(revived.GetCardinality() + hidden.GetCardinality()),
+		kind: KindDeletes, positions: firstPositions(roaring64.Or(revived, hidden)), rows: int64(revived.GetCardinality() + hidden.GetCardinality()),
 		source: fmt.Sprintf("%d deleted", source.GetCardinality()), target: fmt.Sprintf("%d deleted", target.GetCardinality()),
 	}
 	if !revived.IsEmpty() {

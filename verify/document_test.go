@@ -61,9 +61,9 @@ func TestTheSchemaHasExactlyTheResultsFields(t *testing.T) {
 
 func TestTheManualListsEveryKindAndReason(t *testing.T) {
 	manual := string(must(os.ReadFile("../docs/verify.md")))
-	names := regexp.MustCompile(`(?m)^\t(?:kind|reason)\w+ += "(.*)"$`).FindAllStringSubmatch(string(must(os.ReadFile("result.go"))), -1)
+	names := regexp.MustCompile(`(?m)^\t(?:Kind|Reason|Alignment)\w+ += "(.*?)"`).FindAllStringSubmatch(string(must(os.ReadFile("values.go"))), -1)
 	if len(names) == 0 {
-		t.Fatal("result.go defines no kinds")
+		t.Fatal("values.go defines no kinds")
 	}
 	for _, name := range names {
 		if !strings.Contains(manual, "`"+name[1]+"`") {

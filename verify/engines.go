@@ -45,9 +45,9 @@ func (in *inspection) checkQuirks(ctx context.Context) error {
 		switch {
 		case constant || slices.ContainsFunc(in.accepted, func(n Note) bool { return n.Code == string(q.acceptedAs) }):
 		case q.acceptedAs != "" && !in.ours():
-			in.note("reader-fault", q.detail)
+			in.note(NoteReaderFault, q.detail)
 		default:
-			in.report(problem{kind: kindColumn, column: q.path, rows: in.liveRows(sourceSide), detail: q.detail})
+			in.report(problem{kind: KindColumn, column: q.path, rows: in.liveRows(sourceSide), detail: q.detail})
 		}
 	}
 	return in.checkCalendar(ctx)
@@ -69,7 +69,7 @@ func (in *inspection) checkCalendar(ctx context.Context) error {
 	columns, err := in.footer.LegacyColumns(ctx, in.store, in.record.path, in.schemas.of[sourceSide], nil)
 	const detail = "The file holds very old values of %q in Spark's legacy calendar, which %s's readers take for other days."
 	for _, legacy := range columns {
-		in.report(problem{kind: kindColumn, column: legacy.Path, detail: fmt.Sprintf(detail, legacy.Path, unconverted)})
+		in.report(problem{kind: KindColumn, column: legacy.Path, detail: fmt.Sprintf(detail, legacy.Path, unconverted)})
 	}
 	return err
 }

@@ -14,7 +14,6 @@ import (
 const (
 	maxDifferences = 1000
 	maxNotesOfCode = 20
-	scopeAll       = "all"
 )
 
 // ledger turns checked steps into the result. It keeps running totals over the
@@ -43,30 +42,30 @@ type ledger struct {
 func newLedger(p *pair, method string, options Options, live *liveFiles) *ledger {
 	l := &ledger{pair: p, live: live, standIns: standIns{}, lost: map[string]int{}, noted: map[Note]bool{}, codes: map[string]int{}, headLeft: none}
 	l.result = &Result{
-		FormatVersion: plans.FormatVersion, Depth: options.Depth, Scope: scopeAll, Alignment: method,
+		FormatVersion: plans.FormatVersion, Depth: options.Depth, Scope: ScopeAll, Alignment: method,
 		Source: p.source.describe(), Target: p.target.describe(),
 		Differences: []Difference{}, Uncompared: []Uncompared{}, Accepted: acceptedLosses(p), Notes: []Note{}, Versions: []Version{},
 	}
 	if options.Latest {
-		l.result.Scope = "latest"
+		l.result.Scope = ScopeLatest
 	} else if options.From != "" || options.To != "" {
 		l.result.Scope = options.From + ".." + options.To
 	}
 	if p.swapped {
-		l.note(Note{"sides-swapped", "The first table is a translation of the second, so this report calls it the target."})
+		l.note(Note{NoteSidesSwapped, "The first table is a translation of the second, so this report calls it the target."})
 	}
 	if ref := p.read.Ref; ref != "" && ref != "main" {
-		l.note(Note{"source-ref", fmt.Sprintf("The source was read at its branch or tag %q, not at main.", ref)})
+		l.note(Note{NoteSourceRef, fmt.Sprintf("The source was read at its branch or tag %q, not at main.", ref)})
 	}
 	for at, table := range [2]*outline{p.source, p.target} {
 		for _, issue := range table.Issues {
 			if issue.Code == finding.HeadInferred {
-				l.note(Note{string(issue.Code), fmt.Sprintf("The %s's head is a guess. %s", side(at), issue.Detail)})
+				l.note(Note{NoteHeadInferred, fmt.Sprintf("The %s's head is a guess. %s", side(at), issue.Detail)})
 			}
 		}
 	}
 	for _, move := range p.source.Rewrites {
-		l.note(Note{"table-moved", fmt.Sprintf("The source records its files under %s. They were read from %s, where engines will not look for them.", move.Old, move.New)})
+		l.note(Note{NoteTableMoved, fmt.Sprintf("The source records its files under %s. They were read from %s, where engines will not look for them.", move.Old, move.New)})
 	}
 	if p.plan != nil {
 		l.result.Plan = p.plan.ID()
@@ -196,9 +195,9 @@ func (l *ledger) takeTotals(e *entry, line *Version) []problem {
 	l.rowsDiffered = false
 	switch {
 	case l.missing > 0:
-		e.leave(reasonVacuumed, "Both tables list files that are gone, so neither can read this version.")
+		e.leave(ReasonVacuumed, "Both tables list files that are gone, so neither can read this version.")
 	case l.unscanned > 0:
-		e.leave(reasonEqualityDeletes, "Equality deletes cannot be compared without reading data. Use --depth files.")
+		e.leave(ReasonEqualityDeletes, "Equality deletes cannot be compared without reading data. Use --depth files.")
 	case l.result.Depth == Rows:
 		line.SourceRows, line.TargetRows = l.rows[sourceSide].export(), l.rows[targetSide].export()
 		l.rowsDiffered = l.rows[sourceSide] != l.rows[targetSide]
@@ -207,7 +206,7 @@ func (l *ledger) takeTotals(e *entry, line *Version) []problem {
 		return nil
 	}
 	from, to := l.rows[sourceSide].count, l.rows[targetSide].count
-	differs := problem{kind: kindRows, source: line.SourceRows.Digest, target: line.TargetRows.Digest}
+	differs := problem{kind: KindRows, source: line.SourceRows.Digest, target: line.TargetRows.Digest}
 	if differs.detail = fmt.Sprintf("Both tables give %s, but not the same ones.", plural(from, "row")); from != to {
 		differs.detail = fmt.Sprintf("The source gives %s and the target %d.", plural(from, "row"), to)
 	}
@@ -264,8 +263,8 @@ func (l *ledger) close() *Result {
 		}
 	}
 	for i := first; i < len(l.result.Uncompared); i++ {
-		if left := &l.result.Uncompared[i]; left.Reason == reasonVacuumed && left.Target != "" {
-			left.Reason = reasonFilesMissing
+		if left := &l.result.Uncompared[i]; left.Reason == ReasonVacuumed && left.Target != "" {
+			left.Reason = ReasonFilesMissing
 			left.Detail = fmt.Sprintf("Files are gone that the source's newest version still needs, such as %s or its deletes. Restore them.", example)
 		}
 	}
@@ -278,8 +277,8 @@ func (l *ledger) requireTargetHead() {
 	if l.headLeft == none {
 		return
 	}
-	if left := &l.result.Uncompared[l.headLeft]; left.Reason == reasonVacuumed {
-		left.Reason = reasonFilesMissing
+	if left := &l.result.Uncompared[l.headLeft]; left.Reason == ReasonVacuumed {
+		left.Reason = ReasonFilesMissing
 		left.Detail = "The source has removed files that the target's newest version needs, so queries on the target fail. Bring the target up to date."
 	}
 }

@@ -25,9 +25,9 @@ type marker struct {
 }
 
 var (
-	stampMarker = &marker{"stamps", readStamps}
+	stampMarker = &marker{AlignmentStamps, readStamps}
 	markers     = []*marker{
-		stampMarker, {"xtable", readXTable}, {"uniform", readUniForm}, {"iceberg-action", readActionTag},
+		stampMarker, {AlignmentXTable, readXTable}, {AlignmentUniForm, readUniForm}, {AlignmentIcebergAction, readActionTag},
 	}
 )
 

@@ -172,11 +172,11 @@ func (in *inspection) judge(p *promise) {
 	}
 	if t.strays > 0 && p.transform.name == history.Identity {
 		claimed := p.partition.Format(columnType)
-		report(kindPartition, claimed, in.showOrigin(p.readBy, p.column), t.strays, "The %s gives %q the partition value %s. The %s reads %s, which differs in %s.",
+		report(KindPartition, claimed, in.showOrigin(p.readBy, p.column), t.strays, "The %s gives %q the partition value %s. The %s reads %s, which differs in %s.",
 			p.by, p.path, claimed, p.readBy, in.showOrigin(p.readBy, p.column), plural(t.strays, "row"))
 	} else if t.strays > 0 {
 		claimed := p.partition.Format(p.transform.resultType(columnType))
-		report(kindPartition, claimed, "another partition", t.strays, "The %s puts the file in the partition %s(%s) = %s, which is wrong for %s: filters will miss them.",
+		report(KindPartition, claimed, "another partition", t.strays, "The %s puts the file in the partition %s(%s) = %s, which is wrong for %s: filters will miss them.",
 			p.by, p.transform.name, p.path, claimed, plural(t.strays, "row"))
 	}
 	if p.transform.name != "" {
@@ -184,23 +184,23 @@ func (in *inspection) judge(p *promise) {
 	}
 	lowest, highest := in.extremes(p)
 	if claimed := p.stats.Lower.Format(columnType); t.below > 0 {
-		report(kindBounds, claimed, lowest, t.below, "The %s's lower bound for %q is %s, above the value in %s: filters will miss them.", p.by, p.path, claimed, plural(t.below, "row"))
+		report(KindBounds, claimed, lowest, t.below, "The %s's lower bound for %q is %s, above the value in %s: filters will miss them.", p.by, p.path, claimed, plural(t.below, "row"))
 	}
 	if claimed := p.stats.Upper.Format(columnType); t.above > 0 {
-		report(kindBounds, claimed, highest, t.above, "The %s's upper bound for %q is %s, below the value in %s: filters will miss them.", p.by, p.path, claimed, plural(t.above, "row"))
+		report(KindBounds, claimed, highest, t.above, "The %s's upper bound for %q is %s, below the value in %s: filters will miss them.", p.by, p.path, claimed, plural(t.above, "row"))
 	}
 	claimed, actual := strconv.FormatInt(p.stats.Nulls, 10), strconv.FormatInt(t.nulls, 10)
 	switch {
 	case p.required && t.liveNulls > 0:
-		report(kindNullCount, "required", actual, t.liveNulls, "The target requires a value in %q, which is null in %s.", p.path, plural(t.liveNulls, "row"))
+		report(KindNullCount, "required", actual, t.liveNulls, "The target requires a value in %q, which is null in %s.", p.path, plural(t.liveNulls, "row"))
 	case !p.required && p.stats.Nulls != history.Unknown && p.stats.Nulls != t.nulls && p.stats.Nulls != t.liveNulls:
-		report(kindNullCount, claimed, actual, max(p.stats.Nulls-t.nulls, t.nulls-p.stats.Nulls), "The %s counts %s in %q, and the file has %d.", p.by, plural(p.stats.Nulls, "null"), p.path, t.nulls)
+		report(KindNullCount, claimed, actual, max(p.stats.Nulls-t.nulls, t.nulls-p.stats.Nulls), "The %s counts %s in %q, and the file has %d.", p.by, plural(p.stats.Nulls, "null"), p.path, t.nulls)
 	}
 	if p.stats.NaNs == 0 && t.liveNaNs > 0 {
-		report(kindBounds, "no NaN", "NaN", t.liveNaNs, "The %s counts no NaN in %q, and the file has %d: filters will miss them.", p.by, p.path, t.liveNaNs)
+		report(KindBounds, "no NaN", "NaN", t.liveNaNs, "The %s counts no NaN in %q, and the file has %d: filters will miss them.", p.by, p.path, t.liveNaNs)
 	} else if p.stats.NaNs > t.nans {
 		// Readers skip a file whose values they take to be all NaN.
-		report(kindBounds, plural(p.stats.NaNs, "NaN"), plural(t.nans, "NaN"), p.stats.NaNs-t.nans, "The %s counts %s in %q, and the file has %d.", p.by, plural(p.stats.NaNs, "NaN"), p.path, t.nans)
+		report(KindBounds, plural(p.stats.NaNs, "NaN"), plural(t.nans, "NaN"), p.stats.NaNs-t.nans, "The %s counts %s in %q, and the file has %d.", p.by, plural(p.stats.NaNs, "NaN"), p.path, t.nans)
 	}
 }
 

@@ -11,16 +11,19 @@ import (
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
+// notKeptNotes gives the note that takes a difference's place where another tool wrote the target.
+var notKeptNotes = map[string]string{KindTime: NoteTimesNotKept, KindOperation: NoteOperationsNotKept, KindAuthor: NoteAuthorsNotKept}
+
 // compareProvenance compares when, how and by whom a pair of versions was
 // made. The net change is that since the pair before, if versions lie between.
 func (c *comparison) compareProvenance(e *entry, i int, net *history.Version) {
 	source, target := &c.source.commits[e.source], &c.target.commits[e.target]
-	report := func(kind, from, to, plural string) {
+	report := func(kind, from, to string) {
 		if c.ours() {
 			detail := fmt.Sprintf("The version's %s is %s in the source and %s in the target.", kind, from, to)
 			e.problems = append(e.problems, problem{kind: kind, source: from, target: to, detail: detail})
 		} else {
-			e.note(plural+"-not-kept", "The target does not keep the source's "+plural+".")
+			e.note(notKeptNotes[kind], "The target does not keep the source's "+kind+"s.")
 		}
 	}
 	expected := source.Time
@@ -32,21 +35,21 @@ func (c *comparison) compareProvenance(e *entry, i int, net *history.Version) {
 	}
 	switch {
 	case target.unlogged && !source.unlogged:
-		report(kindTime, source.Time.Format(history.TimeLayout), "absent from the snapshot log", "times")
+		report(KindTime, source.Time.Format(history.TimeLayout), "absent from the snapshot log")
 	case !target.Time.Equal(source.Time) && !target.Time.Equal(expected):
-		report(kindTime, source.Time.Format(history.TimeLayout), target.Time.Format(history.TimeLayout), "times")
+		report(KindTime, source.Time.Format(history.TimeLayout), target.Time.Format(history.TimeLayout))
 	}
 	if c.rollbackForgotten(i) {
 		return
 	}
 	if !c.operationFits(i, net) {
-		report(kindOperation, string(source.operation), string(target.operation), "operations")
+		report(KindOperation, string(source.operation), string(target.operation))
 	} else if c.ours() && source.native != "" && target.native != source.native && e.source > 0 {
-		report(kindOperation, fmt.Sprintf("%q", source.native), fmt.Sprintf("%q", target.native), "operations")
+		report(KindOperation, fmt.Sprintf("%q", source.native), fmt.Sprintf("%q", target.native))
 	}
 	for _, author := range []string{target.author, cmp.Or(target.stampedAuthor, target.author)} {
 		if author != source.author {
-			report(kindAuthor, showAuthor(source.author), showAuthor(author), "authors")
+			report(KindAuthor, showAuthor(source.author), showAuthor(author))
 			break
 		}
 	}
@@ -100,21 +103,21 @@ func showAuthor(author string) string {
 func (c *comparison) setAside(ctx context.Context, e *entry) error {
 	source, target := &c.source.commits[e.source], &c.target.commits[e.target]
 	if issue := c.source.obstacle(source); retires(issue) {
-		e.leave(reasonVacuumed, "The source can no longer read this version (%s). %s", issue.Code, issue.Detail)
+		e.leave(ReasonVacuumed, "The source can no longer read this version (%s). %s", issue.Code, issue.Detail)
 	} else if issue != nil {
-		e.leave(reasonUnreadable, "The source cannot be read exactly (%s). %s", issue.Code, issue.Detail)
+		e.leave(ReasonUnreadable, "The source cannot be read exactly (%s). %s", issue.Code, issue.Detail)
 	} else if issue = c.target.obstacle(target); retires(issue) {
 		// The target has lost metadata, which matters unless the data is gone too.
 		gone, err := c.live.sourceLacksFiles(ctx, c.store)
-		if e.leave(reasonVacuumed, vacuumedDetail); !gone {
-			e.leave(reasonUnreadable, "The target can no longer read this version.")
-			e.differ(kindTargetUnreadable, "The source can read this version, and the target cannot. %s", issue.Detail)
+		if e.leave(ReasonVacuumed, vacuumedDetail); !gone {
+			e.leave(ReasonUnreadable, "The target can no longer read this version.")
+			e.differ(KindTargetUnreadable, "The source can read this version, and the target cannot. %s", issue.Detail)
 		}
 		return err
 	} else if issue != nil {
-		e.leave(reasonUnreadable, "The target cannot be read exactly (%s). %s", issue.Code, issue.Detail)
+		e.leave(ReasonUnreadable, "The target cannot be read exactly (%s). %s", issue.Code, issue.Detail)
 		if issue.Code == c.target.facts.Log.Damaged {
-			e.differ(kindTargetUnreadable, "The target's metadata for this version is damaged. %s", issue.Detail)
+			e.differ(KindTargetUnreadable, "The target's metadata for this version is damaged. %s", issue.Detail)
 		}
 	}
 	return nil

@@ -29,10 +29,9 @@ type Result struct {
 	Target        Table   `json:"target"`
 	// Plan is the id of the plan that was checked, if any.
 	Plan string `json:"plan,omitempty"`
-	// Scope is "all", "latest", or a range of source versions, "FROM..TO".
+	// Scope is ScopeAll, ScopeLatest, or a range of source versions, "FROM..TO".
 	Scope string `json:"scope"`
-	// Alignment says what paired the versions: "stamps", "xtable", "uniform",
-	// "iceberg-action", "content" or "heads".
+	// Alignment says what paired the versions. It is one of the Alignment constants.
 	Alignment        string `json:"alignment"`
 	VersionsCompared int    `json:"versions_compared"`
 	// VersionsBehind counts the versions that the target has yet to receive, and
@@ -74,7 +73,7 @@ type Difference struct {
 	Source     string    `json:"source"`
 	SourceTime time.Time `json:"source_time"`
 	Target     string    `json:"target,omitempty"`
-	// Kind is a stable name, such as "deletes". docs/verify.md lists them.
+	// Kind is one of the Kind constants.
 	Kind   string `json:"kind"`
 	Detail string `json:"detail"`
 	// File is the first of the Files concerned. Detail and the two values describe it.
@@ -95,7 +94,7 @@ type Uncompared struct {
 	Source     string    `json:"source"`
 	SourceTime time.Time `json:"source_time,omitzero"`
 	Target     string    `json:"target,omitempty"`
-	// Reason is a stable name, such as "vacuumed". docs/verify.md lists them.
+	// Reason is one of the Reason constants.
 	Reason string `json:"reason"`
 	Detail string `json:"detail"`
 	// Excused means that the version does not stand in the way of Identical.
@@ -104,6 +103,7 @@ type Uncompared struct {
 
 // Note is worth knowing, and is no difference.
 type Note struct {
+	// Code is one of the Note constants or, in Result.Accepted, the code of a decision.
 	Code    string `json:"code"`
 	Message string `json:"message"`
 }
@@ -134,55 +134,8 @@ type RowDigest struct {
 	Digest string `json:"digest"`
 }
 
-// KindFlaw is the kind of a difference that leaves the rows right today, but
-// lets an engine's ordinary command harm them, or tells too much. TargetValue names the flaw.
-const KindFlaw = "flaw"
-
-// The other kinds of difference.
-const (
-	kindVersionMissing   = "version-missing"
-	kindVersionExtra     = "version-extra"
-	kindVersionRepeated  = "version-repeated"
-	kindOrder            = "order"
-	kindLag              = "lag"
-	kindTargetUnreadable = "target-unreadable"
-	kindTime             = "time"
-	kindOperation        = "operation"
-	kindAuthor           = "author"
-	kindSchema           = "schema"
-	kindFileMissing      = "file-missing"
-	kindFileExtra        = "file-extra"
-	kindFileRepeated     = "file-repeated"
-	kindFileSize         = "file-size"
-	kindRowCount         = "row-count"
-	kindPartition        = "partition"
-	kindDeletes          = "deletes"
-	kindColumn           = "column"
-	kindBounds           = "bounds"
-	kindNullCount        = "null-count"
-	kindRows             = "rows"
-	kindHistoryChanged   = "history-changed"
-	kindMoved            = "moved"
-)
-
-// The reasons for leaving a version uncompared.
-const (
-	reasonLag             = "lag"
-	reasonOmitted         = "omitted"
-	reasonVacuumed        = "vacuumed"
-	reasonRetired         = "retired"
-	reasonCutover         = "cutover"
-	reasonNoChange        = "no-change"
-	reasonSourceOnly      = "source-only"
-	reasonTargetOnly      = "target-only"
-	reasonFilesMissing    = "files-missing"
-	reasonUnreadable      = "unreadable"
-	reasonEqualityDeletes = "equality-deletes"
-	reasonBaseline        = "baseline-unchecked"
-)
-
 var excused = map[string]bool{
-	reasonLag: true, reasonCutover: true, reasonOmitted: true, reasonVacuumed: true, reasonRetired: true, reasonNoChange: true,
+	ReasonLag: true, ReasonCutover: true, ReasonOmitted: true, ReasonVacuumed: true, ReasonRetired: true, ReasonNoChange: true,
 }
 
 func (r *Result) decide() {

@@ -41,7 +41,7 @@ func (in *inspection) sample(ctx context.Context) error {
 	}
 	var last uint64
 	for i := range problems {
-		if problems[i].positions == nil && problems[i].kind != kindNullCount {
+		if problems[i].positions == nil && problems[i].kind != KindNullCount {
 			problems[i].positions = firstPositions(visible)
 		}
 		last = slices.Max(append([]uint64{last}, problems[i].positions...))

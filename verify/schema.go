@@ -55,7 +55,7 @@ func matchSchemas(p *pair, source, target *history.Schema) *schemas {
 	s.byKey = [2]map[string]*column{{}, {}}
 	s.top = s.match(nil, source.Fields, target.Fields)
 	if from, to := s.partitioning(sourceSide), s.partitioning(targetSide); from != to {
-		s.note("partitioning-differs", "The source is partitioned by (%s) and the target by (%s). That changes how much a query reads, not its rows.", from, to)
+		s.note(NotePartitioningDiffers, "The source is partitioned by (%s) and the target by (%s). That changes how much a query reads, not its rows.", from, to)
 	}
 	return s
 }
@@ -89,7 +89,7 @@ func (s *schemas) match(parent *column, source, target []history.Field) []*colum
 		s.add(c)
 	}
 	if !slices.IsSorted(order) {
-		misordered := problem{kind: kindSchema, source: names(source), target: names(target), detail: "The columns are in another order in the target."}
+		misordered := problem{kind: KindSchema, source: names(source), target: names(target), detail: "The columns are in another order in the target."}
 		if parent != nil {
 			misordered.column = parent.path
 		}
@@ -148,18 +148,18 @@ func (c *column) shared() bool {
 func (s *schemas) compare(c *column) {
 	source, target := c.fields[sourceSide], c.fields[targetSide]
 	differ := func(from, to, detail string) {
-		s.problems = append(s.problems, problem{kind: kindSchema, column: c.path, source: from, target: to, detail: detail})
+		s.problems = append(s.problems, problem{kind: KindSchema, column: c.path, source: from, target: to, detail: detail})
 	}
 	switch {
 	case (source == nil || target == nil) && holdsNothing(c.anyField().Type):
-		s.note("void-column", "Only one table has the column %q, whose type holds no values.", c.path)
+		s.note(NoteVoidColumn, "Only one table has the column %q, whose type holds no values.", c.path)
 	case target == nil:
 		differ(source.Type.String(), "absent", fmt.Sprintf("The target lacks the column %q.", c.path))
 	case source == nil:
 		differ("absent", target.Type.String(), fmt.Sprintf("The target has a column %q that the source lacks.", c.path))
 	case source.Type.String() == target.Type.String():
 	case s.pair.target.substitutes(source.Type, target.Type), s.pair.symmetric() && s.pair.source.substitutes(target.Type, source.Type):
-		s.note("type-changed", "Column %q is %s in the source and %s in the target, the nearest type that holds the same values.", c.path, source.Type, target.Type)
+		s.note(NoteTypeChanged, "Column %q is %s in the source and %s in the target, the nearest type that holds the same values.", c.path, source.Type, target.Type)
 	default:
 		differ(source.Type.String(), target.Type.String(), fmt.Sprintf("Column %q is %s in the source and %s in the target.", c.path, source.Type, target.Type))
 	}
@@ -168,7 +168,7 @@ func (s *schemas) compare(c *column) {
 	case target.Required && s.pair.ours():
 		differ("optional", "required", fmt.Sprintf("Column %q may be null in the source, and is required in the target.", c.path))
 	default:
-		s.note("nullability-differs", "Only one table requires a value in the column %q.", c.path)
+		s.note(NoteNullabilityDiffers, "Only one table requires a value in the column %q.", c.path)
 	}
 }
 

@@ -12,17 +12,17 @@ import (
 func (c *comparison) checkStanding(ctx context.Context, store storage.Store) error {
 	var problems []problem
 	for _, move := range c.target.Rewrites {
-		problems = append(problems, problem{kind: kindMoved, source: move.New, target: move.Old, detail: fmt.Sprintf(
+		problems = append(problems, problem{kind: KindMoved, source: move.New, target: move.Old, detail: fmt.Sprintf(
 			"The target records its files under %s, where engines will look for them, and they are under %s. Move it back, or translate the source again where it is now.", move.Old, move.New)})
 	}
 	if successor := c.source.Successor; successor != "" && c.options.RequireCurrent {
-		problems = append(problems, problem{kind: kindLag, detail: fmt.Sprintf("The source is named by a metadata file that %s follows.", successor)})
+		problems = append(problems, problem{kind: KindLag, detail: fmt.Sprintf("The source is named by a metadata file that %s follows.", successor)})
 	}
 	flaws, err := c.flaws(ctx, store)
 	for _, flaw := range flaws {
 		switch {
 		case flaw.Accepted:
-			c.ledger.note(Note{"flaw-remains", flaw.Detail})
+			c.ledger.note(Note{NoteFlawRemains, flaw.Detail})
 		case flaw.Step == "":
 			problems = append(problems, problem{kind: KindFlaw, target: flaw.Kind, detail: flaw.Detail})
 		default:
@@ -52,7 +52,7 @@ func (c *comparison) flaws(ctx context.Context, store storage.Store) ([]audit.Fl
 // measureLag says how far the target is behind, by the versions that it has yet to receive.
 func (c *comparison) measureLag(result *Result) {
 	for _, left := range result.Uncompared {
-		if left.Reason == reasonLag {
+		if left.Reason == ReasonLag {
 			result.VersionsBehind++
 		}
 	}

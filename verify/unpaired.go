@@ -94,8 +94,8 @@ func (c *comparison) readPlan() {
 		mark := history.Mark{ID: v.Source, Time: v.SourceTime}
 		if source := c.source.choose(byID[v.Source], mark, none); source != none {
 			c.planned[source] = true
-		} else if !held[v.Source] && c.ledger.result.Scope == scopeAll {
-			c.ledger.differ(mark, "", []problem{{kind: kindVersionMissing, detail: plannedButMissing}})
+		} else if !held[v.Source] && c.ledger.result.Scope == ScopeAll {
+			c.ledger.differ(mark, "", []problem{{kind: KindVersionMissing, detail: plannedButMissing}})
 		}
 	}
 	for _, run := range c.plan.Omitted {
@@ -118,27 +118,27 @@ func (c *comparison) enterSourceOnly(ctx context.Context, e *entry, i int) error
 	code := finding.Code(c.omissions[e.source])
 	switch issue := version.withheld(); {
 	case c.namedBy[e.source] != none:
-		e.differ(kindOrder, "The target has this version as %s, after a later one.", c.target.commits[c.namedBy[e.source]].ID)
+		e.differ(KindOrder, "The target has this version as %s, after a later one.", c.target.commits[c.namedBy[e.source]].ID)
 	case c.cutOver() && i < c.firstPair:
-		e.leave(reasonCutover, "The target has expired this version, or never had it. Since the cutover its retention is its own.")
+		e.leave(ReasonCutover, "The target has expired this version, or never had it. Since the cutover its retention is its own.")
 	case c.planned[e.source]:
-		e.differ(kindVersionMissing, plannedButMissing)
+		e.differ(KindVersionMissing, plannedButMissing)
 	case version.unlogged:
-		e.leave(reasonRetired, "The source's snapshot log leaves this snapshot out, so it never was the table's state.")
+		e.leave(ReasonRetired, "The source's snapshot log leaves this snapshot out, so it never was the table's state.")
 	case retires(issue):
-		e.leave(reasonVacuumed, "The source can no longer read this version (%s). %s", issue.Code, issue.Detail)
+		e.leave(ReasonVacuumed, "The source can no longer read this version (%s). %s", issue.Code, issue.Detail)
 	case i > c.lastPair && c.cutOver():
-		e.differ(kindLag, "The source was written after the cutover, and the target will never receive this version.")
+		e.differ(KindLag, "The source was written after the cutover, and the target will never receive this version.")
 	case i > c.lastPair && c.options.RequireCurrent:
-		e.differ(kindLag, "The target has yet to receive this version.")
+		e.differ(KindLag, "The target has yet to receive this version.")
 	case i > c.lastPair && (c.plannedOut[e.source] || issue != nil && c.source.commits[len(c.source.commits)-1].withheld() != nil):
-		e.differ(kindLag, "The target stops before this version, which plans leave out (%s), so its readers get outdated rows.", cmp.Or(code, codeOf(issue)))
+		e.differ(KindLag, "The target stops before this version, which plans leave out (%s), so its readers get outdated rows.", cmp.Or(code, codeOf(issue)))
 	case c.omissionHolds(code, version, i) && c.plannedOut[e.source]:
-		e.leave(reasonOmitted, "The plan left this version out (%s).", code)
+		e.leave(ReasonOmitted, "The plan left this version out (%s).", code)
 	case c.omissionHolds(code, version, i):
-		e.leave(reasonOmitted, "The target records that a plan left this version out (%s).", code)
+		e.leave(ReasonOmitted, "The target records that a plan left this version out (%s).", code)
 	case i > c.lastPair && code == "" && c.mayLagBehind(version):
-		e.leave(reasonLag, "The target has yet to receive this version.")
+		e.leave(ReasonLag, "The target has yet to receive this version.")
 	default:
 		return c.enterUnexcused(ctx, e, code)
 	}
@@ -152,15 +152,15 @@ func (c *comparison) enterUnexcused(ctx context.Context, e *entry, code finding.
 	case err != nil:
 		return err
 	case gone:
-		e.leave(reasonVacuumed, vacuumedDetail)
+		e.leave(ReasonVacuumed, vacuumedDetail)
 	case code != "":
-		e.differ(kindVersionMissing, "The target leaves this version out as %s, which nothing bears out: the source still has all of its files.", code)
+		e.differ(KindVersionMissing, "The target leaves this version out as %s, which nothing bears out: the source still has all of its files.", code)
 	case c.ours():
-		e.differ(kindVersionMissing, "The target lacks this version, and no plan left it out.")
+		e.differ(KindVersionMissing, "The target lacks this version, and no plan left it out.")
 	case c.source.commits[e.source].idle:
-		e.leave(reasonNoChange, "Only the source has this version, which changes no rows.")
+		e.leave(ReasonNoChange, "Only the source has this version, which changes no rows.")
 	default:
-		e.leave(reasonSourceOnly, "Only the source has this version.")
+		e.leave(ReasonSourceOnly, "Only the source has this version.")
 	}
 	return nil
 }
@@ -178,19 +178,19 @@ func (c *comparison) enterTargetOnly(e *entry, i int) {
 	case named != none && c.namedBy[named] == e.target:
 		e.disputed = true
 	case named == none && c.sourceRetired(mark, i):
-		e.leave(reasonRetired, "The source no longer keeps this version.")
+		e.leave(ReasonRetired, "The source no longer keeps this version.")
 	case c.cutOver() && mark.ID == "" && i > c.lastPair:
-		e.leave(reasonCutover, "The target got this version at or after the cutover.")
+		e.leave(ReasonCutover, "The target got this version at or after the cutover.")
 	case !c.ours() && version.idle:
-		e.leave(reasonNoChange, "Only the target has this version, which changes no rows.")
+		e.leave(ReasonNoChange, "Only the target has this version, which changes no rows.")
 	case !c.ours() && (i < c.lastPair || c.lastPair == none):
-		e.leave(reasonTargetOnly, "Only the target has this version.")
+		e.leave(ReasonTargetOnly, "Only the target has this version.")
 	case named != none:
-		e.differ(kindVersionRepeated, "The target has this version a second time, as %s.", version.ID)
+		e.differ(KindVersionRepeated, "The target has this version a second time, as %s.", version.ID)
 	case mark.ID != "":
-		e.differ(kindVersionExtra, "The target's version %s stands for %s, which the source does not have: it was rolled back, or never existed.", version.ID, mark.ID)
+		e.differ(KindVersionExtra, "The target's version %s stands for %s, which the source does not have: it was rolled back, or never existed.", version.ID, mark.ID)
 	default:
-		e.differ(kindVersionExtra, "The target's version %s stands for no source version: something else wrote to the target.", version.ID)
+		e.differ(KindVersionExtra, "The target's version %s stands for no source version: something else wrote to the target.", version.ID)
 	}
 }
 
