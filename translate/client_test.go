@@ -2,6 +2,7 @@ package translate_test
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
 	"io"
@@ -9,6 +10,8 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -160,6 +163,16 @@ func TestClientsKeepTheirCatalogsApart(t *testing.T) {
 	}
 }
 
+func certificateFile(t *testing.T) string {
+	server := httptest.NewTLSServer(http.NotFoundHandler())
+	defer server.Close()
+	file := filepath.Join(t.TempDir(), "bundle.pem")
+	if err := os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
 func TestClientSendsEveryRequestThroughItsHTTPClient(t *testing.T) {
 	var logins, steps atomic.Int64
 	inspect := func(w http.ResponseWriter, r *http.Request) (answered bool) {
@@ -186,6 +199,8 @@ func TestClientSendsEveryRequestThroughItsHTTPClient(t *testing.T) {
 			serve(w, r)
 		}
 	})
+	// With this variable, AWS's SDK refuses a foreign HTTP client.
+	t.Setenv("AWS_CA_BUNDLE", certificateFile(t))
 	t.Setenv("AWS_ENDPOINT_URL_STS", server.URL+"/sts")
 	glue := catalogtest.NewGlue(t).Settings()
 	glue["glue.endpoint"] = frontOf(t, glue["glue.endpoint"], inspect)

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/thrift/lib/go/thrift"
-	hms "github.com/beltran/gohive/hive_metastore"
 	"github.com/cenkalti/backoff/v5"
 
 	"github.com/xlate-tables/xlate/internal/history"
@@ -32,8 +30,6 @@ type hive struct {
 	addresses []string
 	slots     chan struct{}
 }
-
-type hiveClient = hms.ThriftHiveMetastoreClient
 
 func openHive(s settings) (Catalog, error) {
 	if s.isTrue("hive.kerberos-authentication") {
@@ -57,7 +53,8 @@ func (h *hive) user() string {
 
 func (h *hive) dial(ctx context.Context) (connection net.Conn, err error) {
 	for _, address := range h.addresses {
-		if connection, err = (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address); err == nil {
+		connection, err = (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
+		if err == nil {
 			return connection, nil
 		}
 	}
@@ -65,7 +62,7 @@ func (h *hive) dial(ctx context.Context) (connection net.Conn, err error) {
 }
 
 // with runs an operation on a connection of its own.
-func (h *hive) with(ctx context.Context, name Name, operation func(client *hiveClient) error) error {
+func (h *hive) with(ctx context.Context, name Name, operation func(client hiveClient) error) error {
 	h.slots <- struct{}{}
 	defer func() { <-h.slots }()
 	connection, err := h.dial(ctx)
@@ -74,57 +71,21 @@ func (h *hive) with(ctx context.Context, name Name, operation func(client *hiveC
 	}
 	defer func() { _ = connection.Close() }()
 	// An interrupted operation gets a moment to release its lock.
-	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, func() { _ = connection.Close() }) })()
-	config := &thrift.TConfiguration{SocketTimeout: requestTimeout}
-	protocol := thrift.NewTBinaryProtocolConf(thrift.NewTBufferedTransport(thrift.NewTSocketFromConnConf(connection, config), 8192), config)
-	client := hms.NewThriftHiveMetastoreClient(thrift.NewTStandardClient(protocol, protocol))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, func() { _ = connection.Close() }) })
+	defer stop()
+	client := newHiveClient(connection)
 	if user, group, ok := strings.Cut(h.settings["ugi"], ":"); ok {
-		_, err = client.SetUgi(ctx, user, []string{group})
+		err = client.setUser(ctx, user, group)
 	}
 	if err == nil {
 		err = operation(client)
 	}
-	return h.settings.failed(name, hiveError(err))
-}
-
-func hiveError(err error) error {
-	var broken thrift.TTransportException
-	switch {
-	case errors.As(err, new(*hms.NoSuchObjectException)):
-		return ErrNoTable
-	case errors.As(err, new(*hms.AlreadyExistsException)):
-		return errTaken
-	case errors.As(err, &broken):
-		return unreachable(err)
-	default:
-		return err
-	}
-}
-
-func hiveTable(name Name, entry *hms.Table) Table {
-	described := metastoreEntry{parameters: entry.Parameters}
-	if d := entry.Sd; d != nil {
-		if described.location, described.inputFormat = d.Location, d.InputFormat; d.SerdeInfo != nil {
-			described.serdeParameters = d.SerdeInfo.Parameters
-		}
-	}
-	return described.table(name)
-}
-
-// getTable uses the call that every metastore from 2.3 to 4 has.
-func getTable(ctx context.Context, client *hiveClient, name Name) (*hms.Table, error) {
-	request := hms.NewGetTableRequest()
-	request.DbName, request.TblName = name.database(), name.Table
-	result, err := client.GetTableReq(ctx, request)
-	if err != nil {
-		return nil, err
-	}
-	return result.Table, nil
+	return h.settings.failed(name, err)
 }
 
 func (h *hive) Load(ctx context.Context, name Name) (table *Table, err error) {
-	err = h.with(ctx, name, func(client *hiveClient) error {
-		entry, err := getTable(ctx, client, name)
+	err = h.with(ctx, name, func(client hiveClient) error {
+		entry, err := client.table(ctx, name)
 		if err == nil {
 			table = new(hiveTable(name, entry))
 		}
@@ -133,33 +94,26 @@ func (h *hive) Load(ctx context.Context, name Name) (table *Table, err error) {
 	return table, err
 }
 
-func checkDatabase(ctx context.Context, client *hiveClient, namespace Name) error {
-	_, err := client.GetDatabase(ctx, namespace.database())
-	return ofNamespace(hiveError(err))
-}
-
 func (h *hive) CheckNamespace(ctx context.Context, namespace Name) error {
-	return h.with(ctx, namespace.Named(""), func(client *hiveClient) error { return checkDatabase(ctx, client, namespace) })
+	return h.with(ctx, namespace.Named(""), func(client hiveClient) error { return client.checkDatabase(ctx, namespace) })
 }
 
 func (h *hive) List(ctx context.Context, namespace Name) (tables []Table, err error) {
-	err = h.with(ctx, namespace, func(client *hiveClient) error {
-		if err := checkDatabase(ctx, client, namespace); err != nil {
+	err = h.with(ctx, namespace, func(client hiveClient) error {
+		if err := client.checkDatabase(ctx, namespace); err != nil {
 			return err
 		}
-		names, err := client.GetAllTables(ctx, namespace.database())
+		names, err := client.tableNames(ctx, namespace)
 		if err != nil {
 			return err
 		}
 		for chunk := range slices.Chunk(names, 100) {
-			request := hms.NewGetTablesRequest()
-			request.DbName, request.TblNames = namespace.database(), chunk
-			result, err := client.GetTableObjectsByNameReq(ctx, request)
+			entries, err := client.tables(ctx, namespace, chunk)
 			if err != nil {
 				return err
 			}
-			for _, entry := range result.Tables {
-				tables = append(tables, hiveTable(namespace.Named(entry.TableName), entry))
+			for _, entry := range entries {
+				tables = append(tables, hiveTable(namespace.Named(field[string](entry, tableName)), entry))
 			}
 		}
 		return nil
@@ -167,23 +121,8 @@ func (h *hive) List(ctx context.Context, namespace Name) (tables []Table, err er
 	return tables, err
 }
 
-// Register lists no real column. Engines take the schema from the table, and a
-// metastore refuses a later writer's columns if they differ from the old in type.
 func (h *hive) Register(ctx context.Context, table Table) error {
-	described, classes := entryOf(table), storageClasses[table.Format]
-	entry := hms.NewTable()
-	entry.DbName, entry.TableName, entry.Owner, entry.TableType = table.Name.database(), table.Name.Table, h.user(), externalTable
-	entry.CreateTime, entry.Parameters = int32(time.Now().Unix()), described.parameters
-	entry.Parameters["DO_NOT_UPDATE_STATS"] = "true" // or the metastore lists every file
-	entry.Sd = &hms.StorageDescriptor{
-		Cols: []*hms.FieldSchema{}, Location: described.location, NumBuckets: -1,
-		InputFormat: classes[0], OutputFormat: classes[1],
-		SerdeInfo: &hms.SerDeInfo{SerializationLib: classes[2], Parameters: described.serdeParameters},
-	}
-	if table.Format == history.Delta {
-		entry.Sd.Cols = []*hms.FieldSchema{{Name: "col", Type: "array<string>"}} // Spark's own placeholder
-	}
-	return h.with(ctx, table.Name, func(client *hiveClient) error { return client.CreateTable(ctx, entry) })
+	return h.with(ctx, table.Name, func(client hiveClient) error { return client.createTable(ctx, newHiveEntry(table, h.user())) })
 }
 
 // Swap holds the table's lock, as Iceberg's own clients do.
@@ -191,25 +130,29 @@ func (h *hive) Swap(ctx context.Context, base string, table Table) error {
 	if table.Format != history.Iceberg {
 		return nil // nothing in the entry changes
 	}
-	return h.with(ctx, table.Name, func(client *hiveClient) error {
+	return h.with(ctx, table.Name, func(client hiveClient) error {
 		release, err := h.lock(ctx, client, table.Name)
 		defer release()
 		if err != nil {
 			return err
 		}
-		entry, err := getTable(ctx, client, table.Name)
+		entry, err := client.table(ctx, table.Name)
 		if err != nil {
 			return err
 		}
-		if entry.Parameters[metadataParameter] != base {
+		parameters := entry.texts(tableParameters)
+		if parameters[metadataParameter] != base {
 			return errMoved
 		}
-		entry.Parameters[metadataParameter], entry.Parameters[previousParameter] = table.Metadata, base
+		parameters[metadataParameter] = table.Metadata
+		parameters[previousParameter] = base
+		entry[tableParameters] = mapOf(parameters)
 		// Newer metastores check the expected value too, which guards against writers that take no lock.
-		environment := &hms.EnvironmentContext{Properties: map[string]string{
-			"DO_NOT_UPDATE_STATS": "true", "expected_parameter_key": metadataParameter, "expected_parameter_value": base,
-		}}
-		err = client.AlterTableWithEnvironmentContext(ctx, entry.DbName, entry.TableName, entry, environment)
+		err = client.alterTable(ctx, entry, map[string]string{
+			"DO_NOT_UPDATE_STATS":      "true",
+			"expected_parameter_key":   metadataParameter,
+			"expected_parameter_value": base,
+		})
 		if err != nil && strings.Contains(err.Error(), "The table has been modified") {
 			return errMoved
 		}
@@ -217,40 +160,40 @@ func (h *hive) Swap(ctx context.Context, base string, table Table) error {
 	})
 }
 
-func (h *hive) lock(ctx context.Context, client *hiveClient, name Name) (release func(), err error) {
+var errLocked = errors.New("another writer holds the table's lock; run the command again later")
+
+// lock waits for a table's lock. Call release even after an error.
+func (h *hive) lock(ctx context.Context, client hiveClient, name Name) (release func(), err error) {
 	if strings.EqualFold(h.settings["engine.hive.lock-enabled"], "false") {
 		return func() {}, nil
 	}
-	component, request := hms.NewLockComponent(), hms.NewLockRequest()
-	component.Type, component.Level = hms.LockType_EXCLUSIVE, hms.LockLevel_TABLE
-	component.Dbname, component.Tablename = strings.ToLower(name.database()), new(strings.ToLower(name.Table))
-	request.Component, request.User, request.AgentInfo = []*hms.LockComponent{component}, h.user(), "xlate"
-	request.Hostname, _ = os.Hostname() // only shown to administrators
-	held, err := client.Lock(ctx, request)
+	host, _ := os.Hostname() // only shown to administrators
+	held, err := client.lock(ctx, strings.ToLower(name.database()), strings.ToLower(name.Table), h.user(), host)
 	if err != nil {
 		return func() {}, err
 	}
-	id := held.Lockid
+	id := held.id
 	// A lock that cannot be released expires.
-	release = func() { _ = client.Unlock(context.WithoutCancel(ctx), &hms.UnlockRequest{Lockid: id}) }
+	release = func() { _ = client.unlock(context.WithoutCancel(ctx), id) }
 	pauses := &backoff.ExponentialBackOff{InitialInterval: firstPause, RandomizationFactor: 0.5, Multiplier: 1.5, MaxInterval: 25 * firstPause}
 	_, err = backoff.Retry(ctx, func() (_ struct{}, err error) {
-		if held.State == hms.LockState_WAITING {
-			if held, err = client.CheckLock(ctx, &hms.CheckLockRequest{Lockid: id}); err != nil {
-				return struct{}{}, backoff.Permanent(err)
-			}
+		if held.state == lockWaiting {
+			held, err = client.checkLock(ctx, id)
 		}
-		if held.State != hms.LockState_ACQUIRED {
-			err = errors.New("another writer holds the table's lock; run the command again later")
+		switch {
+		case err != nil:
+			return struct{}{}, backoff.Permanent(err)
+		case held.state != lockAcquired:
+			return struct{}{}, errLocked
+		default:
+			return struct{}{}, nil
 		}
-		return struct{}{}, err
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(lockTimeout))
 	return release, err
 }
 
-// Unregister asks the metastore to keep the files.
 func (h *hive) Unregister(ctx context.Context, name Name) error {
-	err := h.with(ctx, name, func(client *hiveClient) error { return client.DropTable(ctx, name.database(), name.Table, false) })
+	err := h.with(ctx, name, func(client hiveClient) error { return client.dropEntry(ctx, name) })
 	if errors.Is(err, ErrNoTable) {
 		return nil
 	}

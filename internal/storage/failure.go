@@ -29,8 +29,8 @@ var (
 )
 
 // Failure is what came of one failed request. The SDKs' own errors are not
-// used: they quote signed URLs, and gocloud.dev reports some denials, missing
-// buckets and unknown hosts as missing files, which would fake a vacuum.
+// used: they quote signed URLs, and do not always tell a missing file from a
+// missing bucket, which would fake a vacuum.
 type Failure struct {
 	// Status is 0 if no complete response came.
 	Status        int

@@ -57,8 +57,7 @@ func groupUnknown(targets []target, sizes []int64, wholeBucket bool) [][]int {
 	var groups [][]int
 	index := map[place]int{}
 	for i, t := range targets {
-		// gocloud.dev takes __0xNN__ in a listed name for its own escape.
-		if sizes[i] != unknownSize || strings.Contains(t.key, "__0x") {
+		if sizes[i] != unknownSize {
 			continue
 		}
 		at := place{prefix{Address: t.address}, t.grant}

@@ -1,4 +1,5 @@
 // Package cloud connects package storage to S3, Google Cloud Storage and Azure.
+// The SDKs' retries are off, since the store has its own.
 package cloud
 
 import (
@@ -6,9 +7,13 @@ import (
 	"fmt"
 	"net/http"
 	"runtime"
+	"strings"
+	"time"
 
 	"github.com/xlate-tables/xlate/internal/storage"
 )
+
+const contentType = "application/octet-stream"
 
 // connector opens buckets.
 type connector struct {
@@ -72,4 +77,43 @@ func NewTransport() *http.Transport {
 	transport.MaxIdleConns = 0
 	transport.MaxIdleConnsPerHost = 1024
 	return transport
+}
+
+func isTrue(text string) bool { return strings.EqualFold(text, "true") || text == "1" }
+
+func withScheme(endpoint, scheme string) string {
+	endpoint = strings.TrimRight(strings.TrimSpace(endpoint), "/")
+	if !strings.Contains(endpoint, "://") {
+		return scheme + "://" + endpoint
+	}
+	return endpoint
+}
+
+// valueOf reads an SDK's optional field.
+func valueOf[T any](pointer *T) (value T) {
+	if pointer != nil {
+		value = *pointer
+	}
+	return value
+}
+
+// optional leaves an empty text out of a request.
+func optional(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}
+
+// listed describes a key in a listing. Some tools mark a folder with a key that ends in a slash.
+func listed(key string, size int64, modified time.Time) storage.Object {
+	return storage.Object{Location: key, Size: size, Modified: modified, IsDir: strings.HasSuffix(key, "/")}
+}
+
+// delimiter is what a listing groups keys by, or empty.
+func delimiter(query storage.Query) string {
+	if query.Recursive {
+		return ""
+	}
+	return "/"
 }

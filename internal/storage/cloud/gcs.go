@@ -2,94 +2,77 @@ package cloud
 
 import (
 	"bytes"
-	"cmp"
 	"context"
+	"crypto/rand"
 	"encoding/base64"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/google"
-	"google.golang.org/api/googleapi"
-	"google.golang.org/api/option"
-	gcs "google.golang.org/api/storage/v1"
-
+	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
-// GoogleTokens returns the tokens of a service account's key file or, without
-// one, of Google's application default credentials. Requests for them go through
-// client, unless it is nil.
-func GoogleTokens(ctx context.Context, client *http.Client, keyFile string) (oauth2.TokenSource, error) {
-	if client != nil {
-		ctx = context.WithValue(ctx, oauth2.HTTPClient, client)
-	}
-	const scope = "https://www.googleapis.com/auth/cloud-platform"
-	if keyFile == "" {
-		return google.DefaultTokenSource(ctx, scope)
-	}
-	key, err := os.ReadFile(keyFile)
-	if err != nil {
-		return nil, err
-	}
-	account, err := google.JWTConfigFromJSON(key, scope)
-	if err != nil {
-		return nil, err
-	}
-	return account.TokenSource(ctx), nil
-}
-
-func (c *connector) openGCS(ctx context.Context, address storage.Address, settings map[string]string) (storage.Bucket, error) {
-	client, emulator := *c.requests, os.Getenv("STORAGE_EMULATOR_HOST")
-	const endpointKey = "gcs.service.host"
-	if err := refuseOffered(settings, endpointKey, cmp.Or(settings[endpointKey], emulator)); err != nil {
-		return nil, err
-	}
-	if token := cmp.Or(settings["gcs.oauth2.token"], os.Getenv("GOOGLE_OAUTH_ACCESS_TOKEN")); token != "" {
-		client.Transport = c.bearer(oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}))
-	} else if emulator == "" {
-		tokens, err := GoogleTokens(ctx, c.logins, "")
-		if err != nil {
-			return nil, &storage.Failure{Cause: err, Unsent: true}
-		}
-		client.Transport = c.bearer(tokens)
-	}
-	// WithoutAuthentication keeps the SDK from looking for credentials of its own.
-	options := []option.ClientOption{option.WithHTTPClient(&client), option.WithoutAuthentication()}
-	if host := settings[endpointKey]; host != "" {
-		options = append(options, option.WithEndpoint(withScheme(host, "https")+"/storage/v1/"))
-	} else if emulator != "" {
-		origin, err := url.Parse(withScheme(emulator, "http"))
-		if err != nil {
-			return nil, fmt.Errorf("STORAGE_EMULATOR_HOST is %q; give HOST:PORT or a URL", storage.Redact(emulator))
-		}
-		options = append(options, option.WithEndpoint(origin.ResolveReference(&url.URL{Path: "/storage/v1/"}).String()))
-	}
-	service, err := gcs.NewService(ctx, options...)
-	if err != nil {
-		return nil, &storage.Failure{Cause: err, Unsent: true}
-	}
-	return &gcsBucket{service.Objects, address}, nil
-}
-
-func (c *connector) bearer(tokens oauth2.TokenSource) http.RoundTripper {
-	return &oauth2.Transport{Source: tokens, Base: c.requests.Transport}
-}
-
-// gcsBucket is a storage.Bucket on Google's client for the JSON API. The larger
-// Cloud Storage SDK links gRPC and Envoy's protocols, whose set-up would nearly
-// double the start of every command.
+// gcsBucket is a storage.Bucket on five calls of Cloud Storage's JSON API. Both
+// of Google's clients bring gRPC and OpenTelemetry, which slow every cold build.
 type gcsBucket struct {
-	objects *gcs.ObjectsService
-	address storage.Address
+	client   *http.Client
+	endpoint string
+	address  storage.Address
+}
+
+func (b *gcsBucket) objectsPath() string {
+	return "/storage/v1/b/" + url.PathEscape(b.address.Bucket) + "/o"
+}
+
+func (b *gcsBucket) objectPath(key string) string {
+	// QueryEscape leaves no reserved character, where PathEscape leaves "+" and ":".
+	return b.objectsPath() + "/" + strings.ReplaceAll(url.QueryEscape(key), "+", "%20")
+}
+
+// send returns a successful response, whose body the caller must close.
+func (b *gcsBucket) send(ctx context.Context, method, path string, header http.Header, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, method, b.endpoint+path, bytes.NewReader(body))
+	if err != nil {
+		return nil, final{fmt.Errorf("%s: the endpoint is not a valid URL; correct %s", b.address, storage.GCS.Endpoint)}
+	}
+	if header != nil {
+		request.Header = header
+	}
+	response, err := b.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		_ = response.Body.Close()
+		return nil, errors.New(response.Status) // watched has the details
+	}
+	return response, nil
+}
+
+// call makes a request whose answer is JSON. The answer may be nil.
+func (b *gcsBucket) call(ctx context.Context, method, path string, header http.Header, body []byte, answer any) error {
+	return watched(ctx, func(ctx context.Context) error {
+		response, err := b.send(ctx, method, path, header, body)
+		if err != nil {
+			return err
+		}
+		defer func() { _ = response.Body.Close() }()
+		text, err := io.ReadAll(io.LimitReader(response.Body, limit.Response))
+		if err != nil || answer == nil {
+			return err
+		}
+		return json.Unmarshal(text, answer)
+	})
 }
 
 func (b *gcsBucket) Get(ctx context.Context, key string, offset, length int64) ([]byte, int64, error) {
@@ -97,32 +80,23 @@ func (b *gcsBucket) Get(ctx context.Context, key string, offset, length int64) (
 }
 
 func (b *gcsBucket) read(ctx context.Context, key string, offset, length int64) (data []byte, size int64, err error) {
-	location := storage.Join(b.address.String(), key)
+	header := http.Header{}
+	if part := rangeHeader(offset, length); part != "" {
+		header.Set("Range", part)
+	}
 	err = watched(ctx, func(ctx context.Context) error {
-		call := b.objects.Get(b.address.Bucket, key).Context(ctx)
-		if length >= 0 {
-			call.Header().Set("Range", fmt.Sprintf("bytes=%d-%d", offset, offset+max(length, 1)-1))
-		}
-		response, err := call.Download()
+		response, err := b.send(ctx, http.MethodGet, b.objectPath(key)+"?alt=media", header, nil)
 		if err != nil {
 			return err
 		}
-		defer func() { _ = response.Body.Close() }()
-		var start, last int64
-		if size = response.ContentLength; response.StatusCode == http.StatusPartialContent {
-			if _, err := fmt.Sscanf(response.Header.Get("Content-Range"), "bytes %d-%d/%d", &start, &last, &size); err != nil {
-				size = -1
-			}
+		answer := download{body: response.Body, contentLength: response.ContentLength}
+		if response.StatusCode == http.StatusPartialContent {
+			answer.contentLength = -1 // the part's, not the file's
+			answer.contentRange = response.Header.Get("Content-Range")
 		}
-		if start != offset || size < 0 {
-			return otherRange(location)
-		}
-		if length == 0 {
-			data = []byte{}
-			return nil
-		}
-		if data, err = readBody(response.Body, location, offset, length, size); err == nil && int64(len(data)) == size {
-			err = checkDownload(response.Header, data)
+		data, size, err = answer.read(storage.Join(b.address.String(), key), offset, length)
+		if err == nil && int64(len(data)) == size {
+			return checkDownload(response.Header, data)
 		}
 		return err
 	})
@@ -142,66 +116,71 @@ func checkDownload(header http.Header, data []byte) error {
 }
 
 func checksumOf(data []byte) string {
-	return base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli))))
+	sum := crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli))
+	return base64.StdEncoding.EncodeToString(binary.BigEndian.AppendUint32(nil, sum))
 }
 
-func objectOf(o *gcs.Object) storage.Object {
+type gcsObject struct {
+	Name    string
+	Size    int64 `json:",string"`
+	Updated string
+}
+
+func (o gcsObject) object() storage.Object {
 	updated, _ := time.Parse(time.RFC3339, o.Updated) // absent from some emulators' folders
-	return storage.Object{Location: o.Name, Size: int64(o.Size), Modified: updated, IsDir: strings.HasSuffix(o.Name, "/")}
+	return listed(o.Name, o.Size, updated)
 }
 
-func (b *gcsBucket) Head(ctx context.Context, key string) (object storage.Object, err error) {
-	err = watched(ctx, func(ctx context.Context) error {
-		found, err := b.objects.Get(b.address.Bucket, key).Context(ctx).Do()
-		if err == nil {
-			object = objectOf(found)
-		}
-		return err
-	})
-	return object, err
+func (b *gcsBucket) Head(ctx context.Context, key string) (storage.Object, error) {
+	var found gcsObject
+	err := b.call(ctx, http.MethodGet, b.objectPath(key)+"?alt=json", nil, nil, &found)
+	return found.object(), err
 }
 
 func (b *gcsBucket) List(ctx context.Context, query storage.Query) (objects []storage.Object, next string, err error) {
-	call := b.objects.List(b.address.Bucket).Prefix(query.Prefix).MaxResults(int64(query.Limit))
+	parameters := url.Values{"prefix": {query.Prefix}, "maxResults": {strconv.Itoa(query.Limit)}, "prettyPrint": {"false"}}
 	if !query.Recursive {
-		call.Delimiter("/")
+		parameters.Set("delimiter", "/")
 	}
 	if query.Token != "" {
-		call.PageToken(query.Token)
+		parameters.Set("pageToken", query.Token)
 	}
-	err = watched(ctx, func(ctx context.Context) error {
-		page, err := call.Context(ctx).Do()
-		if err != nil {
-			return err
-		}
-		for _, item := range page.Items {
-			if item != nil {
-				objects = append(objects, objectOf(item))
-			}
-		}
-		for _, folder := range page.Prefixes {
-			objects = append(objects, storage.Object{Location: folder, IsDir: true})
-		}
-		next = page.NextPageToken
-		return nil
-	})
-	slices.SortFunc(objects, func(a, b storage.Object) int { return strings.Compare(a.Location, b.Location) })
-	return objects, next, err
+	var page struct {
+		Items         []gcsObject
+		Prefixes      []string
+		NextPageToken string
+	}
+	if err := b.call(ctx, http.MethodGet, b.objectsPath()+"?"+parameters.Encode(), nil, nil, &page); err != nil {
+		return nil, "", err
+	}
+	for _, item := range page.Items {
+		objects = append(objects, item.object())
+	}
+	for _, folder := range page.Prefixes {
+		objects = append(objects, storage.Object{Location: folder, IsDir: true})
+	}
+	return objects, page.NextPageToken, nil
 }
 
+// Put sends the object's description and bytes in one request. The store
+// refuses bytes that do not match the checksum.
 func (b *gcsBucket) Put(ctx context.Context, key string, data []byte, ifAbsent bool) error {
-	// The store refuses bytes that do not match the checksum. Without chunks, the upload is one request.
-	call := b.objects.Insert(b.address.Bucket, &gcs.Object{Name: key, ContentType: contentType, Crc32c: checksumOf(data)}).Name(key).
-		Media(bytes.NewReader(data), googleapi.ContentType(contentType), googleapi.ChunkSize(0))
-	if ifAbsent {
-		call.IfGenerationMatch(0)
-	}
-	return watched(ctx, func(ctx context.Context) error {
-		_, err := call.Context(ctx).Do()
+	description, err := json.Marshal(map[string]string{"name": key, "contentType": contentType, "crc32c": checksumOf(data)})
+	if err != nil {
 		return err
-	})
+	}
+	boundary := rand.Text()
+	const parts = "--%[1]s\r\nContent-Type: application/json\r\n\r\n%[2]s\r\n--%[1]s\r\nContent-Type: %[3]s\r\n\r\n"
+	body := slices.Concat(fmt.Appendf(nil, parts, boundary, description, contentType), data, []byte("\r\n--"+boundary+"--\r\n"))
+	header := http.Header{"Content-Type": {"multipart/related; boundary=" + boundary}}
+	parameters := url.Values{"uploadType": {"multipart"}, "name": {key}}
+	if ifAbsent {
+		parameters.Set("ifGenerationMatch", "0")
+	}
+	// Only the store describes the new object, so a proxy's page is no success.
+	return b.call(ctx, http.MethodPost, "/upload"+b.objectsPath()+"?"+parameters.Encode(), header, body, new(gcsObject))
 }
 
 func (b *gcsBucket) Delete(ctx context.Context, key string) error {
-	return watched(ctx, func(ctx context.Context) error { return b.objects.Delete(b.address.Bucket, key).Context(ctx).Do() })
+	return b.call(ctx, http.MethodDelete, b.objectPath(key), nil, nil, nil)
 }

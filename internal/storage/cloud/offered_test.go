@@ -23,8 +23,8 @@ func TestAnEndpointThatOnlyTheCatalogNamesIsRefused(t *testing.T) {
 	}{
 		{clouds.openS3, map[string]string{storage.Offered + "s3.endpoint": other.URL}},
 		{clouds.openGCS, map[string]string{storage.Offered + "gcs.service.host": other.URL}},
-		{clouds.openAzure, map[string]string{storage.Offered + azureEndpointKey: other.URL}},
-		{clouds.openAzure, map[string]string{storage.Vended + azureEndpointKey: other.URL, azureEndpointKey: other.URL, "adls.sas-token.another": "sig=vended"}},
+		{clouds.openAzure, map[string]string{storage.Offered + storage.Azure.Endpoint: other.URL}},
+		{clouds.openAzure, map[string]string{storage.Vended + storage.Azure.Endpoint: other.URL, storage.Azure.Endpoint: other.URL, "adls.sas-token.another": "sig=vended"}},
 	} {
 		if _, err := c.open(t.Context(), address, c.settings); !errors.Is(err, storage.ErrNotNamed) || !strings.Contains(err.Error(), other.URL) {
 			t.Errorf("%v: %v", c.settings, err)

@@ -1,0 +1,239 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"time"
+
+	"github.com/apache/thrift/lib/go/thrift"
+
+	"github.com/xlate-tables/xlate/internal/history"
+)
+
+// hiveClient makes the calls that xlate needs of hive_metastore.thrift. The
+// numbers in this file are that file's field ids, which never change.
+type hiveClient struct{ thrift *thrift.TStandardClient }
+
+func newHiveClient(connection net.Conn) hiveClient {
+	config := &thrift.TConfiguration{SocketTimeout: requestTimeout}
+	transport := thrift.NewTBufferedTransport(thrift.NewTSocketFromConnConf(connection, config), 8192)
+	protocol := thrift.NewTBinaryProtocolConf(transport, config)
+	return hiveClient{thrift.NewTStandardClient(protocol, protocol)}
+}
+
+// returned is the field of a result that holds the returned value. Any other is an exception.
+const returned = 0
+
+// call returns a method's result. Known gives the errors for some of its exceptions.
+func (c hiveClient) call(ctx context.Context, method string, arguments record, known map[int16]error) (record, error) {
+	result := record{}
+	if _, err := c.thrift.Call(ctx, method, arguments, result); err != nil {
+		if errors.As(err, new(thrift.TTransportException)) || errors.As(err, new(*net.OpError)) {
+			return nil, unreachable(err)
+		}
+		return nil, err
+	}
+	for id := range result {
+		if known[id] != nil {
+			return nil, known[id]
+		}
+		if id != returned {
+			const message = 1
+			return nil, fmt.Errorf("the metastore refused %s: %.1000q", method, field[string](field[record](result, id), message))
+		}
+	}
+	return result, nil
+}
+
+// fetch calls a method that returns a struct or a list, and checks that it did.
+func (c hiveClient) fetch(ctx context.Context, method string, arguments record, known map[int16]error) (record, error) {
+	result, err := c.call(ctx, method, arguments, known)
+	if err == nil && result[returned] == nil {
+		return nil, errNotThrift
+	}
+	return result, err
+}
+
+func (c hiveClient) setUser(ctx context.Context, user, group string) error {
+	_, err := c.call(ctx, "set_ugi", record{1: user, 2: listOf(group)}, nil)
+	return err
+}
+
+func (c hiveClient) checkDatabase(ctx context.Context, namespace Name) error {
+	_, err := c.fetch(ctx, "get_database", record{1: namespace.database()}, map[int16]error{1: noNamespace()})
+	return err
+}
+
+func (c hiveClient) tableNames(ctx context.Context, namespace Name) ([]string, error) {
+	result, err := c.fetch(ctx, "get_all_tables", record{1: namespace.database()}, nil)
+	return itemsOf[string](result, returned), err
+}
+
+func (c hiveClient) tables(ctx context.Context, namespace Name, names []string) ([]record, error) {
+	request := record{1: namespace.database(), 2: listOf(names...)}
+	result, err := c.fetch(ctx, "get_table_objects_by_name_req", record{1: request}, nil)
+	return itemsOf[record](field[record](result, returned), 1), err
+}
+
+// table uses the call that every metastore from 2.3 to 4 has.
+func (c hiveClient) table(ctx context.Context, name Name) (record, error) {
+	request := record{1: name.database(), 2: name.Table}
+	result, err := c.fetch(ctx, "get_table_req", record{1: request}, map[int16]error{2: ErrNoTable})
+	entry := field[record](field[record](result, returned), 1)
+	if err == nil && entry == nil {
+		return nil, errNotThrift
+	}
+	return entry, err
+}
+
+func (c hiveClient) createTable(ctx context.Context, entry record) error {
+	_, err := c.call(ctx, "create_table", record{1: entry}, map[int16]error{1: errTaken, 4: ErrNoTable})
+	return err
+}
+
+func (c hiveClient) alterTable(ctx context.Context, entry record, properties map[string]string) error {
+	arguments := record{
+		1: field[string](entry, tableDatabase),
+		2: field[string](entry, tableName),
+		3: entry,
+		4: record{1: mapOf(properties)},
+	}
+	_, err := c.call(ctx, "alter_table_with_environment_context", arguments, nil)
+	return err
+}
+
+// dropEntry removes a table and keeps its files.
+func (c hiveClient) dropEntry(ctx context.Context, name Name) error {
+	const deleteData = false
+	_, err := c.call(ctx, "drop_table", record{1: name.database(), 2: name.Table, 3: deleteData}, map[int16]error{1: ErrNoTable})
+	return err
+}
+
+// hiveLock is the metastore's answer about a lock.
+type hiveLock struct {
+	id    int64
+	state int32
+}
+
+const (
+	lockAcquired = 1
+	lockWaiting  = 2
+)
+
+func lockIn(result record) hiveLock {
+	response := field[record](result, returned)
+	return hiveLock{id: field[int64](response, 1), state: field[int32](response, 2)}
+}
+
+func (c hiveClient) lock(ctx context.Context, database, table, user, host string) (hiveLock, error) {
+	const exclusive, tableLevel int32 = 3, 2
+	const agent = "xlate"
+	component := record{1: exclusive, 2: tableLevel, 3: database, 4: table}
+	result, err := c.fetch(ctx, "lock", record{1: record{1: listOf(component), 3: user, 4: host, 5: agent}}, nil)
+	return lockIn(result), err
+}
+
+func (c hiveClient) checkLock(ctx context.Context, id int64) (hiveLock, error) {
+	result, err := c.fetch(ctx, "check_lock", record{1: record{1: id}}, nil)
+	return lockIn(result), err
+}
+
+func (c hiveClient) unlock(ctx context.Context, id int64) error {
+	_, err := c.call(ctx, "unlock", record{1: record{1: id}}, nil)
+	return err
+}
+
+// The fields of a Table.
+const (
+	tableName = iota + 1
+	tableDatabase
+	tableOwner
+	tableCreated
+	tableAccessed
+	tableRetention
+	tableDescriptor
+	tablePartitionKeys
+	tableParameters
+	tableViewOriginal
+	tableViewExpanded
+	tableType
+)
+
+// The fields of a StorageDescriptor.
+const (
+	descriptorColumns = iota + 1
+	descriptorLocation
+	descriptorInputFormat
+	descriptorOutputFormat
+	descriptorCompressed
+	descriptorBuckets
+	descriptorSerde
+	descriptorBucketColumns
+	descriptorSortColumns
+	descriptorParameters
+)
+
+// The fields of a SerDeInfo.
+const (
+	serdeName = iota + 1
+	serdeLibrary
+	serdeParameters
+)
+
+// The fields of a FieldSchema.
+const (
+	columnName = iota + 1
+	columnType
+	columnComment
+)
+
+func hiveTable(name Name, entry record) Table {
+	descriptor := field[record](entry, tableDescriptor)
+	return metastoreEntry{
+		parameters:      entry.texts(tableParameters),
+		serdeParameters: field[record](descriptor, descriptorSerde).texts(serdeParameters),
+		location:        field[string](descriptor, descriptorLocation),
+		inputFormat:     field[string](descriptor, descriptorInputFormat),
+	}.table(name)
+}
+
+// newHiveEntry lists no real column. Engines take the schema from the table, and
+// a metastore refuses a later writer's columns if they differ from the old in
+// type. It has the empty fields too, since a metastore takes absent ones for null.
+func newHiveEntry(table Table, owner string) record {
+	described := entryOf(table)
+	described.parameters["DO_NOT_UPDATE_STATS"] = "true" // or the metastore lists every file
+	classes := storageClasses[table.Format]
+	columns := listOf[record]()
+	if table.Format == history.Delta {
+		columns = listOf(record{columnName: "col", columnType: "array<string>", columnComment: ""}) // Spark's own placeholder
+	}
+	descriptor := record{
+		descriptorColumns:       columns,
+		descriptorLocation:      described.location,
+		descriptorInputFormat:   classes[0],
+		descriptorOutputFormat:  classes[1],
+		descriptorCompressed:    false,
+		descriptorBuckets:       int32(-1),
+		descriptorSerde:         record{serdeName: "", serdeLibrary: classes[2], serdeParameters: mapOf(described.serdeParameters)},
+		descriptorBucketColumns: listOf[string](),
+		descriptorSortColumns:   listOf[record](),
+		descriptorParameters:    mapOf(nil),
+	}
+	return record{
+		tableName:          table.Name.Table,
+		tableDatabase:      table.Name.database(),
+		tableOwner:         owner,
+		tableCreated:       int32(time.Now().Unix()),
+		tableAccessed:      int32(0),
+		tableRetention:     int32(0),
+		tableDescriptor:    descriptor,
+		tablePartitionKeys: listOf[record](),
+		tableParameters:    mapOf(described.parameters),
+		tableViewOriginal:  "",
+		tableViewExpanded:  "",
+		tableType:          externalTable,
+	}
+}

@@ -1,0 +1,283 @@
+package catalog
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/apache/thrift/lib/go/thrift"
+	hms "github.com/beltran/gohive/hive_metastore"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/storage"
+)
+
+// metastore answers behind the code generated from Hive's own interface, which
+// so checks every method's name and field id. It has one database, db.
+type metastore struct {
+	hms.ThriftHiveMetastore
+	mu     sync.Mutex
+	tables map[string]*hms.Table
+	calls  []string
+	// refusal, if set, is the answer to a change.
+	refusal error
+}
+
+func serveMetastore(t *testing.T) (*metastore, Catalog) {
+	m := &metastore{tables: map[string]*hms.Table{}}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	processor := hms.NewThriftHiveMetastoreProcessor(m)
+	go func() {
+		for {
+			connection, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			protocol := thrift.NewTBinaryProtocolConf(thrift.NewStreamTransportRW(connection), nil)
+			m.mu.Lock()
+			for more := true; more; {
+				more, _ = processor.Process(context.Background(), protocol, protocol)
+			}
+			m.mu.Unlock()
+			_ = connection.Close()
+		}
+	}()
+	opened, err := Open(With(t.Context(), "c", settings{"uri": "thrift://" + listener.Addr().String(), "ugi": "ann:staff"}), "c")
+	check(t, err)
+	return m, opened
+}
+
+// between runs a function while no client is connected.
+func (m *metastore) between(run func()) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	run()
+}
+
+func (m *metastore) SetUgi(_ context.Context, user string, groups []string) ([]string, error) {
+	if user != "ann" || !slices.Equal(groups, []string{"staff"}) {
+		return nil, &hms.MetaException{Message: "another user"}
+	}
+	return groups, nil
+}
+
+func (m *metastore) GetDatabase(_ context.Context, name string) (*hms.Database, error) {
+	if name != "db" {
+		return nil, new(hms.NoSuchObjectException)
+	}
+	return hms.NewDatabase(), nil
+}
+
+func (m *metastore) GetAllTables(context.Context, string) ([]string, error) {
+	return slices.Sorted(maps.Keys(m.tables)), nil
+}
+
+func (m *metastore) GetTableObjectsByNameReq(_ context.Context, request *hms.GetTablesRequest) (*hms.GetTablesResult_, error) {
+	result := new(hms.GetTablesResult_)
+	for _, name := range request.TblNames {
+		result.Tables = append(result.Tables, m.tables[name])
+	}
+	return result, nil
+}
+
+func (m *metastore) GetTableReq(_ context.Context, request *hms.GetTableRequest) (*hms.GetTableResult_, error) {
+	if request.DbName != "db" || m.tables[request.TblName] == nil {
+		return nil, new(hms.NoSuchObjectException)
+	}
+	return &hms.GetTableResult_{Table: m.tables[request.TblName]}, nil
+}
+
+func (m *metastore) CreateTable(_ context.Context, table *hms.Table) error {
+	if m.tables[table.TableName] != nil {
+		return new(hms.AlreadyExistsException)
+	}
+	m.tables[table.TableName] = table
+	return nil
+}
+
+func (m *metastore) AlterTableWithEnvironmentContext(_ context.Context, db, name string, table *hms.Table, e *hms.EnvironmentContext) error {
+	m.calls = append(m.calls, "alter "+db+"."+name+" from "+e.Properties["expected_parameter_value"])
+	if m.refusal == nil {
+		m.tables[name] = table
+	}
+	return m.refusal
+}
+
+func (m *metastore) DropTable(_ context.Context, _, name string, deleteData bool) error {
+	switch {
+	case deleteData:
+		return &hms.MetaException{Message: "the files would be deleted"}
+	case m.tables[name] == nil:
+		return new(hms.NoSuchObjectException)
+	}
+	delete(m.tables, name)
+	return nil
+}
+
+const lockID = 1 << 40
+
+func (m *metastore) Lock(_ context.Context, request *hms.LockRequest) (*hms.LockResponse, error) {
+	c := request.Component[0]
+	m.calls = append(m.calls, strings.Join([]string{request.User, c.Type.String(), c.Level.String(), c.Dbname, c.GetTablename()}, " "))
+	return &hms.LockResponse{Lockid: lockID, State: hms.LockState_WAITING}, nil
+}
+
+func (m *metastore) CheckLock(_ context.Context, request *hms.CheckLockRequest) (*hms.LockResponse, error) {
+	if request.Lockid != lockID {
+		return nil, new(hms.NoSuchLockException)
+	}
+	m.calls = append(m.calls, "acquire")
+	return &hms.LockResponse{Lockid: lockID, State: hms.LockState_ACQUIRED}, nil
+}
+
+func (m *metastore) Unlock(_ context.Context, request *hms.UnlockRequest) error {
+	if request.Lockid == lockID {
+		m.calls = append(m.calls, "unlock")
+	}
+	return nil
+}
+
+func TestHiveEntries(t *testing.T) {
+	m, c := serveMetastore(t)
+	db := Name{Catalog: "c", Namespace: []string{"db"}}
+	tables := []Table{
+		{Name: db.Named("a"), Format: history.Delta, Location: "s3://b/a"},
+		{Name: db.Named("b"), Format: history.Iceberg, Location: "s3://b/b", Metadata: "s3://b/b/1.json"},
+	}
+	for _, table := range tables {
+		check(t, c.Register(t.Context(), table))
+		if err := c.Register(t.Context(), table); !errors.Is(err, fs.ErrExist) {
+			t.Errorf("registering twice: %v", err)
+		}
+	}
+	listed, err := c.List(t.Context(), db)
+	check(t, err)
+	if diff := cmp.Diff(tables, listed); diff != "" {
+		t.Error(diff)
+	}
+
+	want := hms.NewTable()
+	want.DbName = "db"
+	want.TableName = "a"
+	want.Owner = "ann"
+	want.TableType = "EXTERNAL_TABLE"
+	want.PartitionKeys = []*hms.FieldSchema{}
+	want.Parameters = merged(entryOf(tables[0]).parameters, settings{"DO_NOT_UPDATE_STATS": "true"})
+	want.Sd = &hms.StorageDescriptor{
+		Cols:         []*hms.FieldSchema{{Name: "col", Type: "array<string>"}},
+		Location:     "s3://b/a",
+		InputFormat:  "org.apache.hadoop.mapred.SequenceFileInputFormat",
+		OutputFormat: "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
+		NumBuckets:   -1,
+		SerdeInfo:    &hms.SerDeInfo{SerializationLib: lazySerde, Parameters: settings{"path": "s3://b/a", "serialization.format": "1"}},
+		BucketCols:   []string{},
+		SortCols:     []*hms.Order{},
+		Parameters:   settings{},
+	}
+	m.between(func() {
+		if diff := cmp.Diff(*want, *m.tables["a"], cmpopts.IgnoreFields(hms.Table{}, "CreateTime")); diff != "" {
+			t.Error(diff)
+		}
+	})
+
+	for range 2 {
+		check(t, c.Unregister(t.Context(), db.Named("a")))
+	}
+	if _, err := c.Load(t.Context(), db.Named("a")); !errors.Is(err, ErrNoTable) {
+		t.Errorf("a dropped table: %v", err)
+	}
+	if err := c.CheckNamespace(t.Context(), orders); !errors.Is(err, ErrNoNamespace) {
+		t.Errorf("another database: %v", err)
+	}
+}
+
+func TestHiveSwapLocksAndKeepsTheRestOfTheEntry(t *testing.T) {
+	m, c := serveMetastore(t)
+	entry := hms.NewTable()
+	entry.DbName = "db"
+	entry.TableName = "t"
+	entry.Parameters = settings{typeParameter: "ICEBERG", metadataParameter: "old", "comment": "kept"}
+	entry.Sd = &hms.StorageDescriptor{Location: "s3://b/t", SerdeInfo: hms.NewSerDeInfo()}
+	entry.WriteId = 7
+	entry.AccessType = new(int8(8))
+	entry.Privileges = &hms.PrincipalPrivilegeSet{UserPrivileges: map[string][]*hms.PrivilegeGrantInfo{"ann": {{Privilege: "ALL"}}}}
+	m.between(func() { m.tables["t"] = entry })
+	table := Table{Name: Name{"c", []string{"db"}, "t"}, Format: history.Iceberg, Metadata: "new"}
+
+	check(t, c.Swap(t.Context(), "old", table))
+	if err := c.Swap(t.Context(), "old", table); !errors.Is(err, fs.ErrExist) {
+		t.Errorf("from a stale base: %v", err)
+	}
+	m.between(func() {
+		const lock = "ann EXCLUSIVE TABLE db t"
+		if diff := cmp.Diff([]string{lock, "acquire", "alter db.t from old", "unlock", lock, "acquire", "unlock"}, m.calls); diff != "" {
+			t.Error(diff)
+		}
+		entry.Parameters[metadataParameter] = "new"
+		entry.Parameters[previousParameter] = "old"
+		if !entry.Equals(m.tables["t"]) {
+			t.Errorf("the entry is %v, want %v", m.tables["t"], entry)
+		}
+	})
+
+	for message, lostRace := range map[string]bool{"The table has been modified. The value is x": true, "no space": false} {
+		m.between(func() { m.refusal = &hms.MetaException{Message: message} })
+		err := c.Swap(t.Context(), "new", table)
+		if err == nil || errors.Is(err, fs.ErrExist) != lostRace || !lostRace && !strings.Contains(err.Error(), message) {
+			t.Errorf("%s: %v", message, err)
+		}
+	}
+}
+
+func TestHiveThatHangsUpIsUnavailable(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer func() { _ = listener.Close() }()
+	go func() {
+		if connection, err := listener.Accept(); err == nil {
+			_ = connection.Close()
+		}
+	}()
+	c, err := Open(With(t.Context(), "c", settings{"uri": "thrift://" + listener.Addr().String()}), "c")
+	check(t, err)
+	if _, err := c.Load(t.Context(), orders); !errors.Is(err, storage.ErrUnavailable) {
+		t.Error(err)
+	}
+}
+
+// FuzzThrift holds that whatever is read can be written, and reads back the same.
+func FuzzThrift(f *testing.F) {
+	encode := func(t testing.TB, r record) []byte {
+		data, err := thrift.NewTSerializer().Write(context.Background(), r)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return data
+	}
+	f.Add(encode(f, newHiveEntry(Table{Name: orders, Format: history.Delta}, "ann")))
+	f.Add(encode(f, record{1: 1.5, 2: int8(1), 3: int16(2), 4: int64(3), 5: container{kind: thrift.SET, element: thrift.BOOL}}))
+	f.Add(bytes.Repeat([]byte{thrift.STRUCT, 0, 1}, 100))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		first, second := record{}, record{}
+		if thrift.NewTDeserializer().Read(t.Context(), first, data) != nil {
+			return
+		}
+		hiveTable(orders, first)
+		written := encode(t, first)
+		check(t, thrift.NewTDeserializer().Read(t.Context(), second, written))
+		if !bytes.Equal(written, encode(t, second)) {
+			t.Errorf("%v reads back as %v", first, second)
+		}
+	})
+}

@@ -1,0 +1,138 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+	"github.com/Azure/azure-sdk-for-go/sdk/azidentity"
+	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+
+	"github.com/xlate-tables/xlate/internal/storage"
+)
+
+// azureAccount is one way into an account. At most one secret is used.
+type azureAccount struct{ name, endpoint, key, sas, token string }
+
+// findAzureAccount returns the first way in that has a secret and is not for
+// another account: the settings', then the environment's.
+func findAzureAccount(host string, settings map[string]string) (azureAccount, error) {
+	name, domain, _ := strings.Cut(host, ".")
+	// ADLS and OneLake serve the Blob API beside their own.
+	blobHost := name + "." + strings.Replace(domain, "dfs.", "blob.", 1)
+	endpointKey := storage.Azure.Endpoint
+	endpoint := "https://" + blobHost
+	if authority := settings[endpointKey]; isAuthority(authority) {
+		endpoint = withScheme(authority, cmp.Or(settings["adls.blob-storage-scheme"], "https")) + "/" + name
+	}
+	vended := isAuthority(settings[storage.Vended+endpointKey])
+	offered := isAuthority(settings[storage.Offered+endpointKey]) && settings[endpointKey] == ""
+
+	accounts := []azureAccount{
+		{sas: cmp.Or(settings["adls.sas-token."+host], settings["adls.sas-token."+blobHost], settings["adls.sas-token."+name])},
+		parseConnectionString(settings["adls.connection-string"]),
+		{name: settings["adls.account-name"], key: settings["adls.account-key"], sas: settings["adls.sas-token"], token: settings["adls.token"]},
+	}
+	fromSettings := len(accounts)
+	if settings["adls.client-secret"] == "" && !isTrue(settings["adls.anon"]) {
+		accounts = append(accounts, azureAccountsInEnvironment()...)
+	}
+	for i, account := range accounts {
+		if account.key+account.sas+account.token == "" || !strings.EqualFold(cmp.Or(account.name, name), name) {
+			continue
+		}
+		if account.endpoint == "" && (offered || vended && i >= fromSettings) {
+			break
+		}
+		account.name = name
+		account.endpoint = withScheme(cmp.Or(account.endpoint, endpoint), "https")
+		return account, nil
+	}
+	if offered || vended {
+		return azureAccount{}, unnamedEndpoint(settings, endpointKey)
+	}
+	return azureAccount{name: name, endpoint: endpoint}, nil
+}
+
+func azureAccountsInEnvironment() []azureAccount {
+	return []azureAccount{
+		parseConnectionString(os.Getenv("AZURE_STORAGE_CONNECTION_STRING")),
+		{
+			name:     cmp.Or(os.Getenv("AZURE_STORAGE_ACCOUNT_NAME"), os.Getenv("AZURE_STORAGE_ACCOUNT")),
+			endpoint: os.Getenv("AZURE_STORAGE_ENDPOINT"),
+			key:      cmp.Or(os.Getenv("AZURE_STORAGE_ACCOUNT_KEY"), os.Getenv("AZURE_STORAGE_ACCESS_KEY"), os.Getenv("AZURE_STORAGE_KEY")),
+			sas:      cmp.Or(os.Getenv("AZURE_STORAGE_SAS_TOKEN"), os.Getenv("AZURE_STORAGE_SAS_KEY")),
+			token:    os.Getenv("AZURE_STORAGE_TOKEN"),
+		},
+	}
+}
+
+// isAuthority is false of a mere domain, such as .blob.core.windows.net, which changes nothing.
+func isAuthority(text string) bool { return text != "" && !strings.HasPrefix(text, ".") }
+
+func parseConnectionString(text string) azureAccount {
+	parts := map[string]string{}
+	for part := range strings.SplitSeq(text, ";") {
+		key, value, _ := strings.Cut(strings.TrimSpace(part), "=")
+		parts[key] = value
+	}
+	account := azureAccount{
+		name:     parts["AccountName"],
+		endpoint: parts["BlobEndpoint"],
+		key:      parts["AccountKey"],
+		sas:      parts["SharedAccessSignature"],
+	}
+	if endpoint, err := url.Parse(account.endpoint); err == nil && account.name == "" && strings.Contains(endpoint.Host, ".blob.") {
+		account.name, _, _ = strings.Cut(endpoint.Host, ".")
+	}
+	return account
+}
+
+func (c *connector) azureClient(account azureAccount, address storage.Address, settings map[string]string) (*container.Client, error) {
+	location := account.endpoint + "/" + address.Bucket
+	options := &container.ClientOptions{ClientOptions: azcore.ClientOptions{
+		Transport: c.requests, Retry: policy.RetryOptions{MaxRetries: -1},
+	}}
+	switch {
+	case account.key != "":
+		key, err := container.NewSharedKeyCredential(account.name, account.key)
+		if err != nil {
+			return nil, fmt.Errorf("the key of the account %s: %w", account.name, err)
+		}
+		return container.NewClientWithSharedKeyCredential(location, key, options)
+	case account.sas != "":
+		return container.NewClientWithNoCredential(location+"?"+strings.TrimPrefix(account.sas, "?"), options)
+	case account.token != "":
+		return container.NewClient(location, fixedToken(account.token), options)
+	case isTrue(settings["adls.anon"]):
+		return container.NewClientWithNoCredential(location, options)
+	}
+	var login azcore.ClientOptions
+	if c.logins != nil {
+		login.Transport = c.logins
+	}
+	var identity azcore.TokenCredential
+	var err error
+	if secret := settings["adls.client-secret"]; secret != "" {
+		withLogin := &azidentity.ClientSecretCredentialOptions{ClientOptions: login}
+		identity, err = azidentity.NewClientSecretCredential(settings["adls.tenant-id"], settings["adls.client-id"], secret, withLogin)
+	} else {
+		identity, err = azidentity.NewDefaultAzureCredential(&azidentity.DefaultAzureCredentialOptions{ClientOptions: login})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return container.NewClient(location, identity, options)
+}
+
+type fixedToken string
+
+func (t fixedToken) GetToken(context.Context, policy.TokenRequestOptions) (azcore.AccessToken, error) {
+	return azcore.AccessToken{Token: string(t), ExpiresOn: time.Now().Add(time.Hour)}, nil
+}
