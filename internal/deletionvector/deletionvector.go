@@ -63,7 +63,7 @@ func DecodePayload(payload []byte) (*roaring64.Bitmap, error) {
 	case magic == nativeMagic:
 		return decodeBuckets(payload[8:], uint64(binary.LittleEndian.Uint32(payload[4:])), false)
 	case magic != portableMagic:
-		return nil, fmt.Errorf("its magic number %#x is unknown", magic)
+		return nil, limit.Unsupported("its layout, with the magic number %#x, is unknown", magic)
 	case len(payload) < 12:
 		return nil, errShort
 	default:
@@ -76,7 +76,8 @@ func DecodePayload(payload []byte) (*roaring64.Bitmap, error) {
 // high bits if keyed, and otherwise by its size.
 func decodeBuckets(data []byte, count uint64, keyed bool) (*roaring64.Bitmap, error) {
 	if count > limit.VectorBitmaps {
-		return nil, fmt.Errorf("it is %w", limit.PastCount(limit.VectorBitmaps, "bitmaps"))
+		past := fmt.Errorf("it is %w", limit.PastCount(limit.VectorBitmaps, "bitmaps"))
+		return nil, limit.WithNextStep(past, "compact the table, so that the data file needs no deletion vector")
 	}
 	positions := roaring64.New()
 	for bucket := range count {

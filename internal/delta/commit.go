@@ -55,7 +55,8 @@ func parseCommit(data []byte, detail Detail) (*Actions, error) {
 	for line := range bytes.Lines(data) {
 		number++
 		if len(line) > limit.Line {
-			return nil, fmt.Errorf("line %d is %w", number, limit.PastBytes(limit.Line))
+			past := fmt.Errorf("line %d is %w", number, limit.PastBytes(limit.Line))
+			return nil, limit.WithNextStep(past, "translate a copy of the table that has a smaller schema or fewer statistics")
 		}
 		if len(bytes.TrimSpace(line)) == 0 || detail == NoFiles && isFileLine(line) {
 			continue
@@ -66,8 +67,10 @@ func parseCommit(data []byte, detail Detail) (*Actions, error) {
 		}
 		if err := w.End(); errors.Is(err, io.ErrUnexpectedEOF) {
 			return nil, fmt.Errorf("line %d ends in the middle of an action, so the file is truncated", number)
+		} else if errors.Is(err, limit.ErrPast) {
+			return nil, fmt.Errorf("line %d is %w", number, err)
 		} else if err != nil {
-			return nil, fmt.Errorf("line %d is not a valid action (%w)", number, err)
+			return nil, actions.Protocol.explain(fmt.Errorf("line %d is not a valid action (%w)", number, err))
 		}
 	}
 	return actions, nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/limit"
 )
 
 const newestReaderVersion = 3
@@ -47,6 +48,23 @@ func protocolBlockers(protocol *Protocol, metadata *Metadata) []history.Issue {
 		block(finding.FileFormatUnsupported, provider, "The table's data files are %q.", provider)
 	}
 	return issues
+}
+
+// explain blames a fault on the protocol if xlate does not know it, since it may
+// allow what seems malformed. The protocol may be nil.
+func (p *Protocol) explain(fault error) error {
+	if p == nil || fault == nil {
+		return fault
+	}
+	if p.MinReaderVersion > newestReaderVersion {
+		return limit.Unsupported("%w, and the table needs Delta reader version %d", fault, p.MinReaderVersion)
+	}
+	for _, feature := range p.ReaderFeatures {
+		if !slices.Contains(knownReaderFeatures, feature) && !slices.Contains(catalogFeatures, feature) {
+			return limit.Unsupported("%w, and the table needs the unknown reader feature %q", fault, feature)
+		}
+	}
+	return fault
 }
 
 // columnRules names the field metadata that binds writers.

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -159,14 +160,15 @@ func (l *Log) gap(version int64) error {
 	return &DamageError{CommitLocation(l.Root, version), fmt.Errorf("the commit of version %d is missing, which leaves a gap in the log", version)}
 }
 
-// DamageError means that a file of the log is missing or cannot be understood.
+// DamageError means that a file of the log is missing, cannot be understood or is past a limit.
 type DamageError struct {
 	Location string
 	Cause    error
 }
 
 func (e *DamageError) Error() string {
-	return fmt.Sprintf("%s: %v; restore the file from a backup or from the table's original", e.Location, e.Cause)
+	nextStep := limit.NextStep(e.Cause, "restore the file from a backup or from the table's original")
+	return fmt.Sprintf("%s: %v; %s", e.Location, e.Cause, nextStep)
 }
 
 func (e *DamageError) Unwrap() []error { return []error{e.Cause, history.ErrDamaged} }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/parallel"
 )
 
@@ -199,7 +200,11 @@ func (r *replay) skipDamage(failed, recovered int64, damage *DamageError) error 
 }
 
 func damageIssue(damage *DamageError) history.Issue {
-	return history.Issue{Code: finding.LogDamaged, Subject: damage.Location, Detail: fmt.Sprintf("%s: %v.", damage.Location, damage.Cause)}
+	detail := fmt.Sprintf("%s: %v.", damage.Location, damage.Cause)
+	if limit.Refused(damage.Cause) {
+		detail = damage.Error() + "." // the finding's own next step is for damage
+	}
+	return history.Issue{Code: finding.LogDamaged, Subject: damage.Location, Detail: detail}
 }
 
 func (r *replay) emit(version int64, v *history.Version, commit *Actions) error {

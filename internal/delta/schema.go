@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/limit"
 )
 
 // ColumnMappingProperty holds a table's column mapping mode.
@@ -89,7 +90,7 @@ type nestedIDs struct {
 
 func (p *schemaParser) parseType(raw any, key string, nested nestedIDs, depth int) (history.Type, error) {
 	if depth > history.MaxSchemaDepth {
-		return history.Type{}, fmt.Errorf("the schema is past the limit of %d levels", history.MaxSchemaDepth)
+		return history.Type{}, fmt.Errorf("the schema is %w", limit.PastSchema(limit.SchemaDepth, "levels"))
 	}
 	if name, ok := raw.(string); ok {
 		return parsePrimitive(name)
@@ -115,15 +116,17 @@ func (p *schemaParser) parseType(raw any, key string, nested nestedIDs, depth in
 		return history.Type{Kind: history.Map, Fields: []history.Field{mapKey, value}}, errors.Join(keyErr, valueErr)
 	case "udt":
 		return p.parseType(compound["sqlType"], key, nested, depth+1)
-	default:
-		return history.Type{}, fmt.Errorf("the column %q has no valid type", key)
 	}
+	if name, named := compound["type"].(string); named {
+		return history.Type{}, limit.Unsupported("the column %q has the unknown type %q", key, name)
+	}
+	return history.Type{}, fmt.Errorf("the column %q has no valid type", key)
 }
 
 func (p *schemaParser) parseStruct(compound object, parent string, depth int) (history.Type, error) {
 	members, _ := compound["fields"].([]any)
 	if p.fields += len(members); p.fields > history.MaxSchemaFields {
-		return history.Type{}, fmt.Errorf("the schema is past the limit of %d columns", history.MaxSchemaFields)
+		return history.Type{}, fmt.Errorf("the schema is %w", limit.PastSchema(limit.SchemaFields, "columns"))
 	}
 	result := history.Type{Kind: history.Struct}
 	names := map[string]bool{}

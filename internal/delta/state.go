@@ -61,6 +61,11 @@ func (s *state) describeFile(location string, live liveFile) history.File {
 
 // apply replays a commit, and returns its effect as a version's files.
 func (s *state) apply(actions *Actions) (*history.Version, error) {
+	v, err := s.applyActions(actions)
+	return v, s.protocol.explain(err)
+}
+
+func (s *state) applyActions(actions *Actions) (*history.Version, error) {
 	before := s.partitions
 	repartitioned, err := s.applyMetadata(actions)
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/xlate-tables/xlate/internal/deletionvector"
+	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -111,7 +112,7 @@ func (d deletes) Positions(ctx context.Context) (*roaring64.Bitmap, error) {
 		if location == "" {
 			location = storage.Join(d.root, LogFolder)
 		}
-		return nil, &DamageError{location, fmt.Errorf("the deletion vector of %s is damaged: %w", storage.Base(d.dataFile), err)}
+		return nil, &DamageError{location, fmt.Errorf("the deletion vector of %s cannot be read: %w", storage.Base(d.dataFile), err)}
 	}
 	return positions, nil
 }
@@ -122,9 +123,11 @@ func (d deletes) location() (string, error) {
 	switch text := d.vector.PathOrInlineDv; {
 	case d.vector.StorageType == "i":
 		return "", nil
+	case d.vector.StorageType != "p" && d.vector.StorageType != "u":
+		return "", limit.Unsupported("its storage type %q is unknown", d.vector.StorageType)
 	case d.vector.StorageType == "p":
 		return d.resolve(text)
-	case d.vector.StorageType == "u" && len(text) >= encodedUUID:
+	case len(text) >= encodedUUID:
 		prefix := text[:len(text)-encodedUUID]
 		id, err := decodeZ85(text[len(prefix):])
 		if err != nil {
@@ -133,7 +136,7 @@ func (d deletes) location() (string, error) {
 		name := "deletion_vector_" + uuid.UUID(id).String() + ".bin"
 		return storage.Join(storage.Join(d.root, prefix), name), nil
 	default:
-		return "", fmt.Errorf("its storage %q %q is unknown", d.vector.StorageType, text)
+		return "", fmt.Errorf("its path %q is malformed", text)
 	}
 }
 

@@ -40,8 +40,8 @@ type archive struct {
 	loaded *lru.Cache[string, map[string]*commitRecord]
 }
 
-func damagedArchive(location string, cause error) error {
-	return fmt.Errorf("%w, or move the archive's folder away to translate from the active timeline alone", damaged(location, cause))
+func unreadableArchive(location string, cause error) error {
+	return fmt.Errorf("%w, or move the archive's folder away to translate from the active timeline alone", unreadable(location, cause))
 }
 
 func readArchive(ctx context.Context, store storage.Store, root string, cfg *config) (*archive, error) {

@@ -56,7 +56,7 @@ func (f logFile) readArchived(ctx context.Context, _ bool, visit func(archivedEn
 			return err
 		}
 		if err := decodeLogEntries(f.location, block.header[headerSchema], records, visit); err != nil {
-			return damagedArchive(f.location, err)
+			return unreadableArchive(f.location, err)
 		}
 	}
 	return nil

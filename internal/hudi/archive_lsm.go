@@ -27,13 +27,13 @@ func lsmSegments(ctx context.Context, store storage.Store, folder string) ([]seg
 	}
 	var manifest struct{ Files []struct{ FileName string } }
 	if err := json.Unmarshal(trimByteOrderMark(data), &manifest); err != nil {
-		return nil, damagedArchive(location, err)
+		return nil, unreadableArchive(location, err)
 	}
 	var segments []segment
 	for _, entry := range manifest.Files {
 		name, ok := insidePath(entry.FileName)
 		if !ok || name == "" {
-			return nil, damagedArchive(location, fmt.Errorf("it names the file %q", entry.FileName))
+			return nil, unreadableArchive(location, fmt.Errorf("it names the file %q", entry.FileName))
 		}
 		object, err := store.Stat(ctx, storage.Join(folder, name))
 		if errors.Is(err, fs.ErrNotExist) {
@@ -84,13 +84,13 @@ func (f lsmFile) read(ctx context.Context, bodies bool, visit func(archivedEntry
 	err := f.eachRow(ctx, func(row lsmRow) error {
 		entry, err := row.entry(f.location, bodies)
 		if err != nil {
-			return damagedArchive(f.location, fmt.Errorf("the instant %q: %w", row.Requested, err))
+			return unreadableArchive(f.location, fmt.Errorf("the instant %q: %w", row.Requested, err))
 		}
 		visit(entry)
 		return nil
 	})
 	if malformed := new(parquetfile.MalformedError); errors.As(err, &malformed) {
-		return damagedArchive(f.location, malformed.Cause)
+		return unreadableArchive(f.location, malformed.Cause)
 	}
 	return err
 }
@@ -104,7 +104,7 @@ func (f lsmFile) eachRow(ctx context.Context, visit func(lsmRow) error) error {
 	for _, name := range lsmColumns {
 		node := root.Child(name)
 		if node == nil || node.Type.Kind != history.String && node.Type.Kind != history.Binary {
-			return damagedArchive(f.location, fmt.Errorf("it has no column %s of text or bytes", name))
+			return unreadableArchive(f.location, fmt.Errorf("it has no column %s of text or bytes", name))
 		}
 		scan.Nodes = append(scan.Nodes, node)
 	}

@@ -36,7 +36,8 @@ func (p *projection) resolve(writerText string) (*avro.Schema, error) {
 		return schema, nil
 	}
 	if len(writerText) > limit.AvroSchema {
-		return nil, fmt.Errorf("its Avro schema is %w", limit.PastBytes(limit.AvroSchema))
+		past := fmt.Errorf("its Avro schema is %w", limit.PastBytes(limit.AvroSchema))
+		return nil, limit.WithNextStep(past, "check that Hudi wrote it")
 	}
 	var tree any
 	if err := json.Unmarshal([]byte(writerText), &tree); err != nil {
@@ -56,10 +57,11 @@ func (p *projection) resolve(writerText string) (*avro.Schema, error) {
 		return nil, err
 	}
 	schema, err := avro.Resolve(writer, reader)
-	if err == nil {
-		p.resolved.Add(writerText, schema)
+	if err != nil {
+		return nil, limit.Unsupported("its records have a form that xlate does not know (%w)", err)
 	}
-	return schema, err
+	p.resolved.Add(writerText, schema)
+	return schema, nil
 }
 
 // dropDefaults removes what decoding does not need of a writer's schema, and
@@ -93,7 +95,7 @@ func (p *projection) decodeContainer(data []byte, into any) error {
 		return errCutShort
 	}
 	if codec := string(header["avro.codec"]); codec != "" && codec != "null" {
-		return fmt.Errorf("it is compressed with %q, which Hudi never does", codec)
+		return limit.Unsupported("it is compressed with %q", codec)
 	}
 	schema, err := p.resolve(string(header["avro.schema"]))
 	if err != nil {

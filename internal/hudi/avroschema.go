@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/limit"
 )
 
 var primitiveKinds = map[string]history.Kind{
@@ -71,10 +72,10 @@ func parseAvroSchema(text string) (avroColumns, error) {
 func (c *avroConverter) field(name string, node any, parent place) (history.Field, error) {
 	at := place{history.ChildKey(parent.key, name), strings.TrimPrefix(parent.path+"."+name, "."), parent.namespace, parent.depth + 1}
 	if c.count++; c.count > history.MaxSchemaFields {
-		return history.Field{}, fmt.Errorf("is past the limit of %d columns", history.MaxSchemaFields)
+		return history.Field{}, fmt.Errorf("is %w", limit.PastSchema(limit.SchemaFields, "columns"))
 	}
 	if at.depth > history.MaxSchemaDepth {
-		return history.Field{}, fmt.Errorf("is recursive, or past the limit of %d levels", history.MaxSchemaDepth)
+		return history.Field{}, fmt.Errorf("is recursive, or %w", limit.PastSchema(limit.SchemaDepth, "levels"))
 	}
 	t, nullable, err := c.convert(node, at)
 	return history.Field{Key: at.key, Name: name, Physical: name, Type: t, Required: !nullable}, err

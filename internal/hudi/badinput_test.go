@@ -1,6 +1,8 @@
 package hudi
 
 import (
+	"encoding/binary"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +12,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -187,6 +190,35 @@ func TestArchivedRecordsWithoutASchemaAreLeftToTheListing(t *testing.T) {
 			if err != nil || (entry.commit != nil) != test.replayed {
 				t.Errorf("%s %q: commit %v, error %v", test.action, test.metadata, entry.commit, err)
 			}
+		}
+	}
+}
+
+func TestOnlyDamageAdvisesABackup(t *testing.T) {
+	withType := func(columnType string) string {
+		schema := `{"type":"record","name":"r","fields":[{"name":"a","type":` + columnType + `}]}`
+		return fmt.Sprintf(`{"partitionToWriteStats":{},"extraMetadata":{"schema":%q}}`, schema)
+	}
+	inAvro := func(codec, schema string) string {
+		text := func(s string) string { return string(binary.AppendVarint(nil, int64(len(s)))) + s }
+		sync := strings.Repeat("s", 16)
+		return "Obj\x01\x04" + text("avro.codec") + text(codec) + text("avro.schema") + text(schema) + "\x00" + sync + "\x02\x02\x00" + sync
+	}
+	deep := strings.Repeat(`{"type":"array","items":`, limit.SchemaDepth) + `"long"` + strings.Repeat("}", limit.SchemaDepth)
+	for _, test := range []struct{ commit, cause, nextStep string }{
+		{withType(deep), "limit of 100 levels", "fewer or flatter columns"},
+		{withType(`"r"`), "recursive", "fewer or flatter columns"},
+		{inAvro("bzip2", commitSchema), `compressed with "bzip2"`, "use a release of xlate"},
+		{inAvro("null", `{"type":"record","name":"Later","fields":[]}`), "a form that xlate does not know", "use a release of xlate"},
+		{inAvro("null", strings.Repeat(" ", limit.AvroSchema+1)), "limit of 1 MiB", "check that Hudi wrote it"},
+		{inAvro("null", "{"), "is damaged", "restore it from a backup"},
+	} {
+		b := newBuilder(t)
+		b.put(".hoodie/"+at(1)+".commit", test.commit)
+		cause, nextStep, _ := strings.Cut(fmt.Sprint(readError(t, b.root)), "; ")
+		saysDamaged := strings.Contains(cause, "is damaged")
+		if !strings.Contains(cause, test.cause) || !strings.Contains(nextStep, test.nextStep) || saysDamaged != strings.Contains(nextStep, "backup") {
+			t.Errorf("got %q and %q, want %q and %q", cause, nextStep, test.cause, test.nextStep)
 		}
 	}
 }

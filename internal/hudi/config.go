@@ -57,7 +57,7 @@ func readConfigFile(ctx context.Context, store storage.Store, location string) (
 	}
 	cfg, err := parseConfig(data)
 	if err != nil {
-		return nil, damaged(location, err)
+		return nil, unreadable(location, err)
 	}
 	return cfg, nil
 }

@@ -18,7 +18,11 @@ const maxMetadataSize = limit.MetadataFile
 
 var errDamaged = errors.New("damaged")
 
-func damaged(location string, cause error) error {
+// unreadable names a file that cannot be read, with the next step that fits the cause.
+func unreadable(location string, cause error) error {
+	if limit.Refused(cause) {
+		return fmt.Errorf("xlate cannot read %s: %w; %s", location, cause, limit.NextStep(cause, ""))
+	}
 	return fmt.Errorf("%s is %w: %w; restore it from a backup", location, errDamaged, cause)
 }
 

@@ -122,7 +122,8 @@ func (f logFile) findMagic(ctx context.Context, offset int64) (int64, error) {
 // records returns the encoded records of an Avro block.
 func (f logFile) records(ctx context.Context, block logBlock) ([][]byte, error) {
 	if block.bytes > maxMetadataSize {
-		return nil, damagedArchive(f.location, fmt.Errorf("a block of %d bytes is %w", block.bytes, limit.PastBytes(maxMetadataSize)))
+		past := fmt.Errorf("a block of %d bytes is %w", block.bytes, limit.PastBytes(maxMetadataSize))
+		return nil, unreadableArchive(f.location, limit.WithNextStep(past, "check that Hudi wrote it"))
 	}
 	content, err := f.store.ReadAt(ctx, f.location, block.content, block.bytes)
 	if err != nil {
@@ -136,7 +137,7 @@ func (f logFile) records(ctx context.Context, block logBlock) ([][]byte, error) 
 		records, c.short = append(records, record), len(record) == 0 // no entry is empty, and a run of zeros would seem to be many
 	}
 	if c.short {
-		return nil, damagedArchive(f.location, errTornBlock)
+		return nil, unreadableArchive(f.location, errTornBlock)
 	}
 	return records, nil
 }

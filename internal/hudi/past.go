@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/parallel"
 )
 
@@ -155,7 +156,7 @@ func (s *Source) readCommit(ctx context.Context, archived *archive, at *instant)
 	}
 	c, err := newCommit(s.root, at, record)
 	if err != nil {
-		return nil, damaged(at.location, err)
+		return nil, unreadable(at.location, err)
 	}
 	return c, nil
 }
@@ -166,8 +167,10 @@ func (s *Source) readActiveRecord(ctx context.Context, at *instant) (*commitReco
 		return nil, err
 	}
 	record, err := parseCommit(data)
-	if err != nil {
-		return nil, fmt.Errorf("%w, or have Hudi roll the commit back", damaged(at.location, err))
+	if limit.Refused(err) {
+		return nil, unreadable(at.location, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w, or have Hudi roll the commit back", unreadable(at.location, err))
 	}
 	return record, nil
 }

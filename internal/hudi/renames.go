@@ -67,7 +67,7 @@ func (s *Source) readColumnNames(ctx context.Context) (*columnNames, error) {
 		}
 		var file struct{ Schemas []versionedSchema }
 		if err := json.Unmarshal(trimByteOrderMark(data), &file); err != nil {
-			return nil, damaged(object.Location, err)
+			return nil, unreadable(object.Location, err)
 		}
 		names.upcoming = file.Schemas
 		slices.SortStableFunc(names.upcoming, func(a, b versionedSchema) int { return cmp.Compare(a.Version, b.Version) })

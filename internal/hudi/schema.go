@@ -60,7 +60,7 @@ func (s *schemas) observe(ctx context.Context, c *commit) (err error) {
 			}
 		}
 		if err := s.names.advance(versioned); err != nil {
-			return damaged(c.location, err)
+			return unreadable(c.location, err)
 		}
 	}
 	s.avro, s.versioned, s.at = avro, versioned, c.instant
@@ -80,7 +80,7 @@ func (s *schemas) current(c *commit) (*tableSchema, error) {
 	}
 	next, err := s.build(text)
 	if err != nil {
-		return nil, fmt.Errorf("commit %s: %w", c.requested, damaged(cmp.Or(s.at, c.instant).location, err))
+		return nil, fmt.Errorf("commit %s: %w", c.requested, unreadable(cmp.Or(s.at, c.instant).location, err))
 	}
 	if s.built != nil && reflect.DeepEqual(next.Schema, s.built.Schema) {
 		// Writers spell one schema in many ways, and a new one costs a pass over the live files.

@@ -37,7 +37,7 @@ func (s *Source) readUndone(ctx context.Context) (map[string]bool, error) {
 		}
 		ids, err := parseUndone(data)
 		if err != nil {
-			return nil, damaged(at.location, err)
+			return nil, unreadable(at.location, err)
 		}
 		for _, id := range ids {
 			undone[id] = true
@@ -80,7 +80,7 @@ func (s *Source) findDoomed(ctx context.Context, p *past) error {
 		}
 		var plan cleanPlan
 		if err := cleanPlanProjection.decodeContainer(data, &plan); err != nil {
-			return damaged(at.location, err)
+			return unreadable(at.location, err)
 		}
 		for partition, names := range plan.Names {
 			for _, name := range names {

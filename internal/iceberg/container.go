@@ -5,6 +5,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"regexp"
+	"strconv"
+
+	"github.com/xlate-tables/xlate/internal/limit"
 )
 
 // container is an Avro file taken apart, with its blocks still encoded.
@@ -28,6 +31,12 @@ const (
 )
 
 func splitContainer(data []byte) (*container, error) {
+	switch string(data[:min(len(data), len(avroMagic))]) {
+	case "AGS1":
+		return nil, limit.WithNextStep(errors.New("it is encrypted"), "translate a copy of the table that is not")
+	case "PAR1":
+		return nil, limit.Unsupported("it is in Parquet, which no format version up to %d allows", newestFormatVersion)
+	}
 	in := &cursor{data: data}
 	if string(in.take(int64(len(avroMagic)))) != avroMagic {
 		return nil, errors.New("it is not an Avro file")
@@ -50,7 +59,20 @@ func splitContainer(data []byte) (*container, error) {
 	if in.failed {
 		return nil, errors.New("it is cut short")
 	}
+	if err := c.checkSupport(); err != nil {
+		return nil, err
+	}
 	return c, nil
+}
+
+func (c *container) checkSupport() error {
+	if version, _ := strconv.Atoi(string(c.version)); version > newestFormatVersion {
+		return limit.Unsupported("it has the format version %d", version)
+	}
+	if !c.decompressible() && string(c.codec) != "zstandard" {
+		return limit.Unsupported("it is compressed with %q", c.codec)
+	}
+	return nil
 }
 
 func (c *container) setHeader(key, value []byte) {

@@ -4,10 +4,11 @@ import (
 	"fmt"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/limit"
 )
 
-// damageError means that a file was read but makes no sense. Unlike a failure
-// of the store, it will not pass.
+// damageError means that a file was read, but is malformed or beyond what xlate
+// reads. Unlike a failure of the store, a retry will not cure it.
 type damageError struct {
 	location, kind string
 	cause          error
@@ -16,7 +17,11 @@ type damageError struct {
 func damaged(location, kind string, cause error) error { return &damageError{location, kind, cause} }
 
 func (e *damageError) Error() string {
-	return fmt.Sprintf("%s: not a readable Iceberg %s: %v; restore it from a backup, or roll the table back to a sound snapshot", e.location, e.kind, e.cause)
+	nextStep := limit.NextStep(e.cause, "restore it from a backup, or roll the table back to a sound snapshot")
+	if limit.Refused(e.cause) {
+		return fmt.Sprintf("%s: xlate cannot read this Iceberg %s: %v; %s", e.location, e.kind, e.cause, nextStep)
+	}
+	return fmt.Sprintf("%s: not a readable Iceberg %s: %v; %s", e.location, e.kind, e.cause, nextStep)
 }
 
 func (e *damageError) Is(target error) bool { return target == history.ErrDamaged }

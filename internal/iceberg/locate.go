@@ -213,7 +213,7 @@ func readOutline(ctx context.Context, store storage.Store, location string) (out
 	if err = m.split(data); err == nil {
 		err = json.Unmarshal(m.definition, &o)
 	}
-	if err != nil {
+	if err != nil && (json.Unmarshal(data, &o) != nil || o.FormatVersion <= newestFormatVersion) { // a later version may have other snapshots
 		return o, damaged(location, "metadata file", err)
 	}
 	return o, nil

@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+
+	"github.com/xlate-tables/xlate/internal/limit"
 )
 
 const (
@@ -91,7 +94,9 @@ func parseMetadata(data []byte) (*metadata, error) {
 	if err := checkNesting(m.definition); err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(m.definition, m); err != nil {
+	if err := json.Unmarshal(m.definition, m); isUnknownType(err) {
+		return nil, limit.Unsupported("a column has a type that xlate does not know (%w)", err)
+	} else if err != nil {
 		return nil, err
 	}
 	if m.FormatVersion < 1 || m.FormatVersion > newestFormatVersion {
@@ -105,6 +110,11 @@ func parseMetadata(data []byte) (*metadata, error) {
 	}
 	m.index()
 	return m, m.check()
+}
+
+// isUnknownType goes by iceberg-go's words, because its sentinel covers malformed schemas too.
+func isUnknownType(err error) bool {
+	return errors.Is(err, ice.ErrInvalidSchema) && strings.Contains(err.Error(), "unrecognized field type")
 }
 
 // split parses the history, and sets the rest aside as the definition.

@@ -13,6 +13,7 @@ import (
 	ice "github.com/apache/iceberg-go"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/limit"
 )
 
 const nameMappingProperty = "schema.name-mapping.default"
@@ -169,8 +170,13 @@ type converter struct {
 }
 
 func (c *converter) fields(native []ice.NestedField, depth int) []history.Field {
-	if c.count += len(native); depth > history.MaxSchemaDepth || c.count > history.MaxSchemaFields {
-		c.err = fmt.Errorf("it is past the limit of %d fields or %d levels", history.MaxSchemaFields, history.MaxSchemaDepth)
+	c.count += len(native)
+	switch {
+	case depth > limit.SchemaDepth:
+		c.err = fmt.Errorf("it is %w", limit.PastSchema(limit.SchemaDepth, "levels"))
+		return nil
+	case c.count > limit.SchemaFields:
+		c.err = fmt.Errorf("it is %w", limit.PastSchema(limit.SchemaFields, "columns"))
 		return nil
 	}
 	fields := make([]history.Field, len(native))
@@ -219,7 +225,7 @@ func checkNesting(data []byte) error {
 			}
 		case '{', '[':
 			if depth++; depth > most {
-				return fmt.Errorf("it is nested past the limit of %d schema levels", history.MaxSchemaDepth)
+				return fmt.Errorf("it is nested %w", limit.PastSchema(limit.SchemaDepth, "schema levels"))
 			}
 		case '}', ']':
 			depth--

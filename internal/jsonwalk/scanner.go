@@ -94,7 +94,7 @@ func (s *scanner) skipValue(depth int) {
 
 func (s *scanner) skipNested(opening byte, depth int) {
 	if s.at++; depth > maxJSONDepth {
-		s.Fail(fmt.Errorf("it is nested past the limit of %d", maxJSONDepth))
+		s.Fail(limit.WithNextStep(fmt.Errorf("nested %w of %d levels", limit.ErrPast, maxJSONDepth), "check what wrote it"))
 	}
 	closing := opening + ('}' - '{')
 	for first := true; s.more(first, closing); first = false {

@@ -3,6 +3,7 @@ package limit
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"go/ast"
 	"go/constant"
 	"go/parser"
@@ -12,6 +13,7 @@ import (
 	"maps"
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/dustin/go-humanize"
@@ -50,6 +52,19 @@ func TestDecompressKeepsAllUpToTheLimit(t *testing.T) {
 			if past := size > most; past != errors.Is(err, ErrPast) || !past && !bytes.Equal(got, text[:size]) {
 				t.Errorf("%d bytes under a limit of %d give %d, %v", size, most, len(got), err)
 			}
+		}
+	}
+}
+
+func TestNextStepFitsTheCause(t *testing.T) {
+	for want, cause := range map[string]error{
+		"restore":         io.ErrUnexpectedEOF,
+		"smaller parts":   PastBytes(Page),
+		"flatter columns": PastSchema(SchemaDepth, "levels"),
+		"use a release":   Unsupported("a codec"),
+	} {
+		if got := NextStep(fmt.Errorf("wrapped: %w", cause), "restore"); !strings.Contains(got, want) {
+			t.Errorf("%v: got %q, want %q", cause, got, want)
 		}
 	}
 }
