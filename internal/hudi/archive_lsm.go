@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/avrofile"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -124,7 +125,7 @@ func (r lsmRow) entry(location string, bodies bool) (entry archivedEntry, err er
 	switch {
 	case !isInstant(r.Requested):
 		err = errors.New("it is not a time")
-	case !isContainer(r.Metadata) && (!writesData[r.Action] || !json.Valid(r.Metadata)):
+	case !avrofile.HasMagic(r.Metadata) && (!writesData[r.Action] || !json.Valid(r.Metadata)):
 		// None, or a record without its schema, as an upgrade can leave. The listing makes up for it.
 	case writesData[r.Action] && bodies:
 		entry.commit, err = parseCommit(r.Metadata)

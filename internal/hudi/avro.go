@@ -1,8 +1,6 @@
 package hudi
 
 import (
-	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,12 +8,9 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/twmb/avro"
 
+	"github.com/xlate-tables/xlate/internal/avrofile"
 	"github.com/xlate-tables/xlate/internal/limit"
 )
-
-const containerMagic = "Obj\x01"
-
-func isContainer(data []byte) bool { return bytes.HasPrefix(data, []byte(containerMagic)) }
 
 // projection decodes the few fields that xlate needs from Hudi's Avro records,
 // whichever release wrote them. It is safe for concurrent use.
@@ -35,9 +30,8 @@ func (p *projection) resolve(writerText string) (*avro.Schema, error) {
 	if schema, ok := p.resolved.Get(writerText); ok {
 		return schema, nil
 	}
-	if len(writerText) > limit.AvroSchema {
-		past := fmt.Errorf("its Avro schema is %w", limit.PastBytes(limit.AvroSchema))
-		return nil, limit.WithNextStep(past, "check that Hudi wrote it")
+	if err := avrofile.CheckSchemaSize(len(writerText)); err != nil {
+		return nil, err
 	}
 	var tree any
 	if err := json.Unmarshal([]byte(writerText), &tree); err != nil {
@@ -80,42 +74,26 @@ func dropDefaults(tree any) {
 	}
 }
 
-var errCutShort = errors.New("it is cut short")
-
 // decodeContainer decodes the one record of an Avro container file.
 func (p *projection) decodeContainer(data []byte, into any) error {
-	const syncSize = 16
-	rest, ok := bytes.CutPrefix(data, []byte(containerMagic))
-	if !ok {
-		return errors.New("it is not an Avro file")
+	file, err := avrofile.Parse(data)
+	switch {
+	case err != nil:
+		return err
+	case file.Records == 0:
+		return errors.New("it is cut short")
+	case file.Records > 1:
+		return errors.New("it holds more than one record")
 	}
-	var header map[string][]byte
-	rest, err := containerHeader.Decode(rest, &header, avro.AliasInput())
-	if err != nil || len(rest) < syncSize {
-		return errCutShort
-	}
-	if codec := string(header["avro.codec"]); codec != "" && codec != "null" {
-		return limit.Unsupported("it is compressed with %q", codec)
-	}
-	schema, err := p.resolve(string(header["avro.schema"]))
+	schema, err := p.resolve(string(file.Schema))
 	if err != nil {
 		return err
 	}
-	sync, block := rest[:syncSize], rest[syncSize:]
-	for range 2 { // the block's record count and size
-		n, width := binary.Varint(block)
-		if width <= 0 || n < 1 {
-			return errCutShort
+	return file.EachBlock(limit.MetadataFile, func(block avrofile.Block) error {
+		rest, err := schema.Decode(block.Payload, into)
+		if err == nil && len(rest) > 0 {
+			return avrofile.ErrRecords
 		}
-		block = block[width:]
-	}
-	if block, ok = bytes.CutSuffix(block, sync); !ok {
-		return errCutShort
-	}
-	if rest, err = schema.Decode(block, into); err == nil && len(rest) > 0 {
-		return errors.New("it holds more than one record")
-	}
-	return err
+		return err
+	})
 }
-
-var containerHeader = avro.MustParse(`{"type":"map","values":"bytes"}`)

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xlate-tables/xlate/internal/avrofile"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
@@ -33,7 +34,7 @@ func TestBadInputNamesTheFileAndTheCause(t *testing.T) {
 		{first, "", "empty"},
 		{first, `{"partitionToWriteStats":{"x":[{"fileId"`, "whole JSON"},
 		{first, `{}`, "not commit metadata"},
-		{first, containerMagic + "\x02", "cut short"},
+		{first, avrofile.Magic + "\x02", "cut short"},
 		{first, `{"partitionToWriteStats":{"x":[{"fileId":"a","path":"../../a.parquet"}]}}`, "outside the table"},
 		{first, withSchema(`{"type":"record","name":"r","fields":[{"name":"a","type":"r"}]}`), "recursive"},
 		{first, withSchema(`{"type":"record","name":"r","fields":[{"name":"a","type":"nope"}]}`), "undefined type"},
@@ -210,7 +211,7 @@ func TestOnlyDamageAdvisesABackup(t *testing.T) {
 		{withType(`"r"`), "recursive", "fewer or flatter columns"},
 		{inAvro("bzip2", commitSchema), `compressed with "bzip2"`, "use a release of xlate"},
 		{inAvro("null", `{"type":"record","name":"Later","fields":[]}`), "a form that xlate does not know", "use a release of xlate"},
-		{inAvro("null", strings.Repeat(" ", limit.AvroSchema+1)), "limit of 1 MiB", "check that Hudi wrote it"},
+		{inAvro("null", strings.Repeat(" ", limit.AvroSchema+1)), "limit of 1 MiB", "check what wrote it"},
 		{inAvro("null", "{"), "is damaged", "restore it from a backup"},
 	} {
 		b := newBuilder(t)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/avrofile"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -63,7 +64,7 @@ func parseCommit(data []byte) (*commitRecord, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, errEmpty
 	}
-	if isContainer(data) {
+	if avrofile.HasMagic(data) {
 		return record, commitProjection.decodeContainer(data, record)
 	}
 	record, err := decodeCommitJSON(trimByteOrderMark(data))

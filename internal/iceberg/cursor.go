@@ -1,96 +1,39 @@
 package iceberg
 
-import "encoding/binary"
+import "github.com/xlate-tables/xlate/internal/avrofile"
 
-// cursor reads Avro's primitives. Once it fails, it reads only zeros.
-type cursor struct {
-	data   []byte
-	at     int
-	failed bool
-}
-
-func (c *cursor) fail() { c.at, c.failed = len(c.data), true }
-
-func (c *cursor) done() bool { return c.at == len(c.data) }
-
-func (c *cursor) long() int64 {
-	if c.at < len(c.data) && c.data[c.at] < 0x80 {
-		b := int64(c.data[c.at])
-		c.at++
-		return b>>1 ^ -(b & 1)
-	}
-	n, width := binary.Varint(c.data[c.at:])
-	if width <= 0 {
-		c.fail()
-		return 0
-	}
-	c.at += width
-	return n
-}
-
-func (c *cursor) int() int64 {
-	n := c.long()
-	if int64(int32(n)) != n {
-		c.fail()
-		return 0
-	}
-	return n
-}
-
-func (c *cursor) take(n int64) []byte {
-	if n < 0 || n > int64(len(c.data)-c.at) {
-		c.fail()
-		return nil
-	}
-	c.at += int(n)
-	return c.data[c.at-int(n) : c.at]
-}
-
-func (c *cursor) bytes() []byte { return c.take(c.long()) }
+// cursor reads the values of manifests and manifest lists.
+type cursor struct{ *avrofile.Cursor }
 
 // present reads the branch of an optional field.
-func (c *cursor) present(s *slot) bool {
+func (c cursor) present(s *slot) bool {
 	if !s.optional {
 		return true
 	}
-	branch := c.long()
+	branch := c.Long()
 	if branch != 0 && branch != 1 {
-		c.fail()
+		c.Fail()
 	}
 	return branch == 1
 }
 
-// items reads how many items the next block of an array has; none ends the array.
-// Each takes a byte at least, so a false count is found here.
-func (c *cursor) items() int64 {
-	count := c.long()
-	if count < 0 {
-		count, _ = -count, c.long()
-	}
-	if count < 0 || count > int64(len(c.data)-c.at) {
-		c.fail()
-		return 0
-	}
-	return count
-}
-
 // pairs reads an array of counts or bounds, and returns its items as stored.
-func (c *cursor) pairs(bounds bool) (packed []byte) {
-	for count := c.items(); count > 0; count = c.items() {
-		start := c.at
+func (c cursor) pairs(bounds bool) (packed []byte) {
+	for count := c.Items(); count > 0; count = c.Items() {
+		start := c.Offset()
 		for count = c.skipShortPairs(count, bounds); count > 0; count = c.skipShortPairs(count-1, bounds) {
-			c.int()
-			if n := c.long(); bounds {
-				c.take(n)
+			c.Int()
+			if n := c.Long(); bounds {
+				c.Take(n)
 			}
 		}
 		if packed == nil {
-			packed = c.data[start:c.at:c.at]
+			packed = c.Since(start)
 		} else {
-			packed = append(packed, c.data[start:c.at]...)
+			packed = append(packed, c.Since(start)...)
 		}
 	}
-	if c.failed {
+	if c.Failed() {
 		return nil
 	}
 	return packed
@@ -99,13 +42,14 @@ func (c *cursor) pairs(bounds bool) (packed []byte) {
 // skipShortPairs passes the usual pairs, and returns how many of count are
 // left. Most of a manifest is such pairs: an id of one byte, and a length of
 // one byte or a count of up to three.
-func (c *cursor) skipShortPairs(count int64, bounds bool) int64 {
-	data, at := c.data, c.at
+func (c cursor) skipShortPairs(count int64, bounds bool) int64 {
+	data, at := c.Rest(), 0
 	for ; count > 0 && at+3 < len(data) && data[at] < 0x80; count-- {
 		next, second := at+2, data[at+1]
 		switch {
 		case bounds:
-			if next += int(second >> 1); second&0x81 != 0 || next > len(data) {
+			next += int(second >> 1)
+			if second&0x81 != 0 || next > len(data) {
 				next = at
 			}
 		case second < 0x80:
@@ -121,37 +65,37 @@ func (c *cursor) skipShortPairs(count int64, bounds bool) int64 {
 		}
 		at = next
 	}
-	c.at = at
+	c.Take(int64(at))
 	return count
 }
 
 // skip passes a value that is present.
-func (c *cursor) skip(s *slot) {
+func (c cursor) skip(s *slot) {
 	switch s.encoding {
 	case asInt:
-		c.int()
+		c.Int()
 	case asLong:
-		c.long()
+		c.Long()
 	case asBool:
-		c.take(1)
+		c.Take(1)
 	case asString, asBytes:
-		c.bytes()
+		c.Bytes()
 	case asCounts, asBounds:
 		c.pairs(s.encoding == asBounds)
 	case asInts, asSummaries:
-		for count := c.items(); count > 0; count = c.items() {
+		for count := c.Items(); count > 0; count = c.Items() {
 			for range count {
 				c.skipItem(s)
 			}
 		}
 	default:
-		c.fail()
+		c.Fail()
 	}
 }
 
-func (c *cursor) skipItem(array *slot) {
+func (c cursor) skipItem(array *slot) {
 	if array.encoding == asInts {
-		c.long()
+		c.Long()
 	}
 	for i := range array.fields {
 		if field := &array.fields[i]; c.present(field) {

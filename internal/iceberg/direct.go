@@ -2,7 +2,6 @@ package iceberg
 
 import (
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -11,10 +10,9 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 
+	"github.com/xlate-tables/xlate/internal/avrofile"
 	"github.com/xlate-tables/xlate/internal/history"
 )
-
-var errRecords = errors.New("one of its blocks does not hold the records that it declares")
 
 // shapeCache holds the shape of each writer's schema of one kind of file.
 type shapeCache struct {
@@ -24,49 +22,30 @@ type shapeCache struct {
 
 // of returns nil for a file that is left to iceberg-go.
 func (c *shapeCache) of(file *container, standard map[string]standardField) []slot {
-	if !slices.Contains([]string{"", "1", "2", "3"}, string(file.version)) || !file.decompressible() {
+	if !slices.Contains([]string{"", "1", "2", "3"}, string(file.version)) {
 		return nil
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	shape, known := c.shapes[string(file.schema)]
+	shape, known := c.shapes[string(file.Schema)]
 	if !known {
-		if shape = shapeOf(file.schema, standard); c.shapes == nil {
+		if shape = shapeOf(file.Schema, standard); c.shapes == nil {
 			c.shapes = map[string][]slot{}
 		}
-		c.shapes[string(file.schema)] = shape
+		c.shapes[string(file.Schema)] = shape
 	}
 	return shape
-}
-
-// eachRecord calls read for each record. What the cursor gives lasts only for that call.
-func (c *container) eachRecord(read func(in *cursor) error) error {
-	return c.eachBlock(func(count int64, payload []byte) error {
-		in := &cursor{data: payload}
-		for range count {
-			if err := read(in); in.failed {
-				return errRecords
-			} else if err != nil {
-				return err
-			}
-		}
-		if !in.done() {
-			return errRecords
-		}
-		return nil
-	})
 }
 
 // mostAtOnce bounds the room made for records that a file only claims to have.
 const mostAtOnce = 10_000
 
 func decodeListDirectly(file *container, shape []slot) ([]manifestRef, error) {
-	refs := make([]manifestRef, 0, min(file.records, mostAtOnce))
-	var block *cursor
+	refs := make([]manifestRef, 0, min(file.Records, mostAtOnce))
 	var text string // the block, which all its paths share
-	err := file.eachRecord(func(in *cursor) error {
-		if in != block {
-			block, text = in, string(in.data)
+	err := file.eachRecord(func(in cursor) error {
+		if in.Offset() == 0 {
+			text = string(in.Rest())
 		}
 		refs = append(refs, readRef(in, text, shape))
 		return nil
@@ -74,35 +53,35 @@ func decodeListDirectly(file *container, shape []slot) ([]manifestRef, error) {
 	return refs, err
 }
 
-func readRef(in *cursor, text string, shape []slot) manifestRef {
+func readRef(in cursor, text string, shape []slot) manifestRef {
 	ref := manifestRef{addedBy: -1, live: history.Unknown}
 	added, existing := int64(-1), int64(-1)
 	for i := range shape {
 		s := &shape[i]
 		if !in.present(s) {
 			if s.id <= specID {
-				in.fail()
+				in.Fail()
 			}
 			continue
 		}
 		switch s.id {
 		case manifestPathID:
-			length := len(in.bytes())
-			ref.path = text[in.at-length : in.at]
+			length := len(in.Bytes())
+			ref.path = text[in.Offset()-length : in.Offset()]
 		case manifestLengthID:
-			ref.length = in.long()
+			ref.length = in.Long()
 		case specID:
-			ref.spec = int32(in.int())
+			ref.spec = int32(in.Int())
 		case manifestContentID:
-			ref.deletes = in.int() == int64(ice.ManifestContentDeletes)
+			ref.deletes = in.Int() == int64(ice.ManifestContentDeletes)
 		case manifestSequenceID:
-			ref.sequence = max(in.long(), 0)
+			ref.sequence = max(in.Long(), 0)
 		case addedSnapshotID:
-			ref.addedBy = in.long()
+			ref.addedBy = in.Long()
 		case addedFilesID:
-			added = in.int()
+			added = in.Int()
 		case existingFilesID:
-			existing = in.int()
+			existing = in.Int()
 		default:
 			in.skip(s)
 		}
@@ -130,19 +109,20 @@ type entryReader struct {
 }
 
 func decodeManifestDirectly(file *container, shape []slot, ref manifestRef, spec *spec) (*manifest, error) {
-	m := &manifest{spec: spec, entries: make([]entry, 0, min(file.records, mostAtOnce))}
+	m := &manifest{spec: spec, entries: make([]entry, 0, min(file.Records, mostAtOnce))}
 	r := &entryReader{ref: ref, spec: spec}
-	if file.records > 1 {
+	if file.Records > 1 {
 		r.tuples = map[string][]history.Value{}
 	}
 	tupleShape := fieldsOf(fieldsOf(shape, dataFileID), partitionID)
-	err := file.eachRecord(func(in *cursor) (err error) {
+	err := file.eachRecord(func(in cursor) (err error) {
 		r.entry, r.stored, r.values = entry{sequence: -1, format: r.format}, metrics{}, nil
 		if ref.deletes {
 			r.deleteScope = &deleteScope{}
 		}
-		if r.read(in, shape); in.failed {
-			return errRecords
+		r.read(in, shape)
+		if in.Failed() {
+			return avrofile.ErrRecords
 		}
 		if err := r.check(); err != nil || r.status == int64(ice.EntryStatusDELETED) {
 			return err
@@ -176,7 +156,7 @@ func (r *entryReader) check() error {
 	return nil
 }
 
-func (r *entryReader) read(in *cursor, shape []slot) {
+func (r *entryReader) read(in cursor, shape []slot) {
 	for i := range shape {
 		s := &shape[i]
 		if !in.present(s) {
@@ -184,31 +164,31 @@ func (r *entryReader) read(in *cursor, shape []slot) {
 		}
 		switch s.id {
 		case statusID:
-			r.status = in.int()
+			r.status = in.Int()
 		case entrySequenceID:
-			r.sequence = in.long()
+			r.sequence = in.Long()
 		case dataFileID:
 			r.read(in, s.fields)
 		case fileContentID:
-			r.content = ice.ManifestEntryContent(in.int())
+			r.content = ice.ManifestEntryContent(in.Int())
 		case filePathID:
-			r.recorded = string(in.bytes())
+			r.recorded = string(in.Bytes())
 		case fileFormatID:
-			if format := in.bytes(); string(format) != r.format {
+			if format := in.Bytes(); string(format) != r.format {
 				r.format = strings.ToUpper(string(format))
 			}
 		case partitionID:
-			start := in.at
+			start := in.Offset()
 			for i := range s.fields {
 				in.partitionValue(&s.fields[i])
 			}
-			r.tuple = in.data[start:in.at]
+			r.tuple = in.Since(start)
 		case recordCountID:
-			r.rows = in.long()
+			r.rows = in.Long()
 		case fileSizeID:
-			r.size = in.long()
+			r.size = in.Long()
 		case keyMetadataID:
-			r.encrypted = len(in.bytes()) > 0
+			r.encrypted = len(in.Bytes()) > 0
 		case valueCountsID:
 			r.values = in.pairs(false)
 		case nullCountsID:
@@ -226,22 +206,22 @@ func (r *entryReader) read(in *cursor, shape []slot) {
 }
 
 // readScope reads the fields that say what a delete file deletes, and skips any other.
-func (r *entryReader) readScope(in *cursor, s *slot) {
+func (r *entryReader) readScope(in cursor, s *slot) {
 	if !r.ref.deletes {
 		in.skip(s)
 		return
 	}
 	switch s.id {
 	case referencedID:
-		r.referenced = string(in.bytes())
+		r.referenced = string(in.Bytes())
 	case contentOffsetID:
-		r.offset = in.long()
+		r.offset = in.Long()
 	case contentSizeID:
-		r.length = in.long()
+		r.length = in.Long()
 	case equalityIDsID:
-		for count := in.items(); count > 0; count = in.items() {
+		for count := in.Items(); count > 0; count = in.Items() {
 			for range count {
-				r.equalityIDs = append(r.equalityIDs, int(in.long()))
+				r.equalityIDs = append(r.equalityIDs, int(in.Long()))
 			}
 		}
 	default:
@@ -253,7 +233,8 @@ func (r *entryReader) partitionOf(shape []slot) ([]history.Value, error) {
 	if values, known := r.tuples[string(r.tuple)]; known || len(r.spec.fields) == 0 {
 		return values, nil
 	}
-	values, in := make([]history.Value, len(r.spec.fields)), &cursor{data: r.tuple}
+	values := make([]history.Value, len(r.spec.fields))
+	in := cursor{avrofile.NewCursor(r.tuple)}
 	for i := range shape {
 		s := &shape[i]
 		value, stored := in.partitionValue(s)
@@ -281,31 +262,31 @@ func (r *entryReader) partitionOf(shape []slot) ([]history.Value, error) {
 }
 
 // partitionValue reads a value, or else the bytes of one that is stored as bytes.
-func (c *cursor) partitionValue(s *slot) (value history.Value, stored []byte) {
+func (c cursor) partitionValue(s *slot) (value history.Value, stored []byte) {
 	if !c.present(s) {
 		return value, nil
 	}
 	switch s.encoding {
 	case asInt:
-		value = history.IntValue(c.int())
+		value = history.IntValue(c.Int())
 	case asLong:
-		value = history.IntValue(c.long())
+		value = history.IntValue(c.Long())
 	case asBool:
-		if b := c.take(1); b != nil {
+		if b := c.Take(1); b != nil {
 			value = history.BoolValue(b[0] != 0)
 		}
 	case asFloat:
-		if b := c.take(4); b != nil {
+		if b := c.Take(4); b != nil {
 			value = history.FloatValue(float64(math.Float32frombits(binary.LittleEndian.Uint32(b))))
 		}
 	case asDouble:
-		if b := c.take(8); b != nil {
+		if b := c.Take(8); b != nil {
 			value = history.FloatValue(math.Float64frombits(binary.LittleEndian.Uint64(b)))
 		}
 	case asFixed:
-		stored = c.take(s.size)
+		stored = c.Take(s.size)
 	default:
-		stored = c.bytes()
+		stored = c.Bytes()
 	}
 	return value, stored
 }

@@ -14,8 +14,10 @@ import (
 	ice "github.com/apache/iceberg-go"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/xlate-tables/xlate/internal/avrofile"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/limit"
 )
 
 // reading is what a decoder made of a file.
@@ -95,13 +97,13 @@ func CheckManifestsAgainstLibrary(t *testing.T, dir string) {
 		return
 	}
 	for path, data := range filesIn(t, filepath.Join(dir, metadataFolder), "*.avro") {
-		file, err := splitContainer(data)
+		file, err := parseContainer(data)
 		if err != nil {
 			t.Fatal(err)
 		}
 		direct, library := readBothWays(file)
 		if !slices.ContainsFunc(direct, func(r reading) bool { return r.err == nil }) {
-			t.Errorf("%s is not read directly: %v\n%s %s", path, direct, file.codec, file.schema)
+			t.Errorf("%s is not read directly: %v\n%s %s", path, direct, file.Codec, file.Schema)
 		}
 		for i := range direct {
 			if diff := cmp.Diff(library[i].lines, direct[i].lines); diff != "" || (direct[i].err == nil) != (library[i].err == nil) {
@@ -118,23 +120,23 @@ func FuzzDirectDecoding(f *testing.F) {
 	for _, name := range []string{"plain", "flink_upserts", "deletion_vectors", "py_history"} {
 		files := filesIn(f, filepath.Join(fixture.Extract(f, "iceberg/"+name).Dir, metadataFolder), "*.avro")
 		for _, path := range slices.Sorted(maps.Keys(files)) {
-			file, err := splitContainer(files[path])
+			file, err := parseContainer(files[path])
 			if err != nil {
 				f.Fatal(err)
 			}
-			kind := slices.IndexFunc(schemas, func(schema []byte) bool { return bytes.Equal(schema, file.schema) })
-			if kind >= 0 || len(file.blocks) == 0 {
+			kind := slices.IndexFunc(schemas, func(schema []byte) bool { return bytes.Equal(schema, file.Schema) })
+			if kind >= 0 || len(file.Blocks) == 0 {
 				continue
 			}
-			schemas = append(schemas, file.schema)
-			_ = file.eachBlock(func(count int64, payload []byte) error {
-				f.Add(uint8(len(schemas)-1), uint32(count), bytes.Clone(payload))
+			schemas = append(schemas, file.Schema)
+			_ = file.EachBlock(limit.AvroBlock, func(block avrofile.Block) error {
+				f.Add(uint8(len(schemas)-1), uint32(block.Count), bytes.Clone(block.Payload))
 				return nil
 			})
 		}
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, count uint32, payload []byte) {
-		direct, library := readBothWays(&container{schema: schemas[int(kind)%len(schemas)], blocks: []block{{int64(count), payload}}, records: int64(count)})
+		direct, library := readBothWays(oneBlock(schemas[int(kind)%len(schemas)], int64(count), payload))
 		for i := range direct {
 			if diff := cmp.Diff(library[i].lines, direct[i].lines); diff != "" && direct[i].err == nil && library[i].err == nil {
 				t.Error(diff)
@@ -151,7 +153,11 @@ const partitionedEntry = `{"type": "record", "name": "manifest_entry", "fields":
 
 func entryWithPartition(avroType, value string) *container {
 	record := "\x02" + "\x02a" + "\x0eparquet" + "\x02\x02" + "\x02" + value
-	return &container{schema: fmt.Appendf(nil, partitionedEntry, avroType), blocks: []block{{1, []byte(record)}}, records: 1}
+	return oneBlock(fmt.Appendf(nil, partitionedEntry, avroType), 1, []byte(record))
+}
+
+func oneBlock(schema []byte, count int64, payload []byte) *container {
+	return &container{File: avrofile.File{Schema: schema, Blocks: []avrofile.Block{{Count: count, Payload: payload}}, Records: count}}
 }
 
 func TestPartitionValuesOfEveryType(t *testing.T) {
@@ -187,15 +193,15 @@ func TestPartitionValuesOfEveryType(t *testing.T) {
 }
 
 func TestFalseLengthsAreRefused(t *testing.T) {
-	for name, change := range map[string]func(*block){
-		"more records than bytes": func(b *block) { b.count = maxBlockRecords },
-		"bytes after the records": func(b *block) { b.payload = append(b.payload, 0) },
-		"a long string":           func(b *block) { b.payload = binary.AppendVarint(b.payload[:1], 1<<62) },
-		"a negative length":       func(b *block) { b.payload = binary.AppendVarint(b.payload[:1], -1) },
-		"a third branch":          func(b *block) { b.payload[len(b.payload)-2] = 4 },
+	for name, change := range map[string]func(*avrofile.Block){
+		"more records than bytes": func(b *avrofile.Block) { b.Count = 1 << 31 },
+		"bytes after the records": func(b *avrofile.Block) { b.Payload = append(b.Payload, 0) },
+		"a long string":           func(b *avrofile.Block) { b.Payload = binary.AppendVarint(b.Payload[:1], 1<<62) },
+		"a negative length":       func(b *avrofile.Block) { b.Payload = binary.AppendVarint(b.Payload[:1], -1) },
+		"a third branch":          func(b *avrofile.Block) { b.Payload[len(b.Payload)-2] = 4 },
 	} {
 		file := entryWithPartition(`"int"`, "\x02")
-		change(&file.blocks[0])
+		change(&file.Blocks[0])
 		if direct, _ := readBothWays(file); direct[0].err == nil {
 			t.Errorf("%s: read as %v", name, direct[0].lines)
 		}

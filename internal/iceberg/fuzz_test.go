@@ -9,8 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xlate-tables/xlate/internal/avrofile"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -84,13 +86,17 @@ func FuzzMetadata(f *testing.F) { fuzzTable(f, ".json", bytes.Clone) }
 // FuzzContainer starts from uncompressed files, in which a change reaches the records.
 func FuzzContainer(f *testing.F) {
 	fuzzTable(f, ".avro", func(data []byte) []byte {
-		file, err := splitContainer(data)
+		file, err := parseContainer(data)
 		if err != nil {
 			f.Fatal(err)
 		}
 		var stream bytes.Buffer
 		file.writeHeader(&stream, map[string][]byte{"format-version": file.version, "partition-spec": file.spec})
-		if err := file.eachBlock(func(count int64, payload []byte) error { writeBlock(&stream, count, payload); return nil }); err != nil {
+		err = file.EachBlock(limit.AvroBlock, func(block avrofile.Block) error {
+			writeBlock(&stream, block)
+			return nil
+		})
+		if err != nil {
 			f.Fatal(err)
 		}
 		return stream.Bytes()

@@ -10,6 +10,7 @@ import (
 
 	ice "github.com/apache/iceberg-go"
 
+	"github.com/xlate-tables/xlate/internal/avrofile"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/limit"
 )
@@ -19,23 +20,17 @@ import (
 // kind are passed to it as a single stream, already decompressed.
 
 // streamSync ends each block of a joined stream.
-var streamSync = make([]byte, syncLength)
+var streamSync = make([]byte, avrofile.SyncLength)
 
 // kind is equal for files whose blocks decode alike.
 func (c *container) kind() string {
-	return string(bytes.Join([][]byte{c.streamCodec(), c.version, c.spec, c.schema}, []byte{0}))
-}
-
-func (c *container) streamCodec() []byte {
-	if c.decompressible() {
-		return []byte("null")
-	}
-	return c.codec
+	return string(bytes.Join([][]byte{c.version, c.spec, c.Schema}, []byte{0}))
 }
 
 func (c *container) writeHeader(stream *bytes.Buffer, values map[string][]byte) {
-	values["avro.schema"], values["avro.codec"] = asciiNames(c.schema), c.streamCodec()
-	header := binary.AppendVarint([]byte(avroMagic), int64(len(values)))
+	values["avro.schema"] = asciiNames(c.Schema)
+	values["avro.codec"] = []byte("null")
+	header := binary.AppendVarint([]byte(avrofile.Magic), int64(len(values)))
 	for key, value := range values {
 		header = append(binary.AppendVarint(header, int64(len(key))), key...)
 		header = append(binary.AppendVarint(header, int64(len(value))), value...)
@@ -44,9 +39,9 @@ func (c *container) writeHeader(stream *bytes.Buffer, values map[string][]byte) 
 	stream.Write(streamSync)
 }
 
-func writeBlock(stream *bytes.Buffer, count int64, payload []byte) {
-	stream.Write(binary.AppendVarint(binary.AppendVarint(stream.AvailableBuffer(), count), int64(len(payload))))
-	stream.Write(payload)
+func writeBlock(stream *bytes.Buffer, block avrofile.Block) {
+	stream.Write(binary.AppendVarint(binary.AppendVarint(stream.AvailableBuffer(), block.Count), int64(len(block.Payload))))
+	stream.Write(block.Payload)
 	stream.Write(streamSync)
 }
 
@@ -57,9 +52,10 @@ func decodeListsByLibrary(lists []*manifestList, keepSummaries bool) error {
 	// Engines go by the fields that a list has, so the version that it claims is left out.
 	lists[0].file.writeHeader(&stream, map[string][]byte{})
 	for _, list := range lists {
-		total += list.file.records
-		err := list.file.eachBlock(func(count int64, payload []byte) error {
-			if writeBlock(&stream, count, payload); stream.Len() > limit.MetadataFile {
+		total += list.file.Records
+		err := list.file.EachBlock(limit.AvroBlock, func(block avrofile.Block) error {
+			writeBlock(&stream, block)
+			if stream.Len() > limit.MetadataFile {
 				return fmt.Errorf("it is %w", limit.PastBytes(limit.MetadataFile))
 			}
 			return nil
@@ -72,10 +68,10 @@ func decodeListsByLibrary(lists []*manifestList, keepSummaries bool) error {
 	if err != nil {
 		return err
 	} else if int64(len(files)) != total {
-		return errRecords
+		return avrofile.ErrRecords
 	}
 	for _, list := range lists {
-		list.refs = make([]manifestRef, list.file.records)
+		list.refs = make([]manifestRef, list.file.Records)
 		for i := range list.refs {
 			if list.refs[i] = convertRef(files[i]); keepSummaries {
 				list.refs[i].keepSummaries(files[i].Partitions())
@@ -146,10 +142,10 @@ func newLibraryDecoder(file *container, ref manifestRef) (d *libraryDecoder, err
 }
 
 func (d *libraryDecoder) decode(file *container, ref manifestRef, spec *spec) (*manifest, error) {
-	m := &manifest{spec: spec, entries: make([]entry, 0, min(file.records, mostAtOnce))}
-	return m, file.eachBlock(func(count int64, payload []byte) error {
-		writeBlock(&d.stream, count, payload)
-		for range count {
+	m := &manifest{spec: spec, entries: make([]entry, 0, min(file.Records, mostAtOnce))}
+	return m, file.EachBlock(limit.AvroBlock, func(block avrofile.Block) error {
+		writeBlock(&d.stream, block)
+		for range block.Count {
 			native, err := d.reader.ReadEntry()
 			if err != nil {
 				return err

@@ -147,7 +147,7 @@ func (s *Source) readList(ctx context.Context, snapshot *snapshot) manifestList 
 	data, err := s.store.Read(ctx, list.location)
 	if err != nil {
 		list.err = missing(err, "manifest list", snapshot)
-	} else if list.file, err = splitContainer(data); err != nil {
+	} else if list.file, err = parseContainer(data); err != nil {
 		list.err = damaged(list.location, "manifest list", err)
 	}
 	return list

@@ -103,7 +103,7 @@ func (s *Source) specByID(id int32) (*spec, error) {
 }
 
 func (s *Source) decodeManifest(data []byte, ref manifestRef) (*manifest, error) {
-	file, err := splitContainer(data)
+	file, err := parseContainer(data)
 	if err != nil {
 		return nil, err
 	}

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
-	"io"
 	"slices"
 	"sync"
 
 	"github.com/klauspost/compress/flate"
 
+	"github.com/xlate-tables/xlate/internal/avrofile"
 	"github.com/xlate-tables/xlate/internal/limit"
 )
 
@@ -18,7 +18,6 @@ import (
 // their rows.
 
 const (
-	avroMagic = "Obj\x01"
 	// syncMarker is fixed, so that a plan always gives the same bytes.
 	syncMarker = "\x9c\x1f\xe2xlate\x07\xb5\x4a\xd3\x68\xf0\x2b\x81"
 	// worthDeflating is the payload below which a manifest list fits one disk block as it is.
@@ -56,7 +55,7 @@ func containerHeader(deflated bool, room int, metadata ...string) []byte {
 	for _, text := range metadata {
 		size += len(text) + binary.MaxVarintLen32
 	}
-	dst := appendLong(append(make([]byte, 0, size), avroMagic...), int64(len(metadata)/2+1))
+	dst := appendLong(append(make([]byte, 0, size), avrofile.Magic...), int64(len(metadata)/2+1))
 	for _, text := range metadata {
 		dst = appendString(dst, text)
 	}
@@ -111,99 +110,50 @@ func storedInDeflate(data []byte) []byte {
 
 var errMalformed = errors.New("it is truncated, or xlate did not write it")
 
-// decoder reads back what this package wrote. After a fault it reads zeros.
-type decoder struct {
-	data []byte
-	err  error
-}
+// decoder reads back what this package wrote.
+type decoder struct{ *avrofile.Cursor }
 
-func (d *decoder) fail() { d.data, d.err = nil, errMalformed }
-
-func (d *decoder) long() int64 {
-	n, width := binary.Varint(d.data)
-	if width <= 0 {
-		d.fail()
-		return 0
-	}
-	d.data = d.data[width:]
-	return n
-}
-
-func (d *decoder) take(n int64) []byte {
-	if n < 0 || n > int64(len(d.data)) {
-		d.fail()
-		return nil
-	}
-	taken := d.data[:n:n]
-	d.data = d.data[n:]
-	return taken
-}
-
-func (d *decoder) bytes() []byte { return d.take(d.long()) }
-
-func (d *decoder) optionalLong() int64 {
-	if d.long() == 0 {
+func (d decoder) optionalLong() int64 {
+	if d.Long() == absent {
 		return -1
 	}
-	return d.long()
+	return d.Long()
 }
 
-// array calls item for each element of an array or map.
-func (d *decoder) array(item func()) {
-	for count := d.long(); count != 0; count = d.long() {
-		if count < 0 || count > int64(len(d.data)) {
-			d.fail()
-			return
-		}
+// array calls item for each element of an array.
+func (d decoder) array(item func()) {
+	for count := d.Items(); count > 0; count = d.Items() {
 		for range count {
 			item()
 		}
 	}
 }
 
-// container is an Avro file whose header has been read.
+// container is an Avro file that this package wrote.
 type container struct {
+	avrofile.File
 	metadata map[string]string
-	blocks   decoder
 }
 
 func openContainer(data []byte) (*container, error) {
-	c := &container{metadata: map[string]string{}, blocks: decoder{data: data}}
-	d := &c.blocks
-	magic := d.take(int64(len(avroMagic)))
-	d.array(func() {
-		key := string(d.bytes())
-		c.metadata[key] = string(d.bytes())
-	})
-	if string(magic) != avroMagic || string(d.take(int64(len(syncMarker)))) != syncMarker {
+	file, err := avrofile.Parse(data)
+	if err != nil || string(file.Sync) != syncMarker {
 		return nil, errMalformed
+	}
+	c := &container{file, map[string]string{}}
+	for key, value := range c.Header {
+		c.metadata[string(key)] = string(value)
 	}
 	return c, nil
 }
 
-// records calls read once for each record.
-func (c *container) records(read func(*decoder)) error {
-	for d := &c.blocks; len(d.data) > 0; {
-		count, payload := d.long(), d.bytes()
-		if string(d.take(int64(len(syncMarker)))) != syncMarker {
-			return errMalformed
-		}
-		if c.metadata["avro.codec"] == "deflate" {
-			var err error
-			inflate := func() (io.Reader, error) { return flate.NewReader(bytes.NewReader(payload)), nil }
-			if payload, err = limit.Decompress(inflate, limit.MetadataFile); errors.Is(err, limit.ErrPast) {
-				return err
-			} else if err != nil {
-				return errMalformed
-			}
-		}
-		block := decoder{data: payload}
-		for ; count > 0 && block.err == nil; count-- {
-			read(&block)
-		}
-		if block.err != nil || len(block.data) > 0 {
-			return errMalformed
-		}
-	}
-	return nil
+// records calls read once for each record, whose bytes it may keep.
+func (c *container) records(read func(decoder)) error {
+	return c.EachBlock(limit.MetadataFile, func(block avrofile.Block) error {
+		block.Payload = bytes.Clone(block.Payload)
+		return block.EachRecord(func(in *avrofile.Cursor) error {
+			read(decoder{in})
+			return nil
+		})
+	})
 }

@@ -87,32 +87,32 @@ func (c entryCodec) append(dst []byte, e *entry) []byte {
 	return dst
 }
 
-func (c entryCodec) read(d *decoder) entry {
-	e := entry{status: status(d.long()), snapshotID: d.optionalLong(), sequence: d.optionalLong()}
+func (c entryCodec) read(d decoder) entry {
+	e := entry{status: status(d.Long()), snapshotID: d.optionalLong(), sequence: d.optionalLong()}
 	d.optionalLong()
-	d.long()
-	e.path = string(d.bytes())
-	d.bytes()
+	d.Long()
+	e.path = string(d.Bytes())
+	d.Bytes()
 	for _, stored := range c.partition {
 		e.partition = append(e.partition, history.PartitionValue{Value: stored.read(d)})
 	}
-	e.rows, e.size = d.long(), d.long()
-	count, bound := func() { d.long(); d.long() }, func() { d.long(); d.bytes() }
-	if start := d.data; c.sized && d.long() != 0 {
+	e.rows, e.size = d.Long(), d.Long()
+	count, bound := func() { d.Long(); d.Long() }, func() { d.Long(); d.Bytes() }
+	if start := d.Offset(); c.sized && d.Long() != 0 {
 		d.array(count)
-		e.sizes = start[:len(start)-len(d.data)]
+		e.sizes = d.Since(start)
 	}
-	start := d.data
+	start := d.Offset()
 	for _, pair := range []func(){count, count, bound, bound} {
-		if d.long() != 0 {
+		if d.Long() != 0 {
 			d.array(pair)
 		}
 	}
-	e.metrics = start[:len(start)-len(d.data)]
+	e.metrics = d.Since(start)
 	switch {
 	case c.content == deleteContent:
-		d.long()
-		if e.dataFile = string(d.bytes()); c.version >= 3 {
+		d.Long()
+		if e.dataFile = string(d.Bytes()); c.version >= 3 {
 			e.offset, e.length = d.optionalLong(), d.optionalLong()
 		}
 	case c.version >= 3:

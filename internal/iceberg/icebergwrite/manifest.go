@@ -82,7 +82,7 @@ func eachEntry(data []byte, version int, kind content, visit func(entry)) error 
 	if err != nil {
 		return err
 	}
-	return file.records(func(d *decoder) { visit(codec.read(d)) })
+	return file.records(func(d decoder) { visit(codec.read(d)) })
 }
 
 func openManifest(data []byte, version int, kind content) (*container, entryCodec, error) {
@@ -226,38 +226,38 @@ func decodeList(data []byte, version int) ([]*manifest, error) {
 		return nil, errMalformed
 	}
 	var manifests []*manifest
-	err = file.records(func(d *decoder) {
-		start := d.data
-		m := &manifest{path: string(d.bytes())}
+	err = file.records(func(d decoder) {
+		start := d.Offset()
+		m := &manifest{path: string(d.Bytes())}
 		var numbers [12]int64
 		for i := range numbers {
-			numbers[i] = d.long()
+			numbers[i] = d.Long()
 		}
 		m.specID, m.content, m.sequence, m.live = int(numbers[1]), content(numbers[2]&1), numbers[3], numbers[6]+numbers[7]
 		m.addedBy, m.removals = numbers[5], numbers[8]
-		if d.long() != 0 {
+		if d.Long() != 0 {
 			d.array(func() { skipSummary(d) })
 		}
 		if version >= 3 {
 			m.firstRowID = d.optionalLong()
 		}
 		if m.live < 0 || m.live > math.MaxInt32 {
-			d.fail()
+			d.Fail()
 		}
-		m.row = start[:len(start)-len(d.data)]
+		m.row = d.Since(start)
 		manifests = append(manifests, m)
 	})
 	return manifests, err
 }
 
-func skipSummary(d *decoder) {
-	d.take(1)
-	if d.long() != 0 {
-		d.take(1)
+func skipSummary(d decoder) {
+	d.Take(1)
+	if d.Long() != 0 {
+		d.Take(1)
 	}
 	for range 2 {
-		if d.long() != 0 {
-			d.bytes()
+		if d.Long() != 0 {
+			d.Bytes()
 		}
 	}
 }

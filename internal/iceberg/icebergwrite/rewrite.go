@@ -83,7 +83,7 @@ func (r *rewriter) rewriteManifest(ctx context.Context, old *manifest) (*manifes
 	var entries []entry
 	file, codec, err := openManifest(data, r.table.FormatVersion, old.content)
 	if err == nil {
-		err = file.records(func(d *decoder) { entries = append(entries, codec.read(d)) })
+		err = file.records(func(d decoder) { entries = append(entries, codec.read(d)) })
 	}
 	if err != nil {
 		return nil, damaged(old.path, err)

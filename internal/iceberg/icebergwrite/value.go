@@ -118,26 +118,26 @@ func (t avroType) append(dst []byte, value history.Value) []byte {
 	}
 }
 
-func (t avroType) read(d *decoder) history.Value {
-	if d.long() == 0 {
+func (t avroType) read(d decoder) history.Value {
+	if d.Long() == 0 {
 		return history.Value{}
 	}
 	var scratch [8]byte
 	switch t.name {
 	case "boolean":
-		copy(scratch[:], d.take(1))
+		copy(scratch[:], d.Take(1))
 		return history.BoolValue(scratch[0] != 0)
 	case "float":
-		copy(scratch[:], d.take(4))
+		copy(scratch[:], d.Take(4))
 		return history.FloatValue(float64(math.Float32frombits(binary.LittleEndian.Uint32(scratch[:]))))
 	case "double":
-		copy(scratch[:], d.take(8))
+		copy(scratch[:], d.Take(8))
 		return history.FloatValue(math.Float64frombits(binary.LittleEndian.Uint64(scratch[:])))
 	case "string", "bytes":
-		return history.BytesValue(string(d.bytes()))
+		return history.BytesValue(string(d.Bytes()))
 	case "fixed":
-		return history.DecimalFromBytes(d.take(int64(t.size)))
+		return history.DecimalFromBytes(d.Take(int64(t.size)))
 	default:
-		return history.IntValue(d.long())
+		return history.IntValue(d.Long())
 	}
 }
