@@ -33,6 +33,7 @@ func TestBadInputNamesTheFileAndTheCause(t *testing.T) {
 	for _, test := range []struct{ file, content, cause string }{
 		{first, "", "empty"},
 		{first, `{"partitionToWriteStats":{"x":[{"fileId"`, "whole JSON"},
+		{first, `{"partitionToWriteStats":{"caf` + "\xe9" + `":[]}}`, "not UTF-8"},
 		{first, `{}`, "not commit metadata"},
 		{first, avrofile.Magic + "\x02", "cut short"},
 		{first, `{"partitionToWriteStats":{"x":[{"fileId":"a","path":"../../a.parquet"}]}}`, "outside the table"},

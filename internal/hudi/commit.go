@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/avrofile"
+	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -68,7 +69,9 @@ func parseCommit(data []byte) (*commitRecord, error) {
 		return record, commitProjection.decodeContainer(data, record)
 	}
 	record, err := decodeCommitJSON(trimByteOrderMark(data))
-	if err != nil {
+	if errors.Is(err, limit.ErrPast) {
+		return nil, fmt.Errorf("it is %w", err)
+	} else if err != nil {
 		return nil, fmt.Errorf("it is neither Avro nor whole JSON: %w", err)
 	}
 	if record.Writes == nil && record.Replaced == nil {

@@ -1,8 +1,8 @@
 package hudi
 
 import (
-	"bytes"
 	"errors"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
@@ -11,80 +11,78 @@ import (
 	"github.com/xlate-tables/xlate/internal/jsonwalk"
 )
 
-// decodeCommitJSON leaves whatever is unusual, and all errors, to the library.
+// decodeCommitJSON walks the write statistics, which is quicker than unmarshalling
+// them. They are nearly all of a commit, and a sync reads every commit again.
 func decodeCommitJSON(data []byte) (*commitRecord, error) {
-	if record, ok := walkCommit(data); ok {
-		return record, nil
+	if !utf8.Valid(data) {
+		return nil, errors.New("it is not UTF-8")
 	}
-	return unmarshalCommit(data)
-}
-
-func unmarshalCommit(data []byte) (*commitRecord, error) {
 	record := &commitRecord{}
-	return record, json.Unmarshal(data, record, jsontext.AllowDuplicateNames(true))
-}
-
-var errUnusual = errors.New("it is not as Hudi writes it")
-
-// walkCommit is quicker than unmarshalling. A sync reads every commit
-// again, and they are nearly all write statistics.
-func walkCommit(data []byte) (*commitRecord, bool) {
-	if !utf8.Valid(data) || bytes.Contains(data, []byte(`\u`)) { // the walker passes broken characters
-		return nil, false
-	}
-	record, w := &commitRecord{}, jsonwalk.New(data)
+	w := jsonwalk.New(data)
 	for name := range w.Members() {
-		var small any
 		switch string(name) {
 		case "partitionToWriteStats":
-			record.walkWrites(w)
+			record.readWrites(w)
 		case "partitionToReplaceFileIds":
-			small = &record.Replaced
+			unmarshalNext(w, &record.Replaced)
 		case "extraMetadata":
-			small = &record.Extra
+			unmarshalNext(w, &record.Extra)
 		case "operationType":
-			small = &record.Operation
-		}
-		if small != nil {
-			w.Fail(json.Unmarshal(w.Raw(), small, jsontext.AllowDuplicateNames(true)))
+			record.Operation = readText(w)
 		}
 	}
-	return record, w.End() == nil
+	return record, w.End()
 }
 
-func (r *commitRecord) walkWrites(w *jsonwalk.Walker) {
-	if r.Writes != nil {
-		w.Fail(errUnusual)
+func unmarshalNext(w *jsonwalk.Walker, into any) {
+	w.Fail(json.Unmarshal(w.Raw(), into, jsontext.AllowDuplicateNames(true)))
+}
+
+func (r *commitRecord) readWrites(w *jsonwalk.Walker) {
+	if w.TakeNull() {
+		r.Writes = nil
+		return
 	}
-	r.Writes = map[string][]writeStat{}
+	if r.Writes == nil {
+		r.Writes = map[string][]writeStat{}
+	}
 	var stats []writeStat
 	for partition := range w.Members() {
 		stats = stats[:0]
-		for range w.Elements() {
-			stats = append(stats, walkStat(w))
+		if !w.TakeNull() {
+			for range w.Elements() {
+				stats = append(stats, readStat(w))
+			}
 		}
-		r.Writes[string(partition)] = append([]writeStat{}, stats...)
+		r.Writes[string(partition)] = slices.Clone(stats)
 	}
 }
 
-func walkStat(w *jsonwalk.Walker) (stat writeStat) {
-	text := func() string {
-		if w.Peek() == 'n' {
-			return ""
-		}
-		return w.Text()
+func readStat(w *jsonwalk.Walker) (stat writeStat) {
+	if w.TakeNull() {
+		return stat
 	}
 	for name := range w.Members() {
 		switch string(name) {
 		case "fileId":
-			stat.FileID = text()
+			stat.FileID = readText(w)
 		case "path":
-			stat.Path = text()
+			stat.Path = readText(w)
 		case "prevCommit":
-			stat.Previous = text()
+			stat.Previous = readText(w)
 		case "fileSizeInBytes":
-			stat.Size = w.Integer()
+			stat.Size = 0
+			if !w.TakeNull() {
+				stat.Size = w.Integer()
+			}
 		}
 	}
 	return stat
+}
+
+func readText(w *jsonwalk.Walker) string {
+	if w.TakeNull() {
+		return ""
+	}
+	return w.Text()
 }

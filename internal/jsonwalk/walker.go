@@ -38,6 +38,15 @@ func (w *Walker) Raw() []byte {
 	return w.data[start:w.at]
 }
 
+// TakeNull passes the next value if it is null, and reports whether it was.
+func (w *Walker) TakeNull() bool {
+	if w.Peek() != 'n' {
+		return false
+	}
+	w.skipWord("null")
+	return true
+}
+
 // Text reads a string.
 func (w *Walker) Text() string {
 	raw := w.Raw()
