@@ -224,3 +224,17 @@ func TestOnlyDamageAdvisesABackup(t *testing.T) {
 		}
 	}
 }
+
+func TestPropertiesAreDecodedAsJavaDoesUnlessMarked(t *testing.T) {
+	for text, want := range map[string]string{
+		`hoodie.table.name=caf\u00e9`:  "café",
+		"hoodie.table.name=caf\xe9":    "café",
+		"\ufeffhoodie.table.name=café": "café",
+		"\xff\xfe" + strings.Join(strings.Split("hoodie.table.name=t", ""), "\x00") + "\x00": "t",
+		"hoodie.table.name=café": "cafÃ©",
+	} {
+		if cfg, err := parseConfig([]byte(text)); err != nil || cfg.get("table.name") != want {
+			t.Errorf("%q gives %v, %v; want %s", text, cfg, err, want)
+		}
+	}
+}

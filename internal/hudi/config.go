@@ -9,9 +9,11 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/magiconair/properties"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
@@ -65,11 +67,12 @@ func readConfigFile(ctx context.Context, store storage.Store, location string) (
 var dateComment = regexp.MustCompile(`(?m)^#\w{3} \w{3} \d\d \d\d:\d\d:\d\d ([\w+:-]{1,12}) \d{4}\r?$`)
 
 func parseConfig(data []byte) (*config, error) {
-	data = trimByteOrderMark(data)
-	loader := properties.Loader{Encoding: properties.ISO_8859_1, DisableExpansion: true}
-	if utf8.Valid(data) {
-		loader.Encoding = properties.UTF8 // Hudi writes ASCII, so an editor saved the rest
+	// Hudi reads the file as ISO 8859-1. A byte order mark means that an editor saved it otherwise.
+	data, _, err := transform.Bytes(unicode.BOMOverride(charmap.ISO8859_1.NewDecoder()), data)
+	if err != nil {
+		return nil, err
 	}
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
 	parsed, err := loader.LoadBytes(data)
 	if err != nil {
 		return nil, err
