@@ -12,8 +12,6 @@ import (
 
 	"github.com/xrash/smetrics"
 	"go.yaml.in/yaml/v3"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -36,9 +34,11 @@ type document struct {
 }
 
 func readDocument(path string) (*document, error) {
-	text, err := readText(path)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", plans.ErrUsage, err)
+	text, err := limit.ReadFile(path, limit.Config)
+	if errors.Is(err, limit.ErrPast) {
+		return nil, fmt.Errorf("%w: %w; split the batch", plans.ErrUsage, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%w: %w; give a YAML file", plans.ErrUsage, err)
 	}
 	d := &document{path: path}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
@@ -47,9 +47,11 @@ func readDocument(path string) (*document, error) {
 		case errors.Is(err, io.EOF) && d.root == nil:
 			return nil, fmt.Errorf("%w: %s is empty; xlate discover writes a config", plans.ErrUsage, path)
 		case errors.Is(err, io.EOF):
-			return d, nil
+			d.checkSpaces(d.root)
+			return d, d.err()
 		case err != nil:
-			return nil, fmt.Errorf("%w: %s is not valid YAML: %s; %s", plans.ErrUsage, path, strings.TrimPrefix(err.Error(), "yaml: "), syntaxAdvice(text, err))
+			cause := strings.TrimPrefix(err.Error(), "yaml: ")
+			return nil, fmt.Errorf("%w: %s is not valid YAML: %s; %s", plans.ErrUsage, path, cause, syntaxAdvice(string(text), cause))
 		case isNull(node.Content[0]):
 		case d.root != nil:
 			d.problem(&node, "a second YAML document starts here; join the two into one")
@@ -60,49 +62,40 @@ func readDocument(path string) (*document, error) {
 	}
 }
 
-// readText returns a file as UTF-8 with plain line ends and plain indentation.
-func readText(path string) ([]byte, error) {
-	data, err := limit.ReadFile(path, limit.Config)
-	if errors.Is(err, limit.ErrPast) {
-		return nil, fmt.Errorf("%w; split the batch", err)
-	} else if err != nil {
-		return nil, fmt.Errorf("%w; give a YAML file", err)
+// misplacedSpace matches a no-break space that stands for indentation, or after a dash or colon.
+// Text copied from a web page has them, and YAML takes them for letters.
+var misplacedSpace = regexp.MustCompile(`(^[- ]*|:)\x{a0}`)
+
+const spaceAdvice = "has a no-break space where YAML needs a plain one; type its spaces again"
+
+// checkSpaces keeps a key that is indented with no-break spaces from passing for one of an outer mapping.
+func (d *document) checkSpaces(node *yaml.Node) {
+	if node.Kind == yaml.ScalarNode && node.Style == 0 && misplacedSpace.MatchString(node.Value) {
+		d.problem(node, "this %s", spaceAdvice)
 	}
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-		return nil, fmt.Errorf("%s is not text (%w); save it as UTF-8", path, err)
+	for _, child := range node.Content {
+		d.checkSpaces(child)
 	}
-	var text bytes.Buffer
-	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), "\n") {
-		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
-			return nil, fmt.Errorf("%s: line %d is not UTF-8; save the file as UTF-8", path, i+1)
-		}
-		text.WriteString(tidy(line) + "\n")
-	}
-	return text.Bytes(), nil
 }
 
-// lineStart matches a line's indentation, dash and key.
-var lineStart = regexp.MustCompile(`^[- \x{a0}]*([\w.-]+[ \x{a0}]*:[ \x{a0}]*)?`)
-
-// tidy undoes what copying from a web page does: it brings code fences, and no-break spaces where YAML needs plain ones.
-func tidy(line string) string {
-	if strings.HasPrefix(line, "```") {
-		return ""
-	}
-	if strings.Contains(line, "\u00a0") {
-		start := lineStart.FindString(line)
-		line = strings.ReplaceAll(start, "\u00a0", " ") + line[len(start):]
-	}
-	return strings.TrimRight(line, " \t\u00a0")
-}
-
-func syntaxAdvice(text []byte, err error) string {
-	for i, line := range strings.Split(string(text), "\n") {
-		if strings.HasPrefix(strings.TrimLeft(line, " "), "\t") {
+// syntaxAdvice explains the parser's complaint, which rarely names the cause.
+func syntaxAdvice(text, complaint string) string {
+	for i, line := range strings.Split(text, "\n") {
+		switch {
+		case strings.Contains(complaint, "UTF-8") && !utf8.ValidString(line):
+			return fmt.Sprintf("line %d is not UTF-8, so save the file as UTF-8", i+1)
+		case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 			return fmt.Sprintf("line %d is indented with a tab, and YAML takes only spaces", i+1)
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("line %d is a Markdown code fence, so delete it", i+1)
+		case misplacedSpace.MatchString(line):
+			return fmt.Sprintf("line %d %s", i+1, spaceAdvice)
 		}
 	}
-	if strings.Contains(err.Error(), "escape") || strings.Contains(err.Error(), "hexdecimal") {
+	switch {
+	case strings.Contains(complaint, "control characters"):
+		return "save the file as plain text in UTF-8"
+	case strings.Contains(complaint, "escape") || strings.Contains(complaint, "hexdecimal"):
 		return "put a path that has backslashes in single quotes"
 	}
 	return "check the indentation and the quotes there"
