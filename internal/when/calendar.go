@@ -4,183 +4,149 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
+	"slices"
 	"strings"
 	"time"
 )
 
+// The layouts are tried on text in upper case. In a date, a space also stands for a dash, slash or dot.
 var (
-	compact     = regexp.MustCompile(`(?i)^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)?`)
-	clockForm   = regexp.MustCompile(`(?i)(?:^|[ T_])(?:(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?(?: ?([ap])\.?m\b\.?)?|(\d\d?) ?([ap])\.?m\b\.?|(noon))`)
-	zoneAtEnd   = regexp.MustCompile(`(?i) (\S+/[a-z]\S*|utc|gmt|z)$`)
-	yearAtEnd   = regexp.MustCompile(`(?:^| )(\d{4})$`)
-	yearFirst   = regexp.MustCompile(`^(\d{4})[-/.](\d\d?)[-/.](\d\d?)$`)
-	yearLast    = regexp.MustCompile(`^(\d\d?)[-/.](\d\d?)[-/.](\d{4})$`)
-	shortYear   = regexp.MustCompile(`^\d\d?[-/.]\d\d?[-/.]\d\d$`)
-	ordinal     = regexp.MustCompile(`(\d)(?:st|nd|rd|th)\b`)
-	fillerWords = regexp.MustCompile(`\b(?:at|of|on|the)\b|,`)
+	dateLayouts = []string{
+		"2006 1 2", "20060102", "2 1 2006", "1 2 2006",
+		"2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2006 Jan 2", "2006 January 2",
+	}
+	clockLayouts = []string{"15:04:05", "15:04", "3:04:05PM", "3:04PM", "3PM", "150405", "1504"}
+
+	// These are refused, each with its own advice.
+	shortYearLayouts = []string{"2 1 06", "1 2 06", "06 1 2"}
+	noYearLayouts    = []string{"2 Jan", "2 January", "Jan 2", "January 2"}
 )
+
+// spellings leave the date's words, and the clock time as one word.
+var spellings = []struct {
+	pattern     *regexp.Regexp
+	replacement string
+}{
+	{regexp.MustCompile(`\b(AT|OF|ON|THE)\b|,( |$)`), " "},
+	{regexp.MustCompile(`(\d)(ST|ND|RD|TH)\b`), "$1"},
+	{regexp.MustCompile(`(\d)[T_](\d)`), "$1 T$2"},
+	{regexp.MustCompile(`(\d) ?([AP])\.?M\b\.?`), "$1${2}M"},
+	{regexp.MustCompile(`\bNOON\b`), "12PM"},
+	{regexp.MustCompile(`\bSEPT\b`), "SEP"},
+}
+
+var clockWord = regexp.MustCompile(`^T\d|\d:\d|\d[AP]M$`)
 
 // fromCalendar reads a date, an optional clock time and an optional zone.
 func fromCalendar(text string, now time.Time) (time.Time, error) {
-	if m := compact.FindStringSubmatch(text); m != nil {
-		text = fmt.Sprintf("%s-%s-%s %s:%s:%02d%s", m[1], m[2], m[3], m[4], m[5], atoi(m[6]), text[len(m[0]):])
-	}
-	dateText, clock, zoneText, err := split(text)
-	if err != nil {
-		return time.Time{}, err
-	}
+	text, zoneText := cutZone(text)
 	zone, err := zoneOf(zoneText)
 	if err != nil {
 		return time.Time{}, err
 	}
-	date, err := dateOf(dateText, now.In(zone.location))
+	text = strings.ToUpper(text)
+	for _, spelling := range spellings {
+		text = spelling.pattern.ReplaceAllString(text, spelling.replacement)
+	}
+	words := strings.Fields(text)
+	var clock time.Duration
+	if at := slices.IndexFunc(words, clockWord.MatchString); at >= 0 {
+		clock, err = clockOf(words[at])
+		if err != nil {
+			return time.Time{}, err
+		}
+		words = slices.Delete(words, at, at+1)
+	}
+	date, err := dateOf(strings.Join(words, " "), now.In(zone.location))
 	if err != nil {
 		return time.Time{}, err
 	}
 	return zone.instant(date.Add(clock))
 }
 
-func split(text string) (date string, clock time.Duration, zone string, err error) {
-	at := clockForm.FindStringIndex(text)
-	if at == nil {
-		if m := zoneAtEnd.FindStringSubmatch(text); m != nil {
-			return strings.TrimSuffix(text, m[0]), 0, m[1], nil
+// readings returns the different times that the layouts make of text.
+func readings(layouts []string, text string) []time.Time {
+	var found []time.Time
+	for _, layout := range layouts {
+		if t, err := time.Parse(layout, text); err == nil && !slices.ContainsFunc(found, t.Equal) {
+			found = append(found, t)
 		}
-		return text, 0, "", nil
 	}
-	date, zone = text[:at[0]], strings.Trim(text[at[1]:], " ,")
-	if date == "" { // "14:02 UTC on 12 March 2026"
-		date, zone = zone, ""
-		if first, rest, _ := strings.Cut(date, " "); isZone(strings.TrimSuffix(first, ",")) {
-			date, zone = rest, strings.TrimSuffix(first, ",")
-		}
-	} else if m := yearAtEnd.FindStringSubmatch(zone); m != nil { // as date(1) and git print it
-		date, zone = date+" "+m[1], strings.TrimSuffix(zone, m[0])
-	} else if first, rest, _ := strings.Cut(zone, " "); yearAtEnd.MatchString(first) {
-		date, zone = date+" "+first, rest
-	}
-	clock, err = clockOf(clockForm.FindStringSubmatch(text))
-	return date, clock, zone, err
+	return found
 }
 
-func clockOf(m []string) (time.Duration, error) {
-	if m[8] != "" {
-		return 12 * time.Hour, nil
-	}
-	hour, minute, second, half := atoi(m[1]+m[6]), atoi(m[2]), atoi(m[3]), strings.ToLower(m[5]+m[7])
-	if hour > 23 || minute > 59 || second > 59 || half != "" && (hour < 1 || hour > 12) {
+func clockOf(word string) (time.Duration, error) {
+	found := readings(clockLayouts, strings.TrimPrefix(word, "T"))
+	if len(found) == 0 {
 		return 0, errors.New("no such time of day: write one from 00:00 to 23:59:59")
 	}
-	switch half {
-	case "a":
-		hour %= 12
-	case "p":
-		hour = hour%12 + 12
-	}
-	nanos := atoi((m[4] + "000000000")[:9])
-	return time.Duration((hour*60+minute)*60+second)*time.Second + time.Duration(nanos), nil
+	return found[0].Sub(midnight(found[0])), nil
+}
+
+func midnight(t time.Time) time.Time {
+	return time.Date(t.Year(), t.Month(), t.Day(), 0, 0, 0, 0, time.UTC)
 }
 
 // dateOf returns midnight of the date, with UTC standing in for its zone.
 func dateOf(text string, now time.Time) (time.Time, error) {
-	text = ordinal.ReplaceAllString(fillerWords.ReplaceAllString(strings.ToLower(text), " "), "$1")
-	text = strings.Join(strings.Fields(text), " ")
-	today := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, time.UTC)
-	switch {
-	case text == "":
-		return time.Time{}, fmt.Errorf("it names no day: %w", errUnknownForm)
-	case text == "today":
-		return today, nil
-	case text == "yesterday":
-		return today.Add(-day), nil
-	case shortYear.MatchString(text):
-		return time.Time{}, errors.New("any of its numbers could be the year: write YYYY-MM-DD")
-	}
-	if m := yearFirst.FindStringSubmatch(text); m != nil {
-		return date(atoi(m[1]), atoi(m[2]), atoi(m[3]))
-	}
-	if m := yearLast.FindStringSubmatch(text); m != nil {
-		return eitherOrder(atoi(m[1]), atoi(m[2]), atoi(m[3]))
-	}
-	return namedMonth(text, now)
-}
-
-func eitherOrder(first, second, year int) (time.Time, error) {
-	dayFirst, dayFirstErr := date(year, second, first)
-	monthFirst, monthFirstErr := date(year, first, second)
-	switch {
-	case dayFirstErr != nil:
-		return monthFirst, monthFirstErr
-	case monthFirstErr != nil || first == second:
-		return dayFirst, nil
-	}
-	return time.Time{}, fmt.Errorf("it could be %s or %s: write %s or %s", dayFirst.Format("2 January"),
-		monthFirst.Format("2 January"), dayFirst.Format(time.DateOnly), monthFirst.Format(time.DateOnly))
-}
-
-func namedMonth(text string, now time.Time) (time.Time, error) {
-	var year, month, dayOfMonth int
+	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" -/.,", r) })
 	var weekday string
-	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(" -/.", r) }) {
-		switch number := atoi(word); {
-		case number > 0 && len(word) == 4 && year == 0:
-			year = number
-		case number > 0 && len(word) <= 2 && dayOfMonth == 0:
-			dayOfMonth = number
-		case monthOf(word) != 0 && month == 0:
-			month = monthOf(word)
-		case isWeekday(word) && weekday == "":
-			weekday = word
-		default:
-			return time.Time{}, errUnknownForm
-		}
+	if at := slices.IndexFunc(words, isWeekday); at >= 0 && len(words) > 1 {
+		weekday = words[at]
+		words = slices.Delete(words, at, at+1)
 	}
-	if month == 0 || dayOfMonth == 0 {
-		return time.Time{}, errUnknownForm
+	date, err := onlyDate(strings.Join(words, " "), now)
+	if err == nil && weekday != "" && !abbreviates(weekday, date.Weekday()) {
+		err = fmt.Errorf("%s is a %s: correct the date or the weekday", date.Format("2 January 2006"), date.Weekday())
 	}
-	if year == 0 {
-		return time.Time{}, fmt.Errorf(`it names no year: add one, as in "%d %s %d"`, dayOfMonth, time.Month(month), now.Year())
-	}
-	result, err := date(year, month, dayOfMonth)
-	if err == nil && weekday != "" && !abbreviates(weekday, result.Weekday().String()) {
-		err = fmt.Errorf("%s is a %s: correct the date or the weekday", result.Format("2 January 2006"), result.Weekday())
-	}
-	return result, err
+	return date, err
 }
 
-func date(year, month, dayOfMonth int) (time.Time, error) {
-	result := time.Date(year, time.Month(month), dayOfMonth, 0, 0, 0, 0, time.UTC)
-	if int(result.Month()) != month || result.Day() != dayOfMonth {
-		return time.Time{}, errors.New("no such date: check the day and month, and write YYYY-MM-DD")
+func onlyDate(text string, now time.Time) (time.Time, error) {
+	switch text {
+	case "":
+		return time.Time{}, fmt.Errorf("it names no day: %w", errUnknownForm)
+	case "TODAY":
+		return midnight(now), nil
+	case "YESTERDAY":
+		return midnight(now).Add(-day), nil
 	}
-	return result, nil
+	dates := readings(dateLayouts, text)
+	switch len(dates) {
+	case 0:
+		return time.Time{}, whyNoDate(text, now)
+	case 1:
+		return dates[0], nil
+	}
+	return time.Time{}, fmt.Errorf("it could be %s or %s: write %s or %s",
+		dates[0].Format("2 January"), dates[1].Format("2 January"), dates[0].Format(time.DateOnly), dates[1].Format(time.DateOnly))
 }
 
-func monthOf(word string) int {
-	for month := time.January; month <= time.December; month++ {
-		if abbreviates(word, month.String()) {
-			return int(month)
-		}
+func whyNoDate(text string, now time.Time) error {
+	if readings(shortYearLayouts, text) != nil {
+		return errors.New("any of its numbers could be the year: write YYYY-MM-DD")
 	}
-	return 0
+	if dates := readings(noYearLayouts, text); dates != nil {
+		return fmt.Errorf(`it names no year: add one, as in "%s %d"`, dates[0].Format("2 January"), now.Year())
+	}
+	if at := strings.LastIndexByte(text, ' '); at > 0 && readings(dateLayouts, text[:at]) != nil {
+		return fmt.Errorf("%q is not a time zone or a time of day: %w", text[at+1:], errUnknownForm)
+	}
+	if strings.ContainsAny(text, "0123456789") {
+		return fmt.Errorf("no such date: %w", errUnknownForm)
+	}
+	return errUnknownForm
 }
 
 func isWeekday(word string) bool {
 	for weekday := time.Sunday; weekday <= time.Saturday; weekday++ {
-		if abbreviates(word, weekday.String()) {
+		if abbreviates(word, weekday) {
 			return true
 		}
 	}
 	return false
 }
 
-func abbreviates(word, name string) bool {
-	return len(word) >= 3 && strings.HasPrefix(strings.ToLower(name), word)
-}
-
-// atoi reads digits, and gives 0 for anything else.
-func atoi(text string) int {
-	number, _ := strconv.Atoi(text)
-	return number
+func abbreviates(word string, weekday time.Weekday) bool {
+	return len(word) >= 3 && strings.HasPrefix(strings.ToUpper(weekday.String()), word)
 }

@@ -3,6 +3,8 @@ package when
 import (
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 	_ "time/tzdata" // zone names must work in images that have no zone database
@@ -33,9 +35,30 @@ type zone struct {
 	abbreviation string
 }
 
+var (
+	// attachedZone matches a clock time that runs into its zone, as in 14:02Z.
+	attachedZone = regexp.MustCompile(`(?i)([:T]\d[\d.,]*|\d ?[AP]M)(Z|[+-]\d|UTC|GMT|[A-Z]{3,4}$)`)
+	placeName    = regexp.MustCompile(`(?i)^[a-z]+/[a-z]\S*$`)
+)
+
+// cutZone takes the zone out of text. It is the last words, or any one word.
+func cutZone(text string) (rest, zone string) {
+	words := strings.Fields(attachedZone.ReplaceAllString(text, "$1 $2"))
+	for start := range words {
+		for _, end := range []int{len(words), start + 1} {
+			zone = strings.TrimSuffix(strings.Join(words[start:end], " "), ",")
+			if isZone(zone) {
+				return strings.Join(slices.Delete(words, start, end), " "), zone
+			}
+		}
+	}
+	return text, ""
+}
+
+// isZone reports whether text is meant as a zone, even if zoneOf refuses it.
 func isZone(text string) bool {
 	_, err := zoneOf(text)
-	return err == nil || ambiguous[strings.ToUpper(text)] != ""
+	return text != "" && (err == nil || ambiguous[strings.ToUpper(text)] != "" || placeName.MatchString(text))
 }
 
 func zoneOf(text string) (zone, error) {
@@ -92,4 +115,10 @@ func (z zone) instant(wall time.Time) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("%s was not on %s then: write %s for its local time, or an offset", z.location, z.abbreviation, z.location)
 	}
 	return time.Time{}, fmt.Errorf("the clocks in %s skipped it: write the time in UTC or with an offset", z.location)
+}
+
+// atoi reads digits, and gives 0 for none.
+func atoi(text string) int {
+	number, _ := strconv.Atoi(text)
+	return number
 }
