@@ -26,30 +26,30 @@ func (s step) paired() bool { return s.source != none && s.target != none }
 type alignment struct {
 	method string
 	steps  []step
-	// named gives the source version that each target version stands for, in
-	// order or not, and namedBy the reverse.
-	named, namedBy []int
+	// sourceOf gives the source version that each target version stands for, in
+	// order or not, and targetOf the reverse.
+	sourceOf, targetOf []int
 	// firstPair and lastPair index steps. With no pair, they are len(steps) and none.
 	firstPair, lastPair int
 }
 
 func align(ctx context.Context, p *pair, options Options) (*alignment, error) {
-	a := &alignment{method: AlignmentContent, named: noneOf(len(p.target.commits)), namedBy: noneOf(len(p.source.commits))}
+	a := &alignment{method: AlignmentContent, sourceOf: noneOf(len(p.target.commits)), targetOf: noneOf(len(p.source.commits))}
 	if p.marker != nil {
 		a.method = p.marker.name
 	}
 	switch {
 	case options.Latest:
 		a.method = AlignmentHeads
-		if len(a.named) > 0 {
-			a.named[len(a.named)-1] = len(a.namedBy) - 1
+		if len(a.sourceOf) > 0 {
+			a.sourceOf[len(a.sourceOf)-1] = len(a.targetOf) - 1
 		}
-	case p.ours():
+	case p.byXlate():
 		a.method = stampMarker.name
-		a.nameByMarker(p)
+		a.pairByMarker(p)
 	default:
-		a.nameByMarker(p)
-		if err := a.nameByContent(ctx, p, options.Depth); err != nil {
+		a.pairByMarker(p)
+		if err := a.pairByContent(ctx, p, options.Depth); err != nil {
 			return nil, err
 		}
 	}
@@ -59,24 +59,24 @@ func align(ctx context.Context, p *pair, options Options) (*alignment, error) {
 
 func noneOf(count int) []int { return slices.Repeat([]int{none}, count) }
 
-func (a *alignment) nameByMarker(p *pair) {
+func (a *alignment) pairByMarker(p *pair) {
 	byID := make(map[string][]int, len(p.source.commits))
 	for i := range p.source.commits {
 		id := p.source.commits[i].ID
 		byID[id] = append(byID[id], i)
 	}
 	last := none
-	for target := range a.named {
+	for target := range a.sourceOf {
 		mark := p.claimOf(target)
 		if target > 0 && p.target.commits[target].mend && mark.Same(p.claimOf(target-1)) {
-			a.named[target] = a.named[target-1]
+			a.sourceOf[target] = a.sourceOf[target-1]
 			continue
 		}
 		if strings.Contains(mark.ID, schemaInfix) && p.translatesAfter(target) {
 			continue // Iceberg lists a schema change only while it is the head, and may later reuse its id
 		}
-		a.named[target] = p.source.choose(byID[mark.ID], mark, last)
-		last = max(last, a.named[target])
+		a.sourceOf[target] = p.source.findCommit(byID[mark.ID], mark, last)
+		last = max(last, a.sourceOf[target])
 	}
 }
 
@@ -86,8 +86,8 @@ func (p *pair) translatesAfter(target int) bool {
 	return next >= 0 && p.claimOf(target+1+next).ID != ""
 }
 
-// choose picks among commits with the mark's id, which Iceberg repeats after a rollback.
-func (o *outline) choose(candidates []int, mark history.Mark, last int) int {
+// findCommit picks among commits with the mark's id, which Iceberg repeats after a rollback.
+func (o *outline) findCommit(candidates []int, mark history.Mark, last int) int {
 	for _, i := range candidates {
 		if o.commits[i].Same(mark) {
 			return i
@@ -108,9 +108,11 @@ func (o *outline) choose(candidates []int, mark history.Mark, last int) int {
 // source version already passed stays unpaired.
 func (a *alignment) merge(p *pair) {
 	// ceilings gives the first source version that a later target version names.
-	ceilings, ceiling := make([]int, len(a.named)), len(a.namedBy)
-	for target, source := range slices.Backward(a.named) {
-		if ceilings[target] = ceiling; source != none {
+	ceilings := make([]int, len(a.sourceOf))
+	ceiling := len(a.targetOf)
+	for target, source := range slices.Backward(a.sourceOf) {
+		ceilings[target] = ceiling
+		if source != none {
 			ceiling = min(ceiling, source)
 		}
 	}
@@ -120,9 +122,9 @@ func (a *alignment) merge(p *pair) {
 			a.steps = append(a.steps, step{source: next, target: none})
 		}
 	}
-	for target, source := range a.named {
-		if source != none && a.namedBy[source] == none {
-			a.namedBy[source] = target
+	for target, source := range a.sourceOf {
+		if source != none && a.targetOf[source] == none {
+			a.targetOf[source] = target
 		}
 		for source == none && next < ceilings[target] && !p.source.commits[next].Time.After(p.target.commits[target].Time) {
 			advanceTo(next + 1)
@@ -135,11 +137,13 @@ func (a *alignment) merge(p *pair) {
 		a.steps = append(a.steps, step{source: source, target: target})
 		next++
 	}
-	advanceTo(len(a.namedBy))
-	a.firstPair, a.lastPair = len(a.steps), none
+	advanceTo(len(a.targetOf))
+	a.firstPair = len(a.steps)
+	a.lastPair = none
 	for i, s := range a.steps {
 		if s.paired() {
-			a.firstPair, a.lastPair = min(a.firstPair, i), i
+			a.firstPair = min(a.firstPair, i)
+			a.lastPair = i
 		}
 	}
 }
@@ -160,7 +164,8 @@ func (a *alignment) limit(source *outline, options Options) error {
 	}
 	switch {
 	case options.Latest:
-		first, last = len(a.steps)-1, len(a.steps)-1
+		first = len(a.steps) - 1
+		last = len(a.steps) - 1
 	case options.From != "" && first == none:
 		return source.noSuchVersion(options.From)
 	case options.To != "" && last == none:

@@ -22,12 +22,18 @@ func Load(path string) (*Result, error) {
 	}
 	// Some shells redirect output as UTF-16.
 	var result Result
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err == nil {
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err == nil {
 		err = json.Unmarshal(data, &result)
 	}
 	switch {
 	case result.FormatVersion != "" && result.FormatVersion != plans.FormatVersion:
-		return nil, fmt.Errorf("%s has format version %q, and this xlate reads version %s; upgrade xlate", path, result.FormatVersion, plans.FormatVersion)
+		return nil, fmt.Errorf(
+			"%s has format version %q, and this xlate reads version %s; upgrade xlate",
+			path,
+			result.FormatVersion,
+			plans.FormatVersion,
+		)
 	case err != nil:
 		return nil, fmt.Errorf("%s is truncated, or not a verify result (%w); %s", path, err, advice)
 	case result.Verdict == "":
@@ -43,14 +49,19 @@ func checkBaseline(result *Result, source *outline, baseline *Result) error {
 		return nil
 	}
 	if baseline.FormatVersion != plans.FormatVersion || baseline.Source.Format != result.Source.Format {
-		return fmt.Errorf("%w: the baseline is not a result for this %s table; give the JSON that xlate verify --output json wrote for it", plans.ErrUsage, result.Source.Format)
+		return fmt.Errorf(
+			"%w: the baseline is not a result for this %s table; give the JSON that xlate verify --output json wrote for it",
+			plans.ErrUsage,
+			result.Source.Format,
+		)
 	}
-	retained, lines := map[string][]int{}, map[int]*Version{}
+	retained := map[string][]int{}
+	lines := map[int]*Version{}
 	for i := range source.commits {
 		retained[source.commits[i].ID] = append(retained[source.commits[i].ID], i)
 	}
 	find := func(v *Version) int {
-		return source.choose(retained[v.Source], history.Mark{ID: v.Source, Time: v.SourceTime}, none)
+		return source.findCommit(retained[v.Source], history.Mark{ID: v.Source, Time: v.SourceTime}, none)
 	}
 	for i := range result.Versions {
 		lines[find(&result.Versions[i])] = &result.Versions[i]
@@ -64,16 +75,25 @@ func checkBaseline(result *Result, source *outline, baseline *Result) error {
 			change = "the source no longer has it"
 		case lines[at] != nil && lines[at].Digest != "":
 			result.BaselineVersions++
-			if change = changeSince(&then, lines[at]); change != "" {
+			change = changeSince(&then, lines[at])
+			if change != "" {
 				lines[at].Status = Different
 			}
 		}
 		if change != "" {
-			result.add(Difference{Source: then.Source, SourceTime: then.SourceTime, Kind: KindHistoryChanged, Detail: "The baseline recorded this version, and " + change + "."})
+			result.add(Difference{
+				Source:     then.Source,
+				SourceTime: then.SourceTime,
+				Kind:       KindHistoryChanged,
+				Detail:     "The baseline recorded this version, and " + change + ".",
+			})
 		}
 	}
 	if result.BaselineVersions == 0 {
-		result.Uncompared = append(result.Uncompared, Uncompared{Reason: ReasonBaseline, Detail: "None of the baseline's versions could be checked against it."})
+		result.Uncompared = append(result.Uncompared, Uncompared{
+			Reason: ReasonBaseline,
+			Detail: "None of the baseline's versions could be checked against it.",
+		})
 	}
 	slices.SortStableFunc(result.Differences, func(a, b Difference) int { return a.SourceTime.Compare(b.SourceTime) })
 	return nil

@@ -33,7 +33,8 @@ func TestABaselineHoldsAtEveryDepth(t *testing.T) {
 	baseline := m.baseline(verify.Rows)
 	for _, depth := range depths {
 		result := m.verify(verify.Options{Depth: depth, Baseline: baseline})
-		if expect(t, result, verify.Identical, 7); result.BaselineVersions != 7 {
+		expect(t, result, verify.Identical, 7)
+		if result.BaselineVersions != 7 {
 			t.Errorf("depth %s checked %d versions against the baseline", depth, result.BaselineVersions)
 		}
 	}

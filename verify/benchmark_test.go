@@ -36,7 +36,8 @@ func (m *migration) cost(options verify.Options, versions int) float64 {
 // The last version alone is taken in two ways: the same table's head, and a
 // table that got the same number of files in one commit.
 func BenchmarkRowsOfAWholeHistory(b *testing.B) {
-	long, single := migrateSynthetic(b, 1000, 1), migrateSynthetic(b, 1, 1000)
+	long := migrateSynthetic(b, 1000, 1)
+	single := migrateSynthetic(b, 1, 1000)
 	var whole, head, oneCommit float64
 	for b.Loop() {
 		whole += long.cost(verify.Options{Depth: verify.Rows}, 1000)
@@ -48,7 +49,8 @@ func BenchmarkRowsOfAWholeHistory(b *testing.B) {
 }
 
 func BenchmarkMetadataGrowth(b *testing.B) {
-	short, long := migrateSynthetic(b, 1000, 1), migrateSynthetic(b, 10_000, 1)
+	short := migrateSynthetic(b, 1000, 1)
+	long := migrateSynthetic(b, 10_000, 1)
 	var thousand, tenThousand float64
 	for b.Loop() {
 		thousand += short.cost(verify.Options{Depth: verify.Metadata}, 1000)

@@ -65,10 +65,10 @@ type outcome struct {
 	undigested bool
 }
 
-// plainOutcome is shared by the files that have nothing to report.
-var plainOutcome = &outcome{}
+// cleanOutcome is shared by the files that have nothing to report.
+var cleanOutcome = &outcome{}
 
-func (o *outcome) plain() bool {
+func (o *outcome) clean() bool {
 	return len(o.problems) == 0 && o.rows == nil && !o.missing && !o.unscanned && !o.undigested
 }
 
@@ -103,7 +103,7 @@ type scratch struct {
 	leaves   []parquetfile.Stats
 }
 
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
+var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
 
 func (k *checker) run(ctx context.Context, c *check) error {
 	if c.listed == [2]int32{} {
@@ -130,8 +130,8 @@ func (k *checker) run(ctx context.Context, c *check) error {
 	if in.info.layout == nil || c.outcome.missing || c.outcome.unscanned {
 		return nil
 	}
-	in.scratch = scratches.Get().(*scratch)
-	defer scratches.Put(in.scratch)
+	in.scratch = scratchPool.Get().(*scratch)
+	defer scratchPool.Put(in.scratch)
 	return in.checkContent(ctx)
 }
 
@@ -191,12 +191,21 @@ func (in *inspection) compareListings() {
 	case in.info.layout != nil && in.info.rows == 0:
 		in.note(NoteEmptyFile, "Only one table lists some files that hold no rows.")
 	case target == 0:
-		counts.kind, counts.rows, counts.detail = KindFileMissing, in.liveRows(sourceSide), "The source lists this file, and the target does not."
+		counts.kind = KindFileMissing
+		counts.rows = in.liveRows(sourceSide)
+		counts.detail = "The source lists this file, and the target does not."
 	case source == 0:
-		counts.kind, counts.rows, counts.detail = KindFileExtra, in.liveRows(targetSide), "The target lists this file, and the source does not."
+		counts.kind = KindFileExtra
+		counts.rows = in.liveRows(targetSide)
+		counts.detail = "The target lists this file, and the source does not."
 	default:
-		counts.kind, counts.rows = KindFileRepeated, in.liveRows(sourceSide)*int64(max(source-target, target-source))
-		counts.detail = fmt.Sprintf("The source lists this file %s and the target %s.", plural(int64(source), "time"), plural(int64(target), "time"))
+		counts.kind = KindFileRepeated
+		counts.rows = in.liveRows(sourceSide) * int64(max(source-target, target-source))
+		counts.detail = fmt.Sprintf(
+			"The source lists this file %s and the target %s.",
+			plural(int64(source), "time"),
+			plural(int64(target), "time"),
+		)
 	}
 	if counts.kind != "" {
 		in.report(counts)

@@ -10,7 +10,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/parallel"
 )
 
-// checkCheckpoints reads a Delta head as engines do, from the newest
+// checkCheckpoints reads the head as engines do, from the newest
 // checkpoint. The comparison itself replays the commits, and would miss a
 // checkpoint that gives other rows.
 func (c *comparison) checkCheckpoints(ctx context.Context, e *entry) error {
@@ -55,14 +55,16 @@ func (c *comparison) compareCheckpointed(at side, file *history.File) (found []p
 
 // checksCheckpointStats reports whether the entry is the head of a target of ours that has checkpoints.
 func (c *comparison) checksCheckpointStats(e *entry) bool {
-	return c.target.Abilities.Checkpoints && c.ours() && c.options.Depth != Metadata && e.schemas != nil && e.target == len(c.target.commits)-1
+	isComparedHead := e.schemas != nil && e.target == len(c.target.commits)-1
+	return isComparedHead && c.target.Abilities.Checkpoints && c.byXlate() && c.options.Depth != Metadata
 }
 
-// checkCheckpointStats holds the statistics that engines skip files by against
-// the files. It runs after the entry's own checks, so that those that are as the
-// commits gave them cost no reading. A version that differs anyway is spared.
+// checkCheckpointStats checks the checkpoint's statistics, by which engines skip
+// files. It runs after the entry's own checks, so statistics that equal the
+// commits' need no reading. It skips a version that already differs.
 func (c *comparison) checkCheckpointStats(ctx context.Context, e *entry) error {
-	if c.ledger.differing > 0 || slices.ContainsFunc(e.checks, func(k *check) bool { return k.outcome != nil && len(k.outcome.problems) > 0 }) {
+	failed := func(k *check) bool { return k.outcome != nil && len(k.outcome.problems) > 0 }
+	if c.ledger.differing > 0 || slices.ContainsFunc(e.checks, failed) {
 		return nil
 	}
 	head := e.schemas.of[targetSide].Fingerprint()
@@ -95,16 +97,22 @@ func (c *comparison) checkStatsOf(ctx context.Context, file *history.File, schem
 	listed.Stats = file.Stats
 	in := &inspection{
 		checker: c.checker, dataFiles: c.checker.data[sourceSide], info: new(r.info), binding: schemas.bind(c.pair, r.info.layout),
-		check: &check{record: r, files: [2]*history.File{r.file(sourceSide), &listed}, listed: r.listed, schemas: schemas, outcome: &outcome{}},
+		check: &check{
+			record:  r,
+			files:   [2]*history.File{r.file(sourceSide), &listed},
+			listed:  r.listed,
+			schemas: schemas,
+			outcome: &outcome{},
+		},
 	}
-	in.scratch = scratches.Get().(*scratch)
-	defer scratches.Put(in.scratch)
+	in.scratch = scratchPool.Get().(*scratch)
+	defer scratchPool.Put(in.scratch)
 	promises, _ := in.promises()
-	if len(promises) == 0 || promisesDigest(promises).low == r.info.sound[0] {
+	if len(promises) == 0 || promisesDigest(promises).low == r.info.verified[0] {
 		return nil, nil
 	}
-	in.info.rare = nil // the copy must not write to the record's
-	if err := in.loadDeletes(ctx); err != nil || !in.outcome.plain() {
+	in.info.extra = nil // the copy must not write to the record's
+	if err := in.loadDeletes(ctx); err != nil || !in.outcome.clean() {
 		return nil, err // the entry's own check has said what is missing
 	}
 	in.clipDeletes()
@@ -117,7 +125,7 @@ func (c *comparison) checkStatsOf(ctx context.Context, file *history.File, schem
 		return nil, err
 	}
 	for _, w := range s.watched {
-		in.judge(w.promise)
+		in.reportViolations(w.promise)
 	}
 	err = in.sample(ctx)
 	return in.outcome.problems, err

@@ -29,7 +29,7 @@ func (s *schemas) bind(tables *pair, layout *history.Layout) *binding {
 		b.nodes[at] = schema.Bind(layout)
 	}
 	for _, c := range s.all {
-		if !c.shared() || holdsNothing(c.anyField().Type) {
+		if !c.shared() || isVoid(c.anyField().Type) {
 			continue
 		}
 		source, target := b.node(sourceSide, c), b.node(targetSide, c)
@@ -37,14 +37,16 @@ func (s *schemas) bind(tables *pair, layout *history.Layout) *binding {
 		if p := c.parent; p != nil && (!p.shared() || b.node(sourceSide, p) == nil || b.node(sourceSide, p) != b.node(targetSide, p)) {
 			continue
 		}
-		if source != target || source == nil && c.fields[sourceSide].Default != c.fields[targetSide].Default || target != nil && !target.Fits(c.fields[targetSide].Type) {
+		otherDefault := source == nil && c.fields[sourceSide].Default != c.fields[targetSide].Default
+		otherType := target != nil && !target.Fits(c.fields[targetSide].Type)
+		if source != target || otherDefault || otherType {
 			b.suspects = append(b.suspects, c)
 		}
 		if source == target && target != nil {
 			b.quirks = append(b.quirks, quirksOf(tables, c, target, layout)...)
 		}
 		// Some readers trust the declaration, even where the source broke its own.
-		trusted := !c.fields[sourceSide].Required || tables.ours() && tables.target.facts.Readers.TrustRequired
+		trusted := !c.fields[sourceSide].Required || tables.byXlate() && tables.target.facts.Readers.TrustRequired
 		if c.parent == nil && c.fields[targetSide].Required && trusted {
 			b.required = append(b.required, c)
 		}
@@ -105,7 +107,8 @@ func (in *inspection) compareConstants() {
 			continue
 		}
 		if other, ok := in.constant(targetSide, c); ok && other != p.Value {
-			from, to := p.Value.Format(c.fields[sourceSide].Type), other.Format(c.fields[targetSide].Type)
+			from := p.Value.Format(c.fields[sourceSide].Type)
+			to := other.Format(c.fields[targetSide].Type)
 			in.report(problem{
 				kind: KindPartition, column: c.path, source: from, target: to, rows: in.liveRows(sourceSide),
 				detail: fmt.Sprintf("The file's partition value for %q is %s in the source and %s in the target.", c.path, from, to),
@@ -120,13 +123,23 @@ func (in *inspection) compareColumns() {
 	for _, c := range in.binding.suspects {
 		_, inSource := in.constant(sourceSide, c)
 		_, inTarget := in.constant(targetSide, c)
-		node, wanted := in.binding.node(targetSide, c), c.fields[targetSide].Type
+		node := in.binding.node(targetSide, c)
+		wanted := c.fields[targetSide].Type
 		unfit := node != nil && !inTarget && !in.target.facts.Readers.CanRead(node, wanted)
 		switch {
 		case unfit && (inSource || node == in.binding.node(sourceSide, c)):
 			in.report(problem{
-				kind: KindColumn, column: c.path, source: c.fields[sourceSide].Type.String(), target: wanted.String(), rows: in.liveRows(sourceSide),
-				detail: fmt.Sprintf("The file stores %q as %s, which the target's readers do not convert to %s.", c.path, node.Type, wanted),
+				kind:   KindColumn,
+				column: c.path,
+				source: c.fields[sourceSide].Type.String(),
+				target: wanted.String(),
+				rows:   in.liveRows(sourceSide),
+				detail: fmt.Sprintf(
+					"The file stores %q as %s, which the target's readers do not convert to %s.",
+					c.path,
+					node.Type,
+					wanted,
+				),
 			})
 		case inSource || inTarget:
 		case node == nil || node != in.binding.node(sourceSide, c):

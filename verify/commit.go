@@ -27,8 +27,8 @@ type commit struct {
 	author    string
 	schema    *history.Schema
 	issues    []history.Issue
-	// idle means that neither the files nor the schema changed, and that the reader can tell.
-	idle     bool
+	// noChange means that neither the files nor the schema changed, and that the reader can tell.
+	noChange bool
 	unlogged bool
 	// detached means that it was not committed on top of the version before it.
 	detached bool
@@ -61,14 +61,15 @@ func commitOf(v *history.Version, previous *runStamps) commit {
 		sourceTable: v.Stamps[history.StampSourceTable], sourceAddress: v.Stamps[history.StampSourceLocation],
 	}
 	if previous == nil || *previous != stamps {
-		for _, text := range []*string{&stamps.stampedAuthor, &stamps.view, &stamps.options, &stamps.approvals, &stamps.sourceTable, &stamps.sourceAddress} {
-			*text = shared(*text)
+		previous = &runStamps{
+			stampedAuthor: shared(stamps.stampedAuthor), view: shared(stamps.view),
+			options: shared(stamps.options), approvals: shared(stamps.approvals),
+			sourceTable: shared(stamps.sourceTable), sourceAddress: shared(stamps.sourceAddress),
 		}
-		previous = new(stamps)
 	}
 	c := commit{
 		Mark: v.Mark, operation: v.Operation, native: shared(validText(v.NativeOperation)), schema: v.Schema, issues: v.Issues,
-		author: shared(validText(cmp.Or(v.Author, stamps.stampedAuthor))), runStamps: previous,
+		author: shared(validText(cmp.Or(v.Author, previous.stampedAuthor))), runStamps: previous,
 	}
 	_, c.unlogged = v.Stamps[stampUnlogged]
 	_, c.detached = v.Stamps[stampDetached]
@@ -109,8 +110,8 @@ func orderingOf(stamps map[string]string) [][2]string {
 // validText gives text as JSON metadata can hold it.
 func validText(text string) string { return string([]rune(text)) }
 
-// withheld returns an issue for which the reader itself sets the commit aside.
-func (c *commit) withheld() *history.Issue {
+// omitIssue returns an issue for which the reader itself sets the commit aside.
+func (c *commit) omitIssue() *history.Issue {
 	for i := range c.issues {
 		if c.issues[i].Omit {
 			return &c.issues[i]

@@ -38,24 +38,6 @@ type comparison struct {
 	waiting []*check
 }
 
-// entry is a step on its way to the ledger.
-type entry struct {
-	step
-	// at is where its differences are reported.
-	at history.Mark
-	// problems concern the version as a whole.
-	problems []problem
-	notes    []Note
-	// reason says why the version is not compared, if it is not.
-	reason, detail string
-	// disputed marks a version whose difference is reported at another step.
-	disputed bool
-	// mend marks a second version of the target for the same one of the source.
-	mend    bool
-	schemas *schemas
-	checks  []*check
-}
-
 func compare(ctx context.Context, store storage.Store, p *pair, options Options) (*Result, error) {
 	a, err := align(ctx, p, options)
 	if err != nil {
@@ -79,12 +61,13 @@ func compare(ctx context.Context, store storage.Store, p *pair, options Options)
 	if err := c.walk(ctx); err != nil {
 		return nil, err
 	}
-	if err := c.checkStanding(ctx, data[targetSide].store); err != nil {
+	if err := c.checkCurrentState(ctx, data[targetSide].store); err != nil {
 		return nil, err
 	}
 	result := c.ledger.close()
 	c.measureLag(result)
-	result.FootersRead, result.FilesDecoded = c.checker.footersRead.Load(), c.checker.filesDecoded.Load()
+	result.FootersRead = c.checker.footersRead.Load()
+	result.FilesDecoded = c.checker.filesDecoded.Load()
 	if err := checkBaseline(result, p.source, options.Baseline); err != nil {
 		return nil, err
 	}
@@ -111,9 +94,10 @@ func (c *comparison) walk(ctx context.Context) error {
 				return err
 			}
 			if !ok || v.ID != tables[at].commits[index].ID {
-				return tables[at].changedMeanwhile()
+				return tables[at].errChangedDuringRead()
 			}
-			if c.live.apply(side(at), v); index == len(tables[at].commits)-1 {
+			c.live.apply(side(at), v)
+			if index == len(tables[at].commits)-1 {
 				stop[at]() // which frees the reader's live files before a checkpoint's are read
 			}
 			if side(at) == sourceSide {
@@ -130,7 +114,8 @@ func (c *comparison) walk(ctx context.Context) error {
 
 // fold gathers the source's changes across versions that the target leaves out.
 func (c *comparison) fold(i int, v *history.Version) {
-	if c.ours() && !c.options.Latest && i > c.firstPair && i <= c.lastPair && (!c.steps[i].paired() || !c.steps[i-1].paired()) {
+	betweenPairs := i > c.firstPair && i <= c.lastPair
+	if c.byXlate() && !c.options.Latest && betweenPairs && (!c.steps[i].paired() || !c.steps[i-1].paired()) {
 		c.folded.Fold(&history.Version{Added: v.Added, Removed: v.Removed})
 	}
 }
@@ -148,16 +133,20 @@ func (c *comparison) enter(ctx context.Context, i int, lastSource history.Mark) 
 	case e.paired():
 		err = c.enterPair(ctx, e, i, net)
 	case e.source == none && c.mendsCurrent(e.target, lastSource):
-		e.source, e.mend = c.named[e.target], true
+		e.source, e.mend = c.sourceOf[e.target], true
 		err = c.enterPair(ctx, e, i, nil)
 	case e.source == none:
 		c.enterTargetOnly(e, i)
 	default:
 		err = c.enterSourceOnly(ctx, e, i)
 	}
-	c.batch, c.waiting = append(c.batch, e), append(c.waiting, e.checks...)
-	if err != nil || len(c.batch)+len(c.waiting) < batchSize && !c.checksCheckpointStats(e) {
+	c.batch = append(c.batch, e)
+	c.waiting = append(c.waiting, e.checks...)
+	if err != nil {
 		return err
+	}
+	if len(c.batch)+len(c.waiting) < batchSize && !c.checksCheckpointStats(e) {
+		return nil
 	}
 	return c.flush(ctx, i+1)
 }
@@ -165,7 +154,7 @@ func (c *comparison) enter(ctx context.Context, i int, lastSource history.Mark) 
 // mendsCurrent reports whether a version of the target claims the source's
 // current one again. It is then compared with it, like the first.
 func (c *comparison) mendsCurrent(target int, current history.Mark) bool {
-	return c.target.commits[target].mend && c.named[target] != none && c.source.commits[c.named[target]].Same(current)
+	return c.target.commits[target].mend && c.sourceOf[target] != none && c.source.commits[c.sourceOf[target]].Same(current)
 }
 
 func (c *comparison) enterPair(ctx context.Context, e *entry, i int, net *history.Version) error {
@@ -173,17 +162,21 @@ func (c *comparison) enterPair(ctx context.Context, e *entry, i int, net *histor
 	if !c.options.Latest && !e.mend {
 		c.compareProvenance(e, i, net)
 	}
-	if err := c.setAside(ctx, e); err != nil || e.reason != "" {
+	if err := c.skipIfUnreadable(ctx, e); err != nil || e.reason != "" {
 		return err
 	}
 	if source.view != "" || target.view != "" {
-		e.note(NoteReadOptimized, "Some versions are compared as Hudi's read-optimized view, which ignores the updates and deletes in log files.")
+		e.note(
+			NoteReadOptimized,
+			"Some versions are compared as Hudi's read-optimized view, which ignores the updates and deletes in log files.",
+		)
 	}
 	changed := c.schemas == nil || c.schemas.of != [2]*history.Schema{source.schema, target.schema}
 	if changed {
 		c.schemas = matchSchemas(c.pair, source.schema, target.schema)
 	}
-	e.schemas, e.checks = c.schemas, c.live.takeChecks(c.schemas, changed)
+	e.schemas = c.schemas
+	e.checks = c.live.takeChecks(c.schemas, changed)
 	return c.checkCheckpoints(ctx, e)
 }
 
@@ -225,12 +218,14 @@ func (c *comparison) flush(ctx context.Context, done int) error {
 
 // byFile groups checks so that each file's run in order, and build on one another.
 func byFile(checks []*check) [][]*check {
-	groups, index := make([][]*check, 0, len(checks)), make(map[*record]int, len(checks))
+	groups := make([][]*check, 0, len(checks))
+	index := make(map[*record]int, len(checks))
 	for i, c := range checks {
 		if at, ok := index[c.record]; ok {
 			groups[at] = append(groups[at], c)
 		} else {
-			index[c.record], groups = len(groups), append(groups, checks[i:i+1:i+1])
+			index[c.record] = len(groups)
+			groups = append(groups, checks[i:i+1:i+1])
 		}
 	}
 	return groups

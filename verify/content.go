@@ -10,12 +10,12 @@ import (
 	"github.com/xlate-tables/xlate/internal/rows"
 )
 
-// nameByContent pairs the target versions that no marker names with source
+// pairByContent pairs the target versions that no marker names with source
 // versions that have the same columns, files and deleted rows.
-func (a *alignment) nameByContent(ctx context.Context, p *pair, depth Depth) error {
+func (a *alignment) pairByContent(ctx context.Context, p *pair, depth Depth) error {
 	unmarked := func(target int) bool { return p.claimOf(target).ID == "" }
 	needed := false
-	for target := range a.named {
+	for target := range a.sourceOf {
 		needed = needed || unmarked(target)
 	}
 	if !needed {
@@ -33,18 +33,20 @@ func (a *alignment) nameByContent(ctx context.Context, p *pair, depth Depth) err
 	for i, key := range sourceKeys {
 		byKey[key] = append(byKey[key], i)
 	}
-	floors, floor := make([]int, len(a.named)), 0
-	for target, source := range a.named {
-		floors[target], floor = floor, max(floor, source+1)
+	floors := make([]int, len(a.sourceOf))
+	floor := 0
+	for target, source := range a.sourceOf {
+		floors[target] = floor
+		floor = max(floor, source+1)
 	}
 	// From the newest back, so that a restored state pairs with the restore.
 	ceiling := len(sourceKeys)
-	for target := len(a.named) - 1; target >= 0; target-- {
+	for target := len(a.sourceOf) - 1; target >= 0; target-- {
 		if unmarked(target) {
-			a.named[target] = bestMatch(p, byKey[targetKeys[target]], target, floors[target], ceiling)
+			a.sourceOf[target] = bestMatch(p, byKey[targetKeys[target]], target, floors[target], ceiling)
 		}
-		if a.named[target] != none {
-			ceiling = a.named[target]
+		if a.sourceOf[target] != none {
+			ceiling = a.sourceOf[target]
 		}
 	}
 	if p.marker == nil && !a.pairInStep(sourceKeys, targetKeys) {
@@ -60,19 +62,19 @@ func (a *alignment) pairInStep(sourceKeys, targetKeys []digest) bool {
 		return false
 	}
 	gained := 0
-	for i := range a.named {
+	for i := range a.sourceOf {
 		if sourceKeys[i] == targetKeys[i] {
 			gained++
 		}
-		if a.named[i] != none {
+		if a.sourceOf[i] != none {
 			gained--
 		}
 	}
 	if gained < 0 {
 		return false
 	}
-	for i := range a.named {
-		a.named[i] = i
+	for i := range a.sourceOf {
+		a.sourceOf[i] = i
 	}
 	return true
 }
@@ -97,22 +99,24 @@ func bestMatch(p *pair, candidates []int, target, floor, ceiling int) int {
 // differences get explained: runs of equal length one to one, and else the heads.
 func (a *alignment) pairLeftovers() {
 	source, target := 0, 0 // where the unpaired runs start
-	for end := 0; end <= len(a.named); end++ {
-		limit := len(a.namedBy)
-		if end < len(a.named) {
-			if limit = a.named[end]; limit == none {
+	for end := 0; end <= len(a.sourceOf); end++ {
+		limit := len(a.targetOf)
+		if end < len(a.sourceOf) {
+			limit = a.sourceOf[end]
+			if limit == none {
 				continue
 			}
 		}
 		switch {
 		case limit-source == end-target:
 			for i := range end - target {
-				a.named[target+i] = source + i
+				a.sourceOf[target+i] = source + i
 			}
-		case end == len(a.named) && end > target && limit > source:
-			a.named[end-1] = limit - 1
+		case end == len(a.sourceOf) && end > target && limit > source:
+			a.sourceOf[end-1] = limit - 1
 		}
-		source, target = limit+1, end+1
+		source = limit + 1
+		target = end + 1
 	}
 }
 
@@ -127,7 +131,7 @@ func contentKeys(ctx context.Context, table *outline, depth Depth) ([]digest, er
 			return nil, err
 		}
 		if len(keys) == len(table.commits) {
-			return nil, table.changedMeanwhile()
+			return nil, table.errChangedDuringRead()
 		}
 		for _, file := range v.Removed {
 			files = files.minus(live[file.Path])
@@ -147,12 +151,13 @@ func contentKeys(ctx context.Context, table *outline, depth Depth) ([]digest, er
 			live[file.Path] = sum
 		}
 		if next := table.commits[len(keys)].schema; next != schema {
-			schema, columns = next, namesDigest(next)
+			schema = next
+			columns = namesDigest(next)
 		}
 		keys = append(keys, files.plus(columns))
 	}
 	if len(keys) != len(table.commits) {
-		return nil, table.changedMeanwhile()
+		return nil, table.errChangedDuringRead()
 	}
 	return keys, nil
 }
@@ -160,7 +165,7 @@ func contentKeys(ctx context.Context, table *outline, depth Depth) ([]digest, er
 func namesDigest(schema *history.Schema) digest {
 	var names []byte
 	for column := range schema.Columns() {
-		if !holdsNothing(column.Type) {
+		if !isVoid(column.Type) {
 			names = appendText(names, column.Path)
 		}
 	}

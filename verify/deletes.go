@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -18,7 +19,8 @@ func needsScan(file *history.File) bool {
 
 func (in *inspection) loadDeletes(ctx context.Context) error {
 	for at, file := range in.files {
-		if in.deleted[at] = rows.NoneDeleted; file != nil && in.options.Depth == Metadata && needsScan(file) {
+		in.deleted[at] = rows.NoneDeleted
+		if file != nil && in.options.Depth == Metadata && needsScan(file) {
 			in.outcome.unscanned, in.outcome.undigested = true, true
 			continue
 		}
@@ -30,14 +32,18 @@ func (in *inspection) loadDeletes(ctx context.Context) error {
 			return err
 		case side(at) == sourceSide:
 			in.outcome.missing, in.outcome.undigested = true, true
-			rare := in.info.editExtras()
-			if rare.lostDeletes == nil {
-				rare.lostDeletes = map[string]bool{}
+			extra := in.info.editExtras()
+			if extra.lostDeletes == nil {
+				extra.lostDeletes = map[string]bool{}
 			}
-			rare.lostDeletes[file.Deletes.ID()] = true
+			extra.lostDeletes[file.Deletes.ID()] = true
 		case !in.outcome.missing:
 			in.deleted[at] = in.deleted[sourceSide]
-			in.report(problem{kind: KindDeletes, target: "missing", detail: fmt.Sprintf("The target cannot read its deletes for this file: %v.", err)})
+			in.report(problem{
+				kind:   KindDeletes,
+				target: "missing",
+				detail: fmt.Sprintf("The target cannot read its deletes for this file: %v.", err),
+			})
 		}
 	}
 	return nil
@@ -60,18 +66,22 @@ func (in *inspection) compareDeletes() {
 	}
 	revived, hidden := roaring64.AndNot(source, target), roaring64.AndNot(target, source)
 	p := problem{
-		kind: KindDeletes, positions: firstPositions(roaring64.Or(revived, hidden)), rows: int64(revived.GetCardinality() + hidden.GetCardinality()),
-		source: fmt.Sprintf("%d deleted", source.GetCardinality()), target: fmt.Sprintf("%d deleted", target.GetCardinality()),
+		kind:      KindDeletes,
+		positions: firstPositions(roaring64.Or(revived, hidden)),
+		rows:      int64(revived.GetCardinality() + hidden.GetCardinality()),
+		source:    fmt.Sprintf("%d deleted", source.GetCardinality()),
+		target:    fmt.Sprintf("%d deleted", target.GetCardinality()),
 	}
+	var sentences []string
 	if !revived.IsEmpty() {
-		p.detail = fmt.Sprintf("The target shows %s that the source deleted, the first at position %d.", plural(int64(revived.GetCardinality()), "row"), revived.Minimum())
-	}
-	if !hidden.IsEmpty() && p.detail != "" {
-		p.detail += " "
+		const detail = "The target shows %s that the source deleted, the first at position %d."
+		sentences = append(sentences, fmt.Sprintf(detail, plural(int64(revived.GetCardinality()), "row"), revived.Minimum()))
 	}
 	if !hidden.IsEmpty() {
-		p.detail += fmt.Sprintf("The target deletes %s that the source shows, the first at position %d.", plural(int64(hidden.GetCardinality()), "row"), hidden.Minimum())
+		const detail = "The target deletes %s that the source shows, the first at position %d."
+		sentences = append(sentences, fmt.Sprintf(detail, plural(int64(hidden.GetCardinality()), "row"), hidden.Minimum()))
 	}
+	p.detail = strings.Join(sentences, " ")
 	if p.rows > 0 {
 		in.report(p)
 	}

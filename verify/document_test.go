@@ -47,21 +47,33 @@ func TestTheSchemaHasExactlyTheResultsFields(t *testing.T) {
 		var required []any
 		for field := range reflect.TypeOf(value).Fields() {
 			key, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if fields = append(fields, key); !strings.Contains(options, "omit") {
+			fields = append(fields, key)
+			if !strings.Contains(options, "omit") {
 				required = append(required, key)
 			}
 		}
 		definition := definitions[name].(object)
 		described := slices.Sorted(maps.Keys(definition["properties"].(object)))
-		if slices.Sort(fields); !slices.Equal(fields, described) || !slices.Equal(required, definition["required"].([]any)) {
-			t.Errorf("%s has %v and requires %v; the schema has %v and requires %v", name, fields, required, described, definition["required"])
+		slices.Sort(fields)
+		if !slices.Equal(fields, described) || !slices.Equal(required, definition["required"].([]any)) {
+			t.Errorf(
+				"%s has %v and requires %v; the schema has %v and requires %v",
+				name,
+				fields,
+				required,
+				described,
+				definition["required"],
+			)
 		}
 	}
 }
 
 func TestTheManualListsEveryKindAndReason(t *testing.T) {
 	manual := string(must(os.ReadFile("../docs/verify.md")))
-	names := regexp.MustCompile(`(?m)^\t(?:Kind|Reason|Alignment)\w+ += "(.*?)"`).FindAllStringSubmatch(string(must(os.ReadFile("values.go"))), -1)
+	names := regexp.MustCompile(`(?m)^\t(?:Kind|Reason|Alignment)\w+ += "(.*?)"`).FindAllStringSubmatch(
+		string(must(os.ReadFile("values.go"))),
+		-1,
+	)
 	if len(names) == 0 {
 		t.Fatal("values.go defines no kinds")
 	}

@@ -24,7 +24,8 @@ func translatedOrders() (plan *plans.Plan, dir string, remove func()) {
 func ExamplePlan() {
 	plan, _, remove := translatedOrders()
 	result, err := verify.Plan(context.Background(), plan, verify.Options{})
-	if remove(); err != nil {
+	remove()
+	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(result.Verdict, "in", result.VersionsCompared, "versions at depth", result.Depth)
@@ -35,7 +36,8 @@ func ExampleTables() {
 	_, dir, remove := translatedOrders()
 	options := verify.Options{Depth: verify.Rows, From: "1", To: "3"}
 	result, err := verify.Tables(context.Background(), "delta:"+dir, "iceberg:"+dir+"/_iceberg", options)
-	if remove(); err != nil {
+	remove()
+	if err != nil {
 		log.Fatal(err)
 	}
 	for _, v := range result.Versions {

@@ -13,13 +13,13 @@ import (
 const schemaInfix = "+schema-"
 
 // omissionHolds reports whether a plan can have left the version out under the
-// code. Codes that say that its files are gone are for storage to bear out.
+// code. A code that says that its files are gone is checked against storage instead.
 func (c *comparison) omissionHolds(code finding.Code, version *commit, i int) bool {
 	switch code {
 	case finding.HistoryShortened:
 		return i < c.firstPair
 	case finding.LogFilesSkipped:
-		return version.withheld() != nil
+		return version.omitIssue() != nil
 	case finding.VersionsBlocked:
 		// Only the translator knows what it cannot translate.
 		return slices.ContainsFunc(c.ledger.result.Accepted, func(n Note) bool { return n.Code == string(code) })
@@ -32,7 +32,7 @@ func (c *comparison) omissionHolds(code finding.Code, version *commit, i int) bo
 // follows the last pair. Without a marker, a target that was written after that
 // version may as well be a wrong translation of it.
 func (c *comparison) mayLagBehind(version *commit) bool {
-	if c.ours() || c.lastPair == none || c.claimOf(c.steps[c.lastPair].target).ID != "" {
+	if c.byXlate() || c.lastPair == none || c.claimOf(c.steps[c.lastPair].target).ID != "" {
 		return true
 	}
 	return c.target.commits[len(c.target.commits)-1].Time.Before(version.Time)
@@ -52,7 +52,7 @@ func (c *comparison) sourceRetired(mark history.Mark, i int) bool {
 		first, _ := strconv.ParseUint(oldest.ID, 10, 64)
 		return err == nil && claimed < first && i < c.firstPair
 	}
-	if c.source.facts.Log.Snapshots && c.leftTheLog(mark, i) {
+	if c.source.facts.Log.Snapshots && c.expiredFromLog(mark, i) {
 		return true
 	}
 	if base, _, ok := strings.Cut(mark.ID, schemaInfix); ok {
@@ -61,10 +61,10 @@ func (c *comparison) sourceRetired(mark history.Mark, i int) bool {
 	return i < c.firstPair && !mark.Time.After(oldest.Time)
 }
 
-// leftTheLog reports whether expiry can have taken the version at a step out of
+// expiredFromLog reports whether expiry can have taken the version at a step out of
 // Iceberg's snapshot log. Java cuts off the log's start, and may keep some of
 // those snapshots. PyIceberg removes single entries, which breaks the lineage.
-func (c *comparison) leftTheLog(mark history.Mark, i int) bool {
+func (c *comparison) expiredFromLog(mark history.Mark, i int) bool {
 	if at := c.target.commits[c.steps[i].target].Time; at.Before(c.source.logStart) {
 		return !mark.Time.After(at)
 	}
@@ -77,7 +77,7 @@ func (c *comparison) leftTheLog(mark history.Mark, i int) bool {
 // a schema change after the base snapshot. Iceberg lists one as a version only
 // until its next commit.
 func (c *comparison) supersededSchemaChange(base string, i int) bool {
-	if i > c.lastPair && c.namedBy[len(c.namedBy)-1] != none && !c.schemaWentBack() {
+	if i > c.lastPair && c.targetOf[len(c.targetOf)-1] != none && !c.schemaWentBack() {
 		return false // no commit has come since
 	}
 	follows := func(id string) bool { return id == base || strings.HasPrefix(id, base+schemaInfix) }

@@ -17,7 +17,15 @@ import (
 )
 
 func TestAStampAloneExcusesNoGap(t *testing.T) {
-	for _, code := range []string{"type-changed", "file-damaged", "versions-blocked", "history-shortened", "log-files-skipped", "versions-retired", "retention-set"} {
+	for _, code := range []string{
+		"type-changed",
+		"file-damaged",
+		"versions-blocked",
+		"history-shortened",
+		"log-files-skipped",
+		"versions-retired",
+		"retention-set",
+	} {
 		t.Run(code, func(t *testing.T) {
 			m := migrateFixture(t, deltaOrders)
 			omitWithStamp(code)(m, 2)
@@ -46,14 +54,16 @@ func TestASchemaChangeThatTheSourceNoLongerLists(t *testing.T) {
 			if base == "" {
 				base = extra.Stamps[history.StampSourceVersion]
 			}
-			extra.Time, extra.files = extra.Time.Add(time.Millisecond), maps.Clone(extra.files)
+			extra.Time = extra.Time.Add(time.Millisecond)
+			extra.files = maps.Clone(extra.files)
 			extra.stamp(history.StampSourceVersion, base+"+schema-1")
 			edit(&extra)
 			return slices.Insert(states, after+1, &extra)
 		})
 		return m.verify(verify.Options{})
 	}
-	keep, empty := func(*state) {}, func(s *state) { clear(s.files) }
+	keep := func(*state) {}
+	empty := func(s *state) { clear(s.files) }
 	expect(t, insert(1, "", keep), verify.Identical, 6, "retired")
 	for name, result := range map[string]*verify.Result{
 		"that drops files":      insert(1, "", empty),
@@ -118,7 +128,8 @@ func TestACheckpointThatContradictsItsCommits(t *testing.T) {
 // withEditedCheckpoint returns a target whose commits are sound, and the source's head.
 func withEditedCheckpoint(t *testing.T, edit func(*state)) (*migration, string) {
 	m := migrateFixture(t, "iceberg/py_history")
-	log, sound := filepath.Join(m.dir, "_delta_log"), t.TempDir()
+	log := filepath.Join(m.dir, "_delta_log")
+	sound := t.TempDir()
 	check(os.CopyFS(sound, os.DirFS(log)))
 	head := len(m.plan.Versions) - 1
 	editOne(edit)(m, head)
@@ -139,14 +150,16 @@ func TestACheckpointsStatisticsAreHeldToTheFiles(t *testing.T) {
 	}
 	for kind, edit := range map[string]func(*history.ColumnStats){
 		"bounds": func(c *history.ColumnStats) {
-			c.Lower, c.Upper = history.IntValue(c.Upper.Int()+1), history.IntValue(c.Upper.Int()+2)
+			c.Lower = history.IntValue(c.Upper.Int() + 1)
+			c.Upper = history.IntValue(c.Upper.Int() + 2)
 		},
 		"null-count": func(c *history.ColumnStats) { c.Nulls++ },
 	} {
 		m, head := withEditedCheckpoint(t, editStats(edit))
 		for _, depth := range []verify.Depth{verify.Files, verify.Rows} {
 			result := m.verify(verify.Options{Depth: depth})
-			if expectFirst(t, result, head, kind); !strings.Contains(result.Differences[0].Detail, "checkpoint") {
+			expectFirst(t, result, head, kind)
+			if !strings.Contains(result.Differences[0].Detail, "checkpoint") {
 				t.Errorf("the difference does not say where it is: %s", result.Differences[0].Detail)
 			}
 		}

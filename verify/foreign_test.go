@@ -18,7 +18,9 @@ import (
 func (m *migration) disguise(marker func(source string) map[string]string, edit func([]*state) []*state) {
 	m.rewrite(func(states []*state) []*state {
 		for _, s := range states {
-			s.Stamps, s.Author, s.Time = marker(s.Stamps[history.StampSourceVersion]), "", s.Time.Add(time.Hour)
+			s.Stamps = marker(s.Stamps[history.StampSourceVersion])
+			s.Author = ""
+			s.Time = s.Time.Add(time.Hour)
 		}
 		return edit(states)
 	})
@@ -29,7 +31,9 @@ func unchanged(s []*state) []*state     { return s }
 
 func xtableMarker(format string) func(string) map[string]string {
 	return func(source string) map[string]string {
-		return map[string]string{"XTABLE_METADATA": fmt.Sprintf(`{"version":0,"sourceTableFormat":%q,"sourceIdentifier":%q}`, format, source)}
+		return map[string]string{
+			"XTABLE_METADATA": fmt.Sprintf(`{"version":0,"sourceTableFormat":%q,"sourceIdentifier":%q}`, format, source),
+		}
 	}
 }
 
@@ -91,7 +95,8 @@ func TestTheIcebergActionsTags(t *testing.T) {
 		metadata["snapshot-log"] = metadata["snapshot-log"].([]any)[6:]
 	})
 	result := m.verify(verify.Options{})
-	if expect(t, result, verify.Identical, 7); result.Alignment != "iceberg-action" {
+	expect(t, result, verify.Identical, 7)
+	if result.Alignment != "iceberg-action" {
 		t.Errorf("paired by %s", result.Alignment)
 	}
 }
@@ -119,7 +124,8 @@ func TestTheTranslationMayComeFirst(t *testing.T) {
 	m := migrateFixture(t, deltaOrders)
 	m.keepTargetVersions(6)
 	result := must(verify.Tables(t.Context(), m.plan.Target.Table, m.plan.Source.Table, verify.Options{}))
-	if expect(t, result, verify.Identical, 6, "lag"); result.Source.Format != "delta" || noted(result, "sides-swapped") != 1 {
+	expect(t, result, verify.Identical, 6, "lag")
+	if result.Source.Format != "delta" || noted(result, "sides-swapped") != 1 {
 		t.Errorf("the source is %s, with notes %v", result.Source.Format, result.Notes)
 	}
 }
@@ -132,7 +138,8 @@ func TestAPairThatMovedTogether(t *testing.T) {
 	moved := filepath.Join(t.TempDir(), "moved")
 	check(os.Rename(m.dir, moved))
 	result := must(verify.Tables(t.Context(), moved, filepath.Join(moved, inner), verify.Options{}))
-	if expect(t, result, verify.Different, 7); len(result.Differences) != 1 || result.Differences[0].Kind != "moved" {
+	expect(t, result, verify.Different, 7)
+	if len(result.Differences) != 1 || result.Differences[0].Kind != "moved" {
 		t.Errorf("the move is not the one difference: %v", result.Differences)
 	}
 	mounted := verify.Options{Read: plans.Options{RewritePrefixes: []plans.Rewrite{{Old: m.dir, New: moved}}}}

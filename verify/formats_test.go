@@ -8,11 +8,12 @@ import (
 )
 
 func emptyOutline(t *testing.T, format history.Format) (*outline, error) {
-	return readOutline(t.Context(), unwritten{table: history.Table{Ref: "orders", Format: format}}, sourceSide, history.Scan{})
+	return readOutline(t.Context(), emptyTable{table: history.Table{Ref: "orders", Format: format}}, sourceSide, history.Scan{})
 }
 
 func TestATableOfAnUnknownFormatIsRefused(t *testing.T) {
-	if _, err := emptyOutline(t, "lance"); err == nil || !strings.Contains(err.Error(), `orders: `) || !strings.Contains(err.Error(), `"lance"`) {
+	_, err := emptyOutline(t, "lance")
+	if err == nil || !strings.Contains(err.Error(), `orders: `) || !strings.Contains(err.Error(), `"lance"`) {
 		t.Errorf("got %v, want an error that names the table and its format", err)
 	}
 }

@@ -20,10 +20,10 @@ const (
 // live files, so that a version costs only its changes.
 type ledger struct {
 	*pair
-	result   *Result
-	live     *liveFiles
-	schemas  *schemas
-	standIns standIns
+	result      *Result
+	live        *liveFiles
+	schemas     *schemas
+	sharedFiles sharedFiles
 
 	files digest
 	rows  [2]rowSum
@@ -35,12 +35,20 @@ type ledger struct {
 	lost  map[string]int
 	noted map[Note]bool
 	codes map[string]int
-	// headLeft is the place of the target's head in result.Uncompared, or none.
-	headLeft int
+	// uncomparedHead is the place of the target's head in result.Uncompared, or none.
+	uncomparedHead int
 }
 
 func newLedger(p *pair, method string, options Options, live *liveFiles) *ledger {
-	l := &ledger{pair: p, live: live, standIns: standIns{}, lost: map[string]int{}, noted: map[Note]bool{}, codes: map[string]int{}, headLeft: none}
+	l := &ledger{
+		pair:           p,
+		live:           live,
+		sharedFiles:    sharedFiles{},
+		lost:           map[string]int{},
+		noted:          map[Note]bool{},
+		codes:          map[string]int{},
+		uncomparedHead: none,
+	}
 	l.result = &Result{
 		FormatVersion: plans.FormatVersion, Depth: options.Depth, Scope: ScopeAll, Alignment: method,
 		Source: p.source.describe(), Target: p.target.describe(),
@@ -65,7 +73,8 @@ func newLedger(p *pair, method string, options Options, live *liveFiles) *ledger
 		}
 	}
 	for _, move := range p.source.Rewrites {
-		l.note(Note{NoteTableMoved, fmt.Sprintf("The source records its files under %s. They were read from %s, where engines will not look for them.", move.Old, move.New)})
+		const message = "The source records its files under %s. They were read from %s, where engines will not look for them."
+		l.note(Note{NoteTableMoved, fmt.Sprintf(message, move.Old, move.New)})
 	}
 	if p.plan != nil {
 		l.result.Plan = p.plan.ID()
@@ -77,7 +86,8 @@ func newLedger(p *pair, method string, options Options, live *liveFiles) *ledger
 func (l *ledger) take(e *entry) {
 	line := l.line(e)
 	l.note(e.notes...)
-	fresh, differs := e.problems, e.disputed || len(e.problems) > 0
+	fresh := e.problems
+	differs := e.disputed || len(e.problems) > 0
 	if e.schemas != nil {
 		fresh = append(fresh, l.takeSchemas(e.schemas)...)
 		for _, c := range e.checks {
@@ -86,18 +96,18 @@ func (l *ledger) take(e *entry) {
 		fresh = append(fresh, l.takeTotals(e, &line)...)
 		differs = differs || len(e.schemas.problems) > 0 || l.differing > 0 || l.rowsDiffered
 	}
-	l.differ(e.at, line.Target, fresh)
+	l.addDifferences(e.at, line.Target, fresh)
 	if e.reason != "" {
 		line.Status = NotCompared
-		left := Uncompared{Source: line.Source, SourceTime: line.SourceTime, Target: line.Target, Reason: e.reason, Detail: e.detail}
+		uncompared := Uncompared{Source: line.Source, SourceTime: line.SourceTime, Target: line.Target, Reason: e.reason, Detail: e.detail}
 		if e.source == none {
 			mark := l.claimOf(e.target)
-			left.Source, left.SourceTime = mark.ID, mark.Time
+			uncompared.Source, uncompared.SourceTime = mark.ID, mark.Time
 		}
 		if e.paired() && e.target == len(l.target.commits)-1 {
-			l.headLeft = len(l.result.Uncompared)
+			l.uncomparedHead = len(l.result.Uncompared)
 		}
-		l.result.Uncompared = append(l.result.Uncompared, left)
+		l.result.Uncompared = append(l.result.Uncompared, uncompared)
 	} else if e.paired() && !e.mend {
 		l.result.VersionsCompared++
 	}
@@ -111,18 +121,25 @@ func (l *ledger) line(e *entry) Version {
 	line := Version{Status: Identical}
 	if e.source != none {
 		c := &l.source.commits[e.source]
-		line.Source, line.SourceTime, line.SourceOperation, line.SourceAuthor = c.ID, c.Time, string(c.operation), c.author
+		line.Source = c.ID
+		line.SourceTime = c.Time
+		line.SourceOperation = string(c.operation)
+		line.SourceAuthor = c.author
 	}
 	if e.target != none {
 		c := &l.target.commits[e.target]
-		line.Target, line.TargetTime, line.TargetOperation, line.TargetAuthor = c.ID, c.Time, string(c.operation), c.author
+		line.Target = c.ID
+		line.TargetTime = c.Time
+		line.TargetOperation = string(c.operation)
+		line.TargetAuthor = c.author
 	}
 	return line
 }
 
 func (l *ledger) takeSchemas(s *schemas) []problem {
 	before := l.schemas
-	if l.schemas = s; before == s {
+	l.schemas = s
+	if before == s {
 		return nil
 	}
 	l.note(s.notes...)
@@ -136,16 +153,19 @@ func (l *ledger) takeSchemas(s *schemas) []problem {
 func (l *ledger) takeCheck(c *check) []problem {
 	r, now := c.record, c.outcome
 	var before []problem
-	if r.judged != nil {
-		before = r.judged.problems
+	if r.counted != nil {
+		before = r.counted.problems
 		l.count(r, -1)
 	}
 	r.queued--
-	if r.judged, r.listing = now, c.listing; now == nil {
+	r.counted = now
+	r.listing = c.listing
+	if now == nil {
 		l.live.release(r)
 		return nil
-	} else if now.plain() {
-		r.judged = plainOutcome
+	}
+	if now.clean() {
+		r.counted = cleanOutcome
 	}
 	l.count(r, +1)
 	l.note(c.notes...)
@@ -155,7 +175,7 @@ func (l *ledger) takeCheck(c *check) []problem {
 	if len(now.problems) == 0 && !c.provisional && r.files == c.files {
 		for at, file := range r.files {
 			if file != nil {
-				r.files[at] = l.standIns.shrink(r, file)
+				r.files[at] = l.sharedFiles.shrink(r, file)
 			}
 		}
 	}
@@ -163,7 +183,7 @@ func (l *ledger) takeCheck(c *check) []problem {
 }
 
 func (l *ledger) count(r *record, sign int) {
-	o := r.judged
+	o := r.counted
 	tally := func(counter *int, holds bool) {
 		if holds {
 			*counter += sign
@@ -195,11 +215,12 @@ func (l *ledger) takeTotals(e *entry, line *Version) []problem {
 	l.rowsDiffered = false
 	switch {
 	case l.missing > 0:
-		e.leave(ReasonVacuumed, "Both tables list files that are gone, so neither can read this version.")
+		e.markUncompared(ReasonVacuumed, "Both tables list files that are gone, so neither can read this version.")
 	case l.unscanned > 0:
-		e.leave(ReasonEqualityDeletes, "Equality deletes cannot be compared without reading data. Use --depth files.")
+		e.markUncompared(ReasonEqualityDeletes, "Equality deletes cannot be compared without reading data. Use --depth files.")
 	case l.result.Depth == Rows:
-		line.SourceRows, line.TargetRows = l.rows[sourceSide].export(), l.rows[targetSide].export()
+		line.SourceRows = l.rows[sourceSide].export()
+		line.TargetRows = l.rows[targetSide].export()
 		l.rowsDiffered = l.rows[sourceSide] != l.rows[targetSide]
 	}
 	if !l.rowsDiffered || before {
@@ -207,15 +228,17 @@ func (l *ledger) takeTotals(e *entry, line *Version) []problem {
 	}
 	from, to := l.rows[sourceSide].count, l.rows[targetSide].count
 	differs := problem{kind: KindRows, source: line.SourceRows.Digest, target: line.TargetRows.Digest}
-	if differs.detail = fmt.Sprintf("Both tables give %s, but not the same ones.", plural(from, "row")); from != to {
+	if from == to {
+		differs.detail = fmt.Sprintf("Both tables give %s, but not the same ones.", plural(from, "row"))
+	} else {
 		differs.detail = fmt.Sprintf("The source gives %s and the target %d.", plural(from, "row"), to)
 	}
 	return []problem{differs}
 }
 
-// differ lists the problems that start at a version. Those of one kind and
+// addDifferences lists the problems that start at a version. Those of one kind and
 // column, in several files, make one difference.
-func (l *ledger) differ(at history.Mark, target string, problems []problem) {
+func (l *ledger) addDifferences(at history.Mark, target string, problems []problem) {
 	var list []Difference
 	groups := map[[2]string]int{}
 	for _, p := range problems {
@@ -229,7 +252,8 @@ func (l *ledger) differ(at history.Mark, target string, problems []problem) {
 			Column: p.column, SourceValue: p.source, TargetValue: p.target, Rows: p.rows, Samples: p.samples,
 		}
 		if p.file != "" {
-			groups[[2]string{p.kind, p.column}], d.Files = len(list), 1
+			groups[[2]string{p.kind, p.column}] = len(list)
+			d.Files = 1
 		}
 		list = append(list, d)
 	}
@@ -252,41 +276,47 @@ func (l *ledger) note(notes ...Note) {
 	}
 }
 
-// close tells damage from vacuuming, once the source is at its head: no
-// clean-up removes a file that the newest version needs.
+// close finishes the result. A missing file that the source's head still needs
+// was lost and not vacuumed, so the versions that lack it lose their excuse.
 func (l *ledger) close() *Result {
 	paths := slices.SortedFunc(maps.Keys(l.lost), strings.Compare)
-	first, example := len(l.result.Uncompared), ""
+	first := len(l.result.Uncompared)
+	example := ""
 	for _, path := range paths {
 		if r := l.live.records[path]; r != nil && r.lostAtHead() && l.lost[path] < first {
 			first, example = l.lost[path], path
 		}
 	}
 	for i := first; i < len(l.result.Uncompared); i++ {
-		if left := &l.result.Uncompared[i]; left.Reason == ReasonVacuumed && left.Target != "" {
-			left.Reason = ReasonFilesMissing
-			left.Detail = fmt.Sprintf("Files are gone that the source's newest version still needs, such as %s or its deletes. Restore them.", example)
+		if uncompared := &l.result.Uncompared[i]; uncompared.Reason == ReasonVacuumed && uncompared.Target != "" {
+			uncompared.Reason = ReasonFilesMissing
+			uncompared.Detail = fmt.Sprintf(
+				"Files are gone that the source's newest version still needs, such as %s or its deletes. Restore them.",
+				example,
+			)
 		}
 	}
 	l.requireTargetHead()
 	return l.result
 }
 
-// requireTargetHead keeps a target that no query can read from passing as one that lags.
+// requireTargetHead takes the excuse from a vacuumed head of the target: no query can read it, which is worse than lag.
 func (l *ledger) requireTargetHead() {
-	if l.headLeft == none {
+	if l.uncomparedHead == none {
 		return
 	}
-	if left := &l.result.Uncompared[l.headLeft]; left.Reason == ReasonVacuumed {
-		left.Reason = ReasonFilesMissing
-		left.Detail = "The source has removed files that the target's newest version needs, so queries on the target fail. Bring the target up to date."
+	if uncompared := &l.result.Uncompared[l.uncomparedHead]; uncompared.Reason == ReasonVacuumed {
+		uncompared.Reason = ReasonFilesMissing
+		uncompared.Detail = "The source has removed files that the target's newest version needs, so queries on the target fail. " +
+			"Bring the target up to date."
 	}
 }
 
 // lostAtHead reports whether the source still lists the file, or the very
 // deletes, that were found missing.
 func (r *record) lostAtHead() bool {
-	file, known := r.files[sourceSide], r.info.extras()
+	file := r.files[sourceSide]
+	known := r.info.extras()
 	return file != nil && (known.missing || file.Deletes != nil && known.lostDeletes[file.Deletes.ID()])
 }
 

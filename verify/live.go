@@ -3,7 +3,6 @@ package verify
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -38,7 +37,8 @@ func (l *liveFiles) apply(at side, v *history.Version) {
 				}
 				unchecked[file.Path] = stats
 			}
-			if r.listed[at]--; r.listed[at] == 0 {
+			r.listed[at]--
+			if r.listed[at] == 0 {
 				r.files[at] = nil
 			}
 			l.touch(at, r)
@@ -75,7 +75,8 @@ func (l *liveFiles) touch(at side, r *record) {
 	l.changed[r] = struct{}{}
 	if at == sourceSide && l.gone != nil {
 		delete(l.gone, r)
-		if l.unprobed[r] = struct{}{}; r.listed[sourceSide] == 0 {
+		l.unprobed[r] = struct{}{}
+		if r.listed[sourceSide] == 0 {
 			delete(l.unprobed, r)
 		}
 	}
@@ -84,7 +85,7 @@ func (l *liveFiles) touch(at side, r *record) {
 
 // release forgets a record that neither table nor the ledger holds.
 func (l *liveFiles) release(r *record) {
-	if r.listed == [2]int32{} && r.queued == 0 && r.judged == nil {
+	if r.listed == [2]int32{} && r.queued == 0 && r.counted == nil {
 		delete(l.records, r.path)
 		delete(l.changed, r)
 	}
@@ -112,7 +113,8 @@ func (l *liveFiles) takeChecks(s *schemas, every bool) []*check {
 // the source's current version needs.
 func (l *liveFiles) sourceLacksFiles(ctx context.Context, store storage.Store) (bool, error) {
 	if l.gone == nil {
-		l.gone, l.unprobed = map[*record]struct{}{}, map[*record]struct{}{}
+		l.gone = map[*record]struct{}{}
+		l.unprobed = map[*record]struct{}{}
 		for _, r := range l.records {
 			if r.listed[sourceSide] > 0 {
 				l.unprobed[r] = struct{}{}
@@ -137,7 +139,8 @@ func (l *liveFiles) probe(ctx context.Context, store storage.Store) error {
 			l.gone[r] = struct{}{}
 		}
 		for _, location := range needs {
-			owners, locations = append(owners, r), append(locations, location)
+			owners = append(owners, r)
+			locations = append(locations, location)
 		}
 	}
 	sizes, err := store.Sizes(ctx, locations)
@@ -148,8 +151,4 @@ func (l *liveFiles) probe(ctx context.Context, store storage.Store) error {
 	}
 	l.unprobed = map[*record]struct{}{}
 	return err
-}
-
-func (o *outline) changedMeanwhile() error {
-	return fmt.Errorf("the history of %s changed while it was being read; run the comparison again", o.Ref)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
-// claim is a marker's word on where a version came from. It pairs versions,
+// claim is the source version that a marker names. It pairs versions,
 // and is never evidence that they agree.
 type claim struct {
 	history.Mark // the time is zero unless xlate stamped it

@@ -55,7 +55,9 @@ func migrateTable(t testing.TB, format, dir string) *migration {
 }
 
 func planTable(t testing.TB, format, dir string, request translate.Request) *migration {
-	if request.Source, request.To = format+":"+dir, "iceberg"; format == "iceberg" {
+	request.Source = format + ":" + dir
+	request.To = "iceberg"
+	if format == "iceberg" {
 		request.To = "delta"
 	}
 	return &migration{TB: t, dir: dir, plan: must(translate.Plan(t.Context(), request))}
@@ -121,10 +123,14 @@ func (m *migration) states(table string) []*state {
 func (m *migration) rewrite(edit func([]*state) []*state) {
 	states := edit(m.states(m.plan.Target.Table))
 	ref := must(tables.ParseRef(m.plan.Target.Table))
-	check(os.RemoveAll(filepath.Join(ref.Location, map[history.Format]string{history.Delta: "_delta_log", history.Iceberg: "metadata"}[ref.Format])))
+	check(os.RemoveAll(filepath.Join(
+		ref.Location,
+		map[history.Format]string{history.Delta: "_delta_log", history.Iceberg: "metadata"}[ref.Format],
+	)))
 	protocol := history.Protocol(m.plan.Target.Protocol)
 	if ref.Format == history.Delta && !slices.Contains(protocol.Features, "deletionVectors") {
-		protocol.DeltaReader, protocol.Features = 3, slices.Sorted(slices.Values(append([]string{"deletionVectors"}, protocol.Features...)))
+		protocol.DeltaReader = 3
+		protocol.Features = slices.Sorted(slices.Values(append([]string{"deletionVectors"}, protocol.Features...)))
 	}
 	writer := must(must(tables.Target(storage.New(), ref)).Begin(m.Context(), history.Commit{
 		Plan: "0123456789abcdef", Seed: m.plan.Source.ID, Protocol: protocol, Properties: m.plan.Target.Properties,
@@ -133,7 +139,9 @@ func (m *migration) rewrite(edit func([]*state) []*state) {
 	var before map[string]*history.File
 	for i, s := range states {
 		v := s.Version
-		v.Whole, v.Removed, v.Added = i == 0, missingFrom(s.files, before), missingFrom(before, s.files)
+		v.Whole = i == 0
+		v.Removed = missingFrom(s.files, before)
+		v.Added = missingFrom(before, s.files)
 		must(writer.Write(m.Context(), &v))
 		before = s.files
 	}
@@ -170,12 +178,14 @@ func (s *state) editStats(edit func(*history.ColumnStats)) {
 }
 
 func (s *state) editDeletes(qualifies func(*history.File) bool, edit func(deleted *roaring64.Bitmap, firstLive uint64)) {
-	file, deleted := s.editFile(qualifies), roaring64.New()
+	file := s.editFile(qualifies)
+	deleted := roaring64.New()
 	if file.Deletes != nil {
 		deleted = file.Deletes.(history.LoadedDeletes).Bitmap.Clone()
 	}
 	edit(deleted, roaring64.Flip(deleted, 0, uint64(file.Rows)).Minimum())
-	if file.Deletes = nil; !deleted.IsEmpty() {
+	file.Deletes = nil
+	if !deleted.IsEmpty() {
 		file.Deletes = history.LoadedDeletes{Name: "edited", Bitmap: deleted}
 	}
 }
@@ -188,7 +198,8 @@ func (s *state) editFields(edit func([]history.Field) []history.Field) {
 
 func (s *state) stamp(key, value string) {
 	s.Stamps = maps.Clone(s.Stamps)
-	if s.Stamps[key] = value; value == "" {
+	s.Stamps[key] = value
+	if value == "" {
 		delete(s.Stamps, key)
 	}
 }

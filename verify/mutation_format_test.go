@@ -44,15 +44,31 @@ var icebergMutations = []mutation{
 	{"a field has an id that no file uses", icebergTargets, 0, "column", verify.Files, editMetadata(func(metadata object, _ int) {
 		objects(objects(metadata["schemas"])[0]["fields"])[1]["id"] = 4242
 	})},
-	{"the name mapping swaps two names", icebergTargets, 0, "column", verify.Files, editMapping(func(id, next object) { swapKey("names", id, next) })},
-	{"the name mapping misspells a name", icebergTargets, 0, "column", verify.Files, editMapping(func(_, next object) { next["names"] = []string{"misspelt"} })},
+	{
+		"the name mapping swaps two names",
+		icebergTargets,
+		0,
+		"column",
+		verify.Files,
+		editMapping(func(id, next object) { swapKey("names", id, next) }),
+	},
+	{
+		"the name mapping misspells a name",
+		icebergTargets,
+		0,
+		"column",
+		verify.Files,
+		editMapping(func(_, next object) { next["names"] = []string{"misspelt"} }),
+	},
 	{"the name mapping is missing", []string{hudiWrites}, 0, "column", verify.Files, editMetadata(func(metadata object, _ int) {
 		delete(metadata["properties"].(object), "schema.name-mapping.default")
 	})},
 	{"a snapshot names an old schema", []string{deltaOrders}, 5, "schema", verify.Metadata, editMetadata(func(metadata object, at int) {
 		objects(metadata["snapshots"])[at]["schema-id"] = objects(metadata["snapshots"])[0]["schema-id"]
 	})},
-	{"the current schema is an old one", []string{deltaOrders}, 6, "version-extra", verify.Metadata, editMetadata(func(metadata object, _ int) {
+	{"the current schema is an old one", []string{
+		deltaOrders,
+	}, 6, "version-extra", verify.Metadata, editMetadata(func(metadata object, _ int) {
 		metadata["current-schema-id"] = objects(metadata["snapshots"])[0]["schema-id"]
 	})},
 	{"the snapshot log skips a snapshot", icebergTargets, 2, "time", verify.Metadata, editMetadata(func(metadata object, at int) {
@@ -62,7 +78,14 @@ var icebergMutations = []mutation{
 		entry := objects(metadata["snapshot-log"])[at]
 		entry["timestamp-ms"] = must(entry["timestamp-ms"].(json.Number).Int64()) + 5
 	})},
-	{"the snapshot log is empty", icebergTargets, 0, "time", verify.Metadata, editMetadata(func(metadata object, _ int) { metadata["snapshot-log"] = []any{} })},
+	{
+		"the snapshot log is empty",
+		icebergTargets,
+		0,
+		"time",
+		verify.Metadata,
+		editMetadata(func(metadata object, _ int) { metadata["snapshot-log"] = []any{} }),
+	},
 	{"value counts make every column look null", []string{deltaOrders}, 1, "null-count", verify.Files, func(m *migration, at int) {
 		m.editEntries(at, 0, func(_, file object) { file["value_counts"] = file["null_value_counts"] })
 	}},
@@ -75,7 +98,8 @@ var icebergMutations = []mutation{
 	{"a manifest list's partition summary hides a manifest", icebergTargets, 1, "target-unreadable", verify.Metadata, func(m *migration, at int) {
 		m.editManifestList(at, func(manifests []object) []object {
 			summary := objects(manifests[0]["partitions"])[0]
-			summary["lower_bound"], summary["upper_bound"] = []byte("zzzz"), []byte("zzzz")
+			summary["lower_bound"] = []byte("zzzz")
+			summary["upper_bound"] = []byte("zzzz")
 			return manifests
 		})
 	}},
@@ -88,8 +112,13 @@ var icebergMutations = []mutation{
 	{"live entries are marked deleted", icebergTargets, 1, "file-missing", verify.Metadata, func(m *migration, at int) {
 		m.editEntries(at, 0, func(entry, _ object) { entry["status"] = int32(2) })
 	}},
-	{"a delete file's sequence number is too low to apply", []string{deltaOrders}, 3, "deletes", verify.Metadata, func(m *migration, at int) {
-		m.editEntries(at, 1, func(entry, _ object) { entry["sequence_number"], entry["file_sequence_number"] = int64(0), int64(0) })
+	{"a delete file's sequence number is too low to apply", []string{
+		deltaOrders,
+	}, 3, "deletes", verify.Metadata, func(m *migration, at int) {
+		m.editEntries(at, 1, func(entry, _ object) {
+			entry["sequence_number"] = int64(0)
+			entry["file_sequence_number"] = int64(0)
+		})
 	}},
 	{"a delete file is in another partition", []string{deltaOrders}, 3, "deletes", verify.Metadata, func(m *migration, at int) {
 		m.editEntries(at, 1, func(_, file object) {
@@ -134,7 +163,14 @@ func swapColumnProperty(key string) func(*migration, int) {
 }
 
 var deltaMutations = []mutation{
-	{"column mapping ids are swapped", []string{"iceberg/swapped"}, 1, "column", verify.Files, swapColumnProperty("delta.columnMapping.id")},
+	{
+		"column mapping ids are swapped",
+		[]string{"iceberg/swapped"},
+		1,
+		"column",
+		verify.Files,
+		swapColumnProperty("delta.columnMapping.id"),
+	},
 	{"column mapping is turned off", []string{"iceberg/swapped"}, 1, "column", verify.Files, editActions("metaData", func(metadata object) {
 		metadata["configuration"].(object)["delta.columnMapping.mode"] = "none"
 	})},
@@ -145,17 +181,40 @@ var deltaMutations = []mutation{
 			}
 		}
 	}},
-	{"a bound is too tight on a file with a deletion vector", []string{icebergDeletes}, 2, "bounds", verify.Files, editActions("add", func(add object) {
-		editEmbedded(add, "stats", func(stats object) { stats["minValues"], stats["maxValues"] = object{"id": -9}, object{"id": -8} })
+	{"a bound is too tight on a file with a deletion vector", []string{
+		icebergDeletes,
+	}, 2, "bounds", verify.Files, editActions("add", func(add object) {
+		editEmbedded(add, "stats", func(stats object) {
+			stats["minValues"] = object{"id": -9}
+			stats["maxValues"] = object{"id": -8}
+		})
 	})},
-	{"a maximum hides NaN, which Delta sorts highest", []string{"iceberg/edge_statistics"}, 1, "bounds", verify.Rows, editActions("add", func(add object) {
+	{"a maximum hides NaN, which Delta sorts highest", []string{
+		"iceberg/edge_statistics",
+	}, 1, "bounds", verify.Rows, editActions("add", func(add object) {
 		editEmbedded(add, "stats", func(stats object) { stats["maxValues"].(object)["f"] = 1000 })
 	})},
-	{"new rows are marked as no change", []string{icebergDeletes}, 1, "operation", verify.Metadata, editActions("add", func(add object) { add["dataChange"] = false })},
-	{"a path is escaped twice", []string{"iceberg/partition_types"}, 0, "file-missing", verify.Metadata, editActions("add", func(add object) {
+	{
+		"new rows are marked as no change",
+		[]string{icebergDeletes},
+		1,
+		"operation",
+		verify.Metadata,
+		editActions("add", func(add object) { add["dataChange"] = false }),
+	},
+	{"a path is escaped twice", []string{
+		"iceberg/partition_types",
+	}, 0, "file-missing", verify.Metadata, editActions("add", func(add object) {
 		add["path"] = strings.ReplaceAll(add["path"].(string), "%", "%25")
 	})},
-	{"the user name contradicts the stamp", []string{icebergDeletes}, 4, "author", verify.Metadata, editActions("commitInfo", func(info object) { info["userName"] = "another-job" })},
+	{
+		"the user name contradicts the stamp",
+		[]string{icebergDeletes},
+		4,
+		"author",
+		verify.Metadata,
+		editActions("commitInfo", func(info object) { info["userName"] = "another-job" }),
+	},
 }
 
 func TestHarmlessChanges(t *testing.T) {
@@ -173,9 +232,16 @@ func TestHarmlessChanges(t *testing.T) {
 	}{
 		{"nothing", everyDirection, func(*migration, int) {}},
 		{"the target is written again", everyDirection, editOne(func(*state) {})},
-		{"bounds are looser", everyDirection, editStats(func(c *history.ColumnStats) { c.Lower, c.Upper = history.IntValue(-1000), history.IntValue(1e6) })},
+		{"bounds are looser", everyDirection, editStats(func(c *history.ColumnStats) {
+			c.Lower = history.IntValue(-1000)
+			c.Upper = history.IntValue(1e6)
+		})},
 		{"statistics are absent", everyDirection, editOne(func(s *state) { s.editFile(hasRows).Stats = nil })},
-		{"a position past a file's end is deleted", everyDirection, editDeletes(hasRows, func(deleted *roaring64.Bitmap, _ uint64) { deleted.Add(1 << 20) })},
+		{
+			"a position past a file's end is deleted",
+			everyDirection,
+			editDeletes(hasRows, func(deleted *roaring64.Bitmap, _ uint64) { deleted.Add(1 << 20) }),
+		},
 		{"a column has a comment", everyDirection, editFields(func(f []history.Field) []history.Field {
 			f[0].Doc = "the key"
 			return f
@@ -196,7 +262,9 @@ func TestHarmlessChanges(t *testing.T) {
 		})},
 		{"the log has absolute paths and no checkpoint", []string{icebergDeletes}, everyVersion(func(m *migration, version int) {
 			for _, kind := range []string{"add", "remove"} {
-				m.editDeltaActions(version, kind, func(action object) { action["path"] = "file://" + m.dir + "/" + action["path"].(string) })
+				m.editDeltaActions(version, kind, func(action object) {
+					action["path"] = "file://" + m.dir + "/" + action["path"].(string)
+				})
 			}
 		})},
 	} {

@@ -71,7 +71,14 @@ func omitWithStamp(code string) func(*migration, int) {
 }
 
 var fileMutations = []mutation{
-	{"a file is dropped", everyDirection, 1, "file-missing", verify.Metadata, editOne(func(s *state) { delete(s.files, s.editFile(hasRows).Path) })},
+	{
+		"a file is dropped",
+		everyDirection,
+		1,
+		"file-missing",
+		verify.Metadata,
+		editOne(func(s *state) { delete(s.files, s.editFile(hasRows).Path) }),
+	},
 	{"a file that does not exist is added", everyDirection, 1, "file-extra", verify.Metadata, editOne(func(s *state) {
 		ghost := *history.SortedFiles(s.files)[0]
 		ghost.Path += ".ghost"
@@ -108,7 +115,14 @@ var fileMutations = []mutation{
 			p.Value = history.IntValue(77)
 		}
 	})},
-	{"a partition value becomes null", everyDirection, 1, "partition", verify.Metadata, editOne(func(s *state) { s.editFile(hasRows).Partition[0].Value = history.Value{} })},
+	{
+		"a partition value becomes null",
+		everyDirection,
+		1,
+		"partition",
+		verify.Metadata,
+		editOne(func(s *state) { s.editFile(hasRows).Partition[0].Value = history.Value{} }),
+	},
 	{"partition values that the files lack are lost", []string{deltaOrders}, 1, "partition", verify.Metadata, editOne(func(s *state) {
 		s.editFields(func(fields []history.Field) []history.Field { return fields })
 		s.Schema.Partition = nil
@@ -118,27 +132,63 @@ var fileMutations = []mutation{
 		}
 	})},
 	{"a lower bound is too high", everyDirection, 1, "bounds", verify.Files, editStats(func(c *history.ColumnStats) {
-		c.Lower, c.Upper = history.IntValue(c.Lower.Int()+1), history.IntValue(c.Upper.Int()+1)
+		c.Lower = history.IntValue(c.Lower.Int() + 1)
+		c.Upper = history.IntValue(c.Upper.Int() + 1)
 	})},
 	{"an upper bound is too low", everyDirection, 1, "bounds", verify.Files, editStats(func(c *history.ColumnStats) {
-		c.Lower, c.Upper = history.IntValue(c.Lower.Int()-1), history.IntValue(c.Upper.Int()-1)
+		c.Lower = history.IntValue(c.Lower.Int() - 1)
+		c.Upper = history.IntValue(c.Upper.Int() - 1)
 	})},
-	{"the bounds cross", everyDirection, 1, "bounds", verify.Files, editStats(func(c *history.ColumnStats) { c.Lower = history.IntValue(c.Upper.Int() + 1) })},
+	{
+		"the bounds cross",
+		everyDirection,
+		1,
+		"bounds",
+		verify.Files,
+		editStats(func(c *history.ColumnStats) { c.Lower = history.IntValue(c.Upper.Int() + 1) }),
+	},
 	{"a wrong null count", everyDirection, 1, "null-count", verify.Files, editStats(func(c *history.ColumnStats) { c.Nulls = 1 })},
 	{"a row is deleted from a whole file", everyDirection, 1, "deletes", verify.Metadata, editDeletes(hasRows, (*roaring64.Bitmap).Add)},
-	{"one deleted position more", []string{deltaOrders, icebergDeletes}, 3, "deletes", verify.Metadata, editDeletes(hasDeletes, (*roaring64.Bitmap).Add)},
-	{"one deleted position fewer", []string{deltaOrders, icebergDeletes}, 3, "deletes", verify.Metadata, editDeletes(hasDeletes, func(deleted *roaring64.Bitmap, _ uint64) {
+	{
+		"one deleted position more",
+		[]string{deltaOrders, icebergDeletes},
+		3,
+		"deletes",
+		verify.Metadata,
+		editDeletes(hasDeletes, (*roaring64.Bitmap).Add),
+	},
+	{"one deleted position fewer", []string{
+		deltaOrders,
+		icebergDeletes,
+	}, 3, "deletes", verify.Metadata, editDeletes(hasDeletes, func(deleted *roaring64.Bitmap, _ uint64) {
 		deleted.Remove(deleted.Maximum())
 	})},
-	{"another position is deleted instead", []string{deltaOrders, icebergDeletes}, 4, "deletes", verify.Metadata, editDeletes(hasDeletes, func(deleted *roaring64.Bitmap, live uint64) {
+	{"another position is deleted instead", []string{
+		deltaOrders,
+		icebergDeletes,
+	}, 4, "deletes", verify.Metadata, editDeletes(hasDeletes, func(deleted *roaring64.Bitmap, live uint64) {
 		deleted.Remove(deleted.Maximum())
 		deleted.Add(live)
 	})},
 }
 
 var historyMutations = []mutation{
-	{"the first version is missing", everyDirection, 0, "version-missing", verify.Metadata, editHistory(func(states []*state, _ int) []*state { return states[1:] })},
-	{"a version is missing", everyDirection, 2, "version-missing", verify.Metadata, editHistory(func(states []*state, at int) []*state { return slices.Delete(states, at, at+1) })},
+	{
+		"the first version is missing",
+		everyDirection,
+		0,
+		"version-missing",
+		verify.Metadata,
+		editHistory(func(states []*state, _ int) []*state { return states[1:] }),
+	},
+	{
+		"a version is missing",
+		everyDirection,
+		2,
+		"version-missing",
+		verify.Metadata,
+		editHistory(func(states []*state, at int) []*state { return slices.Delete(states, at, at+1) }),
+	},
 	{"a version is falsely said to be vacuumed", everyDirection, 2, "version-missing", verify.Metadata, omitWithStamp("history-vacuumed")},
 	{"a version is omitted under an unknown code", everyDirection, 1, "version-missing", verify.Metadata, omitWithStamp("trust-me")},
 	{"a version is repeated", everyDirection, 2, "version-repeated", verify.Metadata, editHistory(func(states []*state, at int) []*state {
@@ -153,14 +203,22 @@ var historyMutations = []mutation{
 	})},
 	{"someone else commits to the target", everyDirection, 5, "version-extra", verify.Metadata, editHistory(func(states []*state, at int) []*state {
 		foreign := *states[at]
-		foreign.Time, foreign.Stamps = foreign.Time.Add(time.Millisecond), nil
+		foreign.Time = foreign.Time.Add(time.Millisecond)
+		foreign.Stamps = nil
 		return slices.Insert(states, at+1, &foreign)
 	})},
 	{"a stamp names a version that never was", everyDirection, 3, "version-missing", verify.Metadata, editHistory(func(states []*state, at int) []*state {
 		states[at].stamp(history.StampSourceVersion, "999")
 		return states
 	})},
-	{"a time is a millisecond late", everyDirection, 2, "time", verify.Metadata, editOne(func(s *state) { s.Time = s.Time.Add(time.Millisecond) })},
+	{
+		"a time is a millisecond late",
+		everyDirection,
+		2,
+		"time",
+		verify.Metadata,
+		editOne(func(s *state) { s.Time = s.Time.Add(time.Millisecond) }),
+	},
 	{"every time is an hour early", everyDirection, 0, "time", verify.Metadata, editHistory(func(states []*state, _ int) []*state {
 		for _, s := range states {
 			s.Time = s.Time.Add(-time.Hour)
@@ -179,8 +237,22 @@ var historyMutations = []mutation{
 		s.Author = ""
 		s.stamp(history.StampAuthor, "")
 	})},
-	{"new rows pass for a compaction", everyDirection, 1, "operation", verify.Metadata, editOne(func(s *state) { s.Operation = history.Replace })},
-	{"a delete passes for an append", []string{deltaOrders}, 3, "operation", verify.Metadata, editOne(func(s *state) { s.Operation = history.Append })},
+	{
+		"new rows pass for a compaction",
+		everyDirection,
+		1,
+		"operation",
+		verify.Metadata,
+		editOne(func(s *state) { s.Operation = history.Replace }),
+	},
+	{
+		"a delete passes for an append",
+		[]string{deltaOrders},
+		3,
+		"operation",
+		verify.Metadata,
+		editOne(func(s *state) { s.Operation = history.Append }),
+	},
 	{"the source's word for the operation is changed", everyDirection, 2, "operation", verify.Metadata, editOne(func(s *state) {
 		s.NativeOperation = "TRUNCATE"
 		s.stamp(history.StampSourceOperation, s.NativeOperation)
@@ -188,20 +260,37 @@ var historyMutations = []mutation{
 }
 
 var schemaMutations = []mutation{
-	{"a stale schema", []string{deltaOrders, "hudi/evolved_v9"}, 4, "schema", verify.Metadata, editHistory(func(states []*state, at int) []*state {
+	{"a stale schema", []string{
+		deltaOrders,
+		"hudi/evolved_v9",
+	}, 4, "schema", verify.Metadata, editHistory(func(states []*state, at int) []*state {
 		states[at].Schema = states[at-1].Schema
 		return states
 	})},
-	{"the newest schema is used for every version", []string{deltaOrders, "iceberg/swapped", "hudi/evolved_v9"}, 0, "schema", verify.Metadata, editHistory(func(states []*state, _ int) []*state {
+	{"the newest schema is used for every version", []string{
+		deltaOrders,
+		"iceberg/swapped",
+		"hudi/evolved_v9",
+	}, 0, "schema", verify.Metadata, editHistory(func(states []*state, _ int) []*state {
 		for _, s := range states {
 			s.Schema = states[len(states)-1].Schema
 		}
 		return states
 	})},
-	{"a column is dropped", everyDirection, 2, "schema", verify.Metadata, editFields(func(f []history.Field) []history.Field { return slices.Delete(f, 1, 2) })},
+	{
+		"a column is dropped",
+		everyDirection,
+		2,
+		"schema",
+		verify.Metadata,
+		editFields(func(f []history.Field) []history.Field { return slices.Delete(f, 1, 2) }),
+	},
 	{"a column is added", everyDirection, 2, "schema", verify.Metadata, editFields(func(f []history.Field) []history.Field {
 		spare := f[1]
-		spare.Key, spare.Name, spare.Physical, spare.ID = "spare", "spare", "spare", 900*min(spare.ID, 1)
+		spare.Key = "spare"
+		spare.Name = "spare"
+		spare.Physical = "spare"
+		spare.ID = 900 * min(spare.ID, 1)
 		return append(f, spare)
 	})},
 	{"a column is renamed", everyDirection, 3, "schema", verify.Metadata, editFields(func(f []history.Field) []history.Field {
@@ -247,7 +336,14 @@ func expectFirst(t *testing.T, result *verify.Result, version, kind string) veri
 	t.Helper()
 	at := slices.IndexFunc(result.Differences, func(d verify.Difference) bool { return d.Source == version && d.Kind == kind })
 	if result.Verdict != verify.Different || result.Differences[0].Source != version || at < 0 {
-		t.Fatalf("depth %s: want %s first at version %s, got %s with\n%s", result.Depth, kind, version, result.Verdict, must(jsondoc.Marshal(result.Differences)))
+		t.Fatalf(
+			"depth %s: want %s first at version %s, got %s with\n%s",
+			result.Depth,
+			kind,
+			version,
+			result.Verdict,
+			must(jsondoc.Marshal(result.Differences)),
+		)
 	}
 	return result.Differences[at]
 }

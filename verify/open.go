@@ -31,12 +31,12 @@ type pair struct {
 
 func (p *pair) table(at side) *outline { return [2]*outline{p.source, p.target}[at] }
 
-// ours reports whether xlate wrote the target from the source, and so promised
+// byXlate reports whether xlate wrote the target from the source, and so promised
 // to keep times, operations and authors.
-func (p *pair) ours() bool { return p.plan != nil || p.marker == stampMarker }
+func (p *pair) byXlate() bool { return p.plan != nil || p.marker == stampMarker }
 
-// cutOver reports whether the target has been handed the files, and lives its own life.
-func (p *pair) cutOver() bool { return p.ours() && p.target.cutOver }
+// cutOver reports whether the target now owns the files, and gets commits of its own.
+func (p *pair) cutOver() bool { return p.byXlate() && p.target.cutOver }
 
 // symmetric reports whether nothing shows which table came first.
 func (p *pair) symmetric() bool { return p.plan == nil && p.marker == nil }
@@ -79,15 +79,20 @@ func openPair(ctx context.Context, open opener, source, target string, plan *pla
 	if err != nil {
 		return nil, err
 	}
-	if reversed.swapped = true; reversed.marker != nil {
+	reversed.swapped = true
+	if reversed.marker != nil {
 		return reversed, nil
 	}
 	if len(p.target.Rewrites) == 0 {
 		p.target = reversed.source // which was read with the caller's options
 	}
-	p.source.kept, p.target.kept = nil, nil // both tables' statistics are needed after all
+	p.source.cached, p.target.cached = nil, nil // both tables' statistics are needed after all
 	if p.source.Ref == p.target.Ref {
-		return nil, fmt.Errorf("%w: both arguments name the table %s; where a folder holds two formats, write them as delta:FOLDER iceberg:FOLDER", plans.ErrUsage, p.source.Ref)
+		return nil, fmt.Errorf(
+			"%w: both arguments name the table %s; where a folder holds two formats, write them as delta:FOLDER iceberg:FOLDER",
+			plans.ErrUsage,
+			p.source.Ref,
+		)
 	}
 	return p, nil
 }
@@ -96,11 +101,13 @@ func openPair(ctx context.Context, open opener, source, target string, plan *pla
 func openInOrder(ctx context.Context, open opener, source, target string, plan *plans.Plan, given plans.Options) (*pair, error) {
 	p := &pair{plan: plan}
 	table, err := open(ctx, target, plans.Options{RewritePrefixes: given.RewritePrefixes})
-	if err != nil && plan != nil && plan.Source.Head == "" && plan.Target.Base == nil {
-		table = unwritten{table: history.Table{Ref: target, Format: history.Format(plan.Target.Format)}}
-	} else if err != nil && plan != nil && ctx.Err() == nil {
+	switch {
+	case err == nil:
+	case plan != nil && plan.Source.Head == "" && plan.Target.Base == nil:
+		table = emptyTable{table: history.Table{Ref: target, Format: history.Format(plan.Target.Format)}}
+	case plan != nil && ctx.Err() == nil:
 		return nil, fmt.Errorf("the plan's target cannot be read (has xlate apply run?): %w", err)
-	} else if err != nil {
+	default:
 		return nil, err
 	}
 	if p.target, err = readOutline(ctx, table, targetSide, history.Scan{}); err != nil {
@@ -120,14 +127,15 @@ func openInOrder(ctx context.Context, open opener, source, target string, plan *
 	table = table.Follow(p.target.orderStamps())
 	// The statistics of a table that xlate translated are never the ones in question.
 	p.marker = findMarker(table.Table(), p.target)
-	if p.source, err = readOutline(ctx, table, sourceSide, history.Scan{SkipStats: p.ours()}); err != nil {
+	if p.source, err = readOutline(ctx, table, sourceSide, history.Scan{SkipStats: p.byXlate()}); err != nil {
 		return nil, err
 	}
 	if move, ok := movedTogether(p.source, p.target); ok {
-		if table, err = open(ctx, target, plans.Options{RewritePrefixes: append(slices.Clone(given.RewritePrefixes), plans.Rewrite(move))}); err == nil {
-			p.target, err = readOutline(ctx, table, targetSide, history.Scan{})
+		rewrites := append(slices.Clone(given.RewritePrefixes), plans.Rewrite(move))
+		if table, err = open(ctx, target, plans.Options{RewritePrefixes: rewrites}); err != nil {
+			return nil, err
 		}
-		if err != nil {
+		if p.target, err = readOutline(ctx, table, targetSide, history.Scan{}); err != nil {
 			return nil, err
 		}
 		p.target.Rewrites = []history.Rewrite{move}
@@ -135,15 +143,15 @@ func openInOrder(ctx context.Context, open opener, source, target string, plan *
 	return p, nil
 }
 
-// unwritten is the target of a plan whose source has no versions.
-type unwritten struct {
+// emptyTable is the target of a plan whose source has no versions.
+type emptyTable struct {
 	history.Source // nil: only a table with versions is asked anything else
 	table          history.Table
 }
 
-func (u unwritten) Table() history.Table { return u.table }
+func (u emptyTable) Table() history.Table { return u.table }
 
-func (unwritten) Versions(context.Context, history.Scan) iter.Seq2[*history.Version, error] {
+func (emptyTable) Versions(context.Context, history.Scan) iter.Seq2[*history.Version, error] {
 	return func(func(*history.Version, error) bool) {}
 }
 

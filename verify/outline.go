@@ -13,17 +13,17 @@ import (
 	"github.com/xlate-tables/xlate/internal/progress"
 )
 
-// keptFileChanges is how many file changes of one table stay in memory, to
-// spare a second reading. Ten times as many do while most of them are live
-// files, which take memory anyway. A longer history is read again instead.
-var keptFileChanges = 25_000
+// maxCachedChanges is how many of a table's file changes are cached, to avoid
+// reading it twice. The limit is ten times as high while most of them are live
+// files, which take memory anyway.
+var maxCachedChanges = 25_000
 
-func worthKeeping(changes, live int, format *facts.Format, withStats bool) bool {
+func worthCaching(changes, live int, format *facts.Format, withStats bool) bool {
 	if withStats && format.Log.StatsInCommits {
 		// The statistics hold on to their commits' text, and a log is quick to read again.
-		return changes <= keptFileChanges/10
+		return changes <= maxCachedChanges/10
 	}
-	return changes <= keptFileChanges || changes <= min(2*live, 10*keptFileChanges)
+	return changes <= maxCachedChanges || changes <= min(2*live, 10*maxCachedChanges)
 }
 
 // fileChanges is what a version does to the live files.
@@ -36,8 +36,8 @@ type outline struct {
 	reader  history.Source
 	scan    history.Scan
 	commits []commit
-	// kept holds every version's files, if they are few.
-	kept []fileChanges
+	// cached holds every version's files, if they are few.
+	cached []fileChanges
 	// logStart is the time of the first version in Iceberg's snapshot log.
 	logStart time.Time
 	// ids holds the commits' ids, once someone has asked.
@@ -50,16 +50,18 @@ type outline struct {
 
 // readOutline reads a table through once. Only the target's files are kept with their statistics.
 func readOutline(ctx context.Context, reader history.Source, at side, scan history.Scan) (*outline, error) {
-	o, withStats := &outline{Table: reader.Table(), reader: reader, scan: scan}, at == targetSide
+	o := &outline{Table: reader.Table(), reader: reader, scan: scan}
+	withStats := at == targetSide
 	var err error
 	if o.facts, err = facts.Of(o.Format); err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Ref, err)
 	}
-	o.audit, o.cutOver = audit.New(o.Table), o.Properties[history.PropertyCutover] != ""
+	o.audit = audit.New(o.Table)
+	o.cutOver = o.Properties[history.PropertyCutover] != ""
 	report := progress.From(ctx)
 	var schema *history.Schema
 	var stamps *runStamps
-	changes, live, keeping := 0, 0, true
+	changes, live, caching := 0, 0, true
 	for v, err := range reader.Versions(ctx, scan) {
 		if err != nil {
 			return nil, err
@@ -69,18 +71,21 @@ func readOutline(ctx context.Context, reader history.Source, at side, scan histo
 		}
 		o.cutOver = o.cutOver || v.Stamps[history.PropertyCutover] != ""
 		c := commitOf(v, stamps)
-		c.idle = len(v.Added)+len(v.Removed) == 0 && (schema == nil || schema == v.Schema) && o.obstacle(&c) == nil
+		c.noChange = len(v.Added)+len(v.Removed) == 0 && (schema == nil || schema == v.Schema) && o.blocker(&c) == nil
 		schema, stamps = v.Schema, c.runStamps
 		o.commits = append(o.commits, c)
-		changes, live = changes+len(v.Added)+len(v.Removed), live+len(v.Added)-len(v.Removed)
-		if keeping = keeping && worthKeeping(changes, live, o.facts, withStats); keeping {
-			o.kept = append(o.kept, changesOf(v, withStats))
+		changes += len(v.Added) + len(v.Removed)
+		live += len(v.Added) - len(v.Removed)
+		caching = caching && worthCaching(changes, live, o.facts, withStats)
+		if caching {
+			o.cached = append(o.cached, changesOf(v, withStats))
 		} else {
-			o.kept = nil
+			o.cached = nil
 		}
 		report("Reading the "+at.String(), len(o.commits), 0)
 	}
-	if o.claimHeadByProperties(); len(o.commits) > 0 {
+	o.claimHeadByProperties()
+	if len(o.commits) > 0 {
 		o.logStart = o.commits[max(slices.IndexFunc(o.commits, func(c commit) bool { return !c.unlogged }), 0)].Time
 	}
 	return o, nil
@@ -113,11 +118,11 @@ func (o *outline) orderStamps() []map[string]string {
 
 // changes yields each commit's file changes.
 func (o *outline) changes(ctx context.Context) iter.Seq2[*history.Version, error] {
-	if o.kept == nil {
+	if o.cached == nil {
 		return o.reader.Versions(ctx, o.scan)
 	}
 	return func(yield func(*history.Version, error) bool) {
-		for i, changes := range o.kept {
+		for i, changes := range o.cached {
 			if !yield(o.versionAt(i, changes), ctx.Err()) {
 				return
 			}
@@ -125,17 +130,19 @@ func (o *outline) changes(ctx context.Context) iter.Seq2[*history.Version, error
 	}
 }
 
-// lastChanges is changes for the final reading, which lets go of what was kept.
+// lastChanges is changes for the final reading, and frees the cache as it goes.
 func (o *outline) lastChanges(ctx context.Context, live *liveFiles) iter.Seq2[*history.Version, error] {
-	kept := o.kept
-	if o.kept = nil; kept == nil {
+	cached := o.cached
+	o.cached = nil
+	if cached == nil {
 		scan := o.scan
 		scan.Share = live.sharePath
 		return o.reader.Versions(ctx, scan)
 	}
 	return func(yield func(*history.Version, error) bool) {
-		for i, changes := range kept {
-			if kept[i] = (fileChanges{}); !yield(o.versionAt(i, changes), ctx.Err()) {
+		for i, changes := range cached {
+			cached[i] = fileChanges{}
+			if !yield(o.versionAt(i, changes), ctx.Err()) {
 				return
 			}
 		}
@@ -160,8 +167,8 @@ func (o *outline) describe() Table {
 	return Table{Table: o.Ref, Format: string(o.Format), ID: o.ID, Head: o.Head.ID, Versions: len(o.commits)}
 }
 
-// obstacle returns an issue that rules out an exact reading of the commit.
-func (o *outline) obstacle(c *commit) *history.Issue {
+// blocker returns an issue that rules out an exact reading of the commit.
+func (o *outline) blocker(c *commit) *history.Issue {
 	for _, issues := range [][]history.Issue{o.Issues, c.issues} {
 		for i := range issues {
 			if issues[i].Blocks() {
@@ -169,5 +176,9 @@ func (o *outline) obstacle(c *commit) *history.Issue {
 			}
 		}
 	}
-	return c.withheld()
+	return c.omitIssue()
+}
+
+func (o *outline) errChangedDuringRead() error {
+	return fmt.Errorf("the history of %s changed while it was being read; run the comparison again", o.Ref)
 }

@@ -19,7 +19,7 @@ var notKeptNotes = map[string]string{KindTime: NoteTimesNotKept, KindOperation: 
 func (c *comparison) compareProvenance(e *entry, i int, net *history.Version) {
 	source, target := &c.source.commits[e.source], &c.target.commits[e.target]
 	report := func(kind, from, to string) {
-		if c.ours() {
+		if c.byXlate() {
 			detail := fmt.Sprintf("The version's %s is %s in the source and %s in the target.", kind, from, to)
 			e.problems = append(e.problems, problem{kind: kind, source: from, target: to, detail: detail})
 		} else {
@@ -44,7 +44,7 @@ func (c *comparison) compareProvenance(e *entry, i int, net *history.Version) {
 	}
 	if !c.operationFits(i, net) {
 		report(KindOperation, string(source.operation), string(target.operation))
-	} else if c.ours() && source.native != "" && target.native != source.native && e.source > 0 {
+	} else if c.byXlate() && source.native != "" && target.native != source.native && e.source > 0 {
 		report(KindOperation, fmt.Sprintf("%q", source.native), fmt.Sprintf("%q", target.native))
 	}
 	for _, author := range []string{target.author, cmp.Or(target.stampedAuthor, target.author)} {
@@ -74,18 +74,19 @@ const nativeRollback = "rollback"
 func (c *comparison) operationFits(i int, net *history.Version) bool {
 	s := c.steps[i]
 	source, target := c.source.commits[s.source].operation, c.target.commits[s.target].operation
+	retired := func(o history.Omission) bool { return o.Code == string(finding.VersionsRetired) }
 	switch {
-	case retires(c.source.commits[s.source].withheld()):
+	case isRetention(c.source.commits[s.source].omitIssue()):
 		return true // the source can no longer tell what the version changed
-	case slices.ContainsFunc(c.target.commits[s.target].omitted, func(o history.Omission) bool { return o.Code == string(finding.VersionsRetired) }):
+	case slices.ContainsFunc(c.target.commits[s.target].omitted, retired):
 		return true // the target no longer has the state that its operation starts from
 	case s.target == 0 && len(c.target.commits[0].omitted) == 0:
 		return target == source || target == history.Append
-	case i == c.firstPair || c.steps[i-1].source == none || retires(c.source.commits[c.steps[i-1].source].withheld()):
+	case i == c.firstPair || c.steps[i-1].source == none || isRetention(c.source.commits[c.steps[i-1].source].omitIssue()):
 		return true // the source no longer has the state that the target's operation starts from
 	case c.target.facts.Log.OnlyMarksReplace && target != history.Replace && source != history.Replace:
 		return true // the target records no more of the net effect than that; the files show the rest
-	case c.steps[i-1].target == none && c.ours():
+	case c.steps[i-1].target == none && c.byXlate():
 		return target == history.NetOperation(net.Removed, net.Added) || target == source
 	default:
 		return target == source
@@ -99,34 +100,30 @@ func showAuthor(author string) string {
 	return fmt.Sprintf("%q", author)
 }
 
-// setAside leaves a pair uncompared if either table cannot be read exactly there.
-func (c *comparison) setAside(ctx context.Context, e *entry) error {
-	source, target := &c.source.commits[e.source], &c.target.commits[e.target]
-	if issue := c.source.obstacle(source); retires(issue) {
-		e.leave(ReasonVacuumed, "The source can no longer read this version (%s). %s", issue.Code, issue.Detail)
-	} else if issue != nil {
-		e.leave(ReasonUnreadable, "The source cannot be read exactly (%s). %s", issue.Code, issue.Detail)
-	} else if issue = c.target.obstacle(target); retires(issue) {
+// skipIfUnreadable leaves a pair uncompared if either table cannot be read exactly there.
+func (c *comparison) skipIfUnreadable(ctx context.Context, e *entry) error {
+	inSource := c.source.blocker(&c.source.commits[e.source])
+	inTarget := c.target.blocker(&c.target.commits[e.target])
+	switch {
+	case isRetention(inSource):
+		e.markUncompared(ReasonVacuumed, "The source can no longer read this version (%s). %s", inSource.Code, inSource.Detail)
+	case inSource != nil:
+		e.markUncompared(ReasonUnreadable, "The source cannot be read exactly (%s). %s", inSource.Code, inSource.Detail)
+	case isRetention(inTarget):
 		// The target has lost metadata, which matters unless the data is gone too.
 		gone, err := c.live.sourceLacksFiles(ctx, c.store)
-		if e.leave(ReasonVacuumed, vacuumedDetail); !gone {
-			e.leave(ReasonUnreadable, "The target can no longer read this version.")
-			e.differ(KindTargetUnreadable, "The source can read this version, and the target cannot. %s", issue.Detail)
+		if gone {
+			e.markUncompared(ReasonVacuumed, vacuumedDetail)
+		} else {
+			e.markUncompared(ReasonUnreadable, "The target can no longer read this version.")
+			e.addProblem(KindTargetUnreadable, "The source can read this version, and the target cannot. %s", inTarget.Detail)
 		}
 		return err
-	} else if issue != nil {
-		e.leave(ReasonUnreadable, "The target cannot be read exactly (%s). %s", issue.Code, issue.Detail)
-		if issue.Code == c.target.facts.Log.Damaged {
-			e.differ(KindTargetUnreadable, "The target's metadata for this version is damaged. %s", issue.Detail)
+	case inTarget != nil:
+		e.markUncompared(ReasonUnreadable, "The target cannot be read exactly (%s). %s", inTarget.Code, inTarget.Detail)
+		if inTarget.Code == c.target.facts.Log.Damaged {
+			e.addProblem(KindTargetUnreadable, "The target's metadata for this version is damaged. %s", inTarget.Detail)
 		}
 	}
 	return nil
-}
-
-func (e *entry) leave(reason, format string, args ...any) {
-	e.reason, e.detail = reason, fmt.Sprintf(format, args...)
-}
-
-func (e *entry) note(code, message string) {
-	e.notes = append(e.notes, Note{Code: code, Message: message})
 }

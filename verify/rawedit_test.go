@@ -63,7 +63,12 @@ func copyAvro(recorded any, edit func([]object) []object) (path string, size int
 	metadata := maps.Clone(reader.Metadata())
 	maps.DeleteFunc(metadata, func(key string, _ []byte) bool { return strings.HasPrefix(key, "avro.") })
 	file := must(os.CreateTemp(filepath.Dir(localPath(recorded)), "edited-*.avro"))
-	writer := must(ocf.NewWriter(file, reader.Schema(), ocf.WithMetadata(metadata), ocf.WithSchema(string(reader.Metadata()["avro.schema"]))))
+	writer := must(ocf.NewWriter(
+		file,
+		reader.Schema(),
+		ocf.WithMetadata(metadata),
+		ocf.WithSchema(string(reader.Metadata()["avro.schema"])),
+	))
 	for _, record := range edit(records) {
 		check(writer.Encode(record))
 	}

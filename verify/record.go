@@ -7,13 +7,13 @@ import "github.com/xlate-tables/xlate/internal/history"
 type record struct {
 	path string
 	// files and listed say how, and how many times, each table lists it. A
-	// file with no path is a stand-in, which the method file fills out.
+	// file with no path comes from sharedFiles, and the method file completes it.
 	files  [2]*history.File
 	listed [2]int32
 	// queued counts its checks that the ledger has yet to take in.
 	queued int32
-	// judged and listing are what the ledger holds for it.
-	judged  *outcome
+	// counted and listing are what the ledger's totals include for it.
+	counted *outcome
 	listing digest
 	info    fileInfo
 }
@@ -22,10 +22,10 @@ type record struct {
 type fileInfo struct {
 	size, rows int64
 	layout     *history.Layout // nil until the footer is read
-	// sound identifies the last statistics, and other promises, that the file bore out.
-	sound [2]uint64
-	// rare is nil for most files.
-	rare *extraInfo
+	// verified holds digests of the last statistics, and the last other promises, that the file kept.
+	verified [2]uint64
+	// extra is nil for most files.
+	extra *extraInfo
 }
 
 type extraInfo struct {
@@ -35,18 +35,19 @@ type extraInfo struct {
 	decoded []decodedReading
 }
 
+// extras is for reading, and allocates nothing.
 func (f *fileInfo) extras() extraInfo {
-	if f.rare == nil {
+	if f.extra == nil {
 		return extraInfo{}
 	}
-	return *f.rare
+	return *f.extra
 }
 
 func (f *fileInfo) editExtras() *extraInfo {
-	if f.rare == nil {
-		f.rare = &extraInfo{}
+	if f.extra == nil {
+		f.extra = &extraInfo{}
 	}
-	return f.rare
+	return f.extra
 }
 
 // file returns the file as one table lists it, or nil.
@@ -62,32 +63,32 @@ func (r *record) file(at side) *history.File {
 	return whole
 }
 
-// standIns holds the files that many records share, once nothing but a
-// partition tells them from their footers.
-type standIns map[standInKey]*history.File
+// sharedFiles saves memory. Once a listing is known to match its footer, only its
+// partition is left to remember, so all such files of a partition share one File.
+type sharedFiles map[sharedFileKey]*history.File
 
-type standInKey struct {
+type sharedFileKey struct {
 	// partition is the first value. Readers give a partition's files one slice.
 	partition *history.PartitionValue
 	fields    int
 	rows      int64
 }
 
-// mostStandIns bounds the cost of a table whose files share no partitions.
-const mostStandIns = 1 << 16
+// maxSharedFiles bounds the cost of a table whose files share no partitions.
+const maxSharedFiles = 1 << 16
 
-// shrink lets go of a checked file's statistics and, if it can, of the file.
-func (s standIns) shrink(r *record, file *history.File) *history.File {
+// shrink returns a shared File for a checked one if it can, and otherwise drops its statistics.
+func (s sharedFiles) shrink(r *record, file *history.File) *history.File {
 	known := r.info
 	if known.layout == nil || file.Deletes != nil || file.Size != known.size || file.Rows != known.rows && file.Rows != history.Unknown {
 		return file.WithoutStats()
 	}
-	key := standInKey{fields: len(file.Partition), rows: min(file.Rows, 0)}
+	key := sharedFileKey{fields: len(file.Partition), rows: min(file.Rows, 0)}
 	if key.fields > 0 {
 		key.partition = &file.Partition[0]
 	}
 	if s[key] == nil {
-		if len(s) == mostStandIns {
+		if len(s) == maxSharedFiles {
 			return file.WithoutStats()
 		}
 		s[key] = &history.File{Rows: key.rows, Partition: file.Partition}

@@ -145,7 +145,8 @@ func (r *Result) decide() {
 	}
 	for i := range r.Uncompared {
 		version := &r.Uncompared[i]
-		if version.Excused = excused[version.Reason]; !version.Excused {
+		version.Excused = excused[version.Reason]
+		if !version.Excused {
 			r.Verdict = Inconclusive
 		}
 	}

@@ -71,7 +71,8 @@ func (in *inspection) showSample(columns [2][]rows.Column, cells []parquetfile.C
 			shown[at] = "deleted"
 		default:
 			row := rows.Row{Columns: columns[at], Cells: cells}.String()
-			if shown[at] = history.Prefix(row, maxSampleLength); shown[at] != row {
+			shown[at] = history.Prefix(row, maxSampleLength)
+			if shown[at] != row {
 				shown[at] += "..."
 			}
 		}

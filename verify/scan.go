@@ -40,7 +40,7 @@ type watch struct {
 }
 
 // checkContent checks what needs the file's layout, statistics or rows. Below
-// depth Rows it decodes a column only if the footer fails to bear out a promise.
+// depth Rows it decodes a column only if the footer does not prove a promise.
 func (in *inspection) checkContent(ctx context.Context) error {
 	if in.info.rows == 0 {
 		return nil
@@ -60,7 +60,8 @@ func (in *inspection) checkContent(ctx context.Context) error {
 		promises[0], promises[1] = in.promises()
 	}
 	for i, list := range promises {
-		if digests[i] = promisesDigest(list).low; len(list) > 0 && digests[i] != in.info.sound[i] {
+		digests[i] = promisesDigest(list).low
+		if len(list) > 0 && digests[i] != in.info.verified[i] {
 			if err := in.watch(ctx, &s, list); err != nil {
 				return err
 			}
@@ -75,13 +76,13 @@ func (in *inspection) checkContent(ctx context.Context) error {
 		}
 	}
 	for _, w := range s.watched {
-		in.judge(w.promise)
+		in.reportViolations(w.promise)
 	}
-	in.provisional = slices.ContainsFunc(s.watched, func(w watch) bool { return w.seen.excused })
+	in.provisional = slices.ContainsFunc(s.watched, func(w watch) bool { return w.seen.needsDeletes })
 	if len(in.outcome.problems) == 0 && !in.provisional {
 		for i, list := range promises {
 			if len(list) > 0 {
-				in.info.sound[i] = digests[i]
+				in.info.verified[i] = digests[i]
 			}
 		}
 	}
@@ -98,7 +99,7 @@ func (in *inspection) watch(ctx context.Context, s *scan, promises []promise) er
 		if p.node == nil {
 			p.observe(p.constant, 0, in.info.rows, in.liveRows(p.readBy))
 			p.seen.broken = nil
-			in.judge(p)
+			in.reportViolations(p)
 			continue
 		}
 		if in.leaves == nil {
@@ -111,7 +112,7 @@ func (in *inspection) watch(ctx context.Context, s *scan, promises []promise) er
 			}
 			in.scratch.leaves = in.leaves
 		}
-		if in.options.Depth == Rows || !p.borneOutBy(in.leaves[p.node.Leaf], in.info.rows) {
+		if in.options.Depth == Rows || !p.provenByFooter(in.leaves[p.node.Leaf], in.info.rows) {
 			s.watched = append(s.watched, watch{p, in.pathTo(p.readBy, p.column, &s.decode)})
 		}
 	}
@@ -137,7 +138,8 @@ func (in *inspection) planReadings(s *scan) (keys [2]digest) {
 		r.key = digestOf(appendPositions(in.binding.appendSignature(nil, r.columns), r.deleted))
 		keys[at] = r.key
 		if _, known := in.knownReading(s, r.key); !known {
-			s.decode, s.readings = decode, append(s.readings, r)
+			s.decode = decode
+			s.readings = append(s.readings, r)
 		}
 	}
 	return keys
@@ -163,12 +165,13 @@ func (in *inspection) keepReadings(s *scan, keys [2]digest) {
 		sum, _ := in.knownReading(s, key)
 		for range in.listed[at] {
 			total := &in.outcome.rows[at]
-			total.count, total.digest = total.count+sum.count, total.digest.plus(sum.digest)
+			total.count += sum.count
+			total.digest = total.digest.plus(sum.digest)
 		}
 	}
 	for _, r := range s.readings {
-		rare := in.info.editExtras()
-		rare.decoded = append(rare.decoded, r.decodedReading)
+		extra := in.info.editExtras()
+		extra.decoded = append(extra.decoded, r.decodedReading)
 	}
 }
 

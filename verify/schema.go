@@ -55,7 +55,12 @@ func matchSchemas(p *pair, source, target *history.Schema) *schemas {
 	s.byKey = [2]map[string]*column{{}, {}}
 	s.top = s.match(nil, source.Fields, target.Fields)
 	if from, to := s.partitioning(sourceSide), s.partitioning(targetSide); from != to {
-		s.note(NotePartitioningDiffers, "The source is partitioned by (%s) and the target by (%s). That changes how much a query reads, not its rows.", from, to)
+		s.note(
+			NotePartitioningDiffers,
+			"The source is partitioned by (%s) and the target by (%s). That changes how much a query reads, not its rows.",
+			from,
+			to,
+		)
 	}
 	return s
 }
@@ -89,7 +94,12 @@ func (s *schemas) match(parent *column, source, target []history.Field) []*colum
 		s.add(c)
 	}
 	if !slices.IsSorted(order) {
-		misordered := problem{kind: KindSchema, source: names(source), target: names(target), detail: "The columns are in another order in the target."}
+		misordered := problem{
+			kind:   KindSchema,
+			source: names(source),
+			target: names(target),
+			detail: "The columns are in another order in the target.",
+		}
 		if parent != nil {
 			misordered.column = parent.path
 		}
@@ -112,12 +122,14 @@ func (s *schemas) add(c *column) {
 	var children [2][]history.Field
 	for _, at := range [2]side{targetSide, sourceSide} { // the source's key makes the tag, if it has one
 		if field := c.fields[at]; field != nil {
-			c.path, c.tag = field.Name, digestOf([]byte(at.String()+":"+field.Key))
+			c.path = field.Name
+			c.tag = digestOf([]byte(at.String() + ":" + field.Key))
 			s.byKey[at][field.Key], children[at] = c, field.Type.Fields
 		}
 	}
 	if parent != nil {
-		c.path, c.repeated = parent.path+"."+c.path, parent.repeated || parent.anyField().Type.Kind != history.Struct
+		c.path = parent.path + "." + c.path
+		c.repeated = parent.repeated || parent.anyField().Type.Kind != history.Struct
 	}
 	s.all = append(s.all, c)
 	if parent == nil || parent.shared() {
@@ -135,7 +147,7 @@ func (c *column) anyField() *history.Field {
 
 // hasValues reports whether a table has the column, in a type that can hold something.
 func (c *column) hasValues(at side) bool {
-	return c.fields[at] != nil && !holdsNothing(c.fields[at].Type)
+	return c.fields[at] != nil && !isVoid(c.fields[at].Type)
 }
 
 // shared reports whether both tables have the column, in comparable types.
@@ -151,21 +163,32 @@ func (s *schemas) compare(c *column) {
 		s.problems = append(s.problems, problem{kind: KindSchema, column: c.path, source: from, target: to, detail: detail})
 	}
 	switch {
-	case (source == nil || target == nil) && holdsNothing(c.anyField().Type):
+	case (source == nil || target == nil) && isVoid(c.anyField().Type):
 		s.note(NoteVoidColumn, "Only one table has the column %q, whose type holds no values.", c.path)
 	case target == nil:
 		differ(source.Type.String(), "absent", fmt.Sprintf("The target lacks the column %q.", c.path))
 	case source == nil:
 		differ("absent", target.Type.String(), fmt.Sprintf("The target has a column %q that the source lacks.", c.path))
 	case source.Type.String() == target.Type.String():
-	case s.pair.target.substitutes(source.Type, target.Type), s.pair.symmetric() && s.pair.source.substitutes(target.Type, source.Type):
-		s.note(NoteTypeChanged, "Column %q is %s in the source and %s in the target, the nearest type that holds the same values.", c.path, source.Type, target.Type)
+	case s.pair.target.substitutes(source.Type, target.Type),
+		s.pair.symmetric() && s.pair.source.substitutes(target.Type, source.Type):
+		s.note(
+			NoteTypeChanged,
+			"Column %q is %s in the source and %s in the target, the nearest type that holds the same values.",
+			c.path,
+			source.Type,
+			target.Type,
+		)
 	default:
-		differ(source.Type.String(), target.Type.String(), fmt.Sprintf("Column %q is %s in the source and %s in the target.", c.path, source.Type, target.Type))
+		differ(
+			source.Type.String(),
+			target.Type.String(),
+			fmt.Sprintf("Column %q is %s in the source and %s in the target.", c.path, source.Type, target.Type),
+		)
 	}
 	switch {
 	case source == nil || target == nil || source.Required == target.Required:
-	case target.Required && s.pair.ours():
+	case target.Required && s.pair.byXlate():
 		differ("optional", "required", fmt.Sprintf("Column %q may be null in the source, and is required in the target.", c.path))
 	default:
 		s.note(NoteNullabilityDiffers, "Only one table requires a value in the column %q.", c.path)
@@ -178,10 +201,10 @@ func (o *outline) substitutes(original, other history.Type) bool {
 	return lacks && kind == other.Kind
 }
 
-// holdsNothing reports whether a type is void, or is left with no meaning once
+// isVoid reports whether a type is void, or is left with no meaning once
 // its void parts are gone.
-func holdsNothing(t history.Type) bool {
-	empty := func(f history.Field) bool { return holdsNothing(f.Type) }
+func isVoid(t history.Type) bool {
+	empty := func(f history.Field) bool { return isVoid(f.Type) }
 	if t.Kind == history.Struct {
 		return !slices.ContainsFunc(t.Fields, func(f history.Field) bool { return !empty(f) })
 	}

@@ -3,16 +3,17 @@ package verify
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
-// retires reports whether an issue means that the source itself gave the
-// version up, so that leaving it out takes nobody's decision.
-func retires(issue *history.Issue) bool { return issue != nil && issue.Code.Severity() == finding.Note }
+// isRetention reports whether an issue means that the table's own retention removed
+// the version, so that leaving it out needs no decision.
+func isRetention(issue *history.Issue) bool {
+	return issue != nil && issue.Code.Severity() == finding.Note
+}
 
 func codeOf(issue *history.Issue) finding.Code {
 	if issue == nil {
@@ -23,38 +24,40 @@ func codeOf(issue *history.Issue) finding.Code {
 
 // readExcuses gathers what the plan and the stamps say of unpaired versions.
 func (c *comparison) readExcuses(ctx context.Context) error {
-	c.omissions, c.planned, c.plannedOut = map[int]string{}, map[int]bool{}, map[int]bool{}
+	c.omissions = map[int]string{}
+	c.planned = map[int]bool{}
+	c.plannedOut = map[int]bool{}
 	var gap []int
-	var strays []string
+	var targetOnly []string
 	for _, s := range c.steps {
 		switch {
 		case s.target == none:
 			gap = append(gap, s.source)
 		case s.source == none:
-			strays = append(strays, c.claimOf(s.target).ID)
+			targetOnly = append(targetOnly, c.claimOf(s.target).ID)
 		default:
-			c.excuse(gap, c.target.commits[s.target].omitted, s.target == 0 || c.named[s.target-1] == none)
+			c.markOmitted(gap, c.target.commits[s.target].omitted, s.target == 0 || c.sourceOf[s.target-1] == none)
 			gap = nil
 		}
 	}
 	if c.plan != nil {
 		c.readPlan()
 	}
-	strays = slices.DeleteFunc(strays, func(id string) bool { return id == "" })
-	if !c.source.Abilities.UndoesCommits || len(strays) == 0 {
+	targetOnly = slices.DeleteFunc(targetOnly, func(id string) bool { return id == "" })
+	if !c.source.Abilities.UndoesCommits || len(targetOnly) == 0 {
 		return nil
 	}
-	undone, err := c.source.reader.Undone(ctx, strays)
+	undone, err := c.source.reader.Undone(ctx, targetOnly)
 	c.undone = map[string]bool{}
-	for _, id := range strays {
+	for _, id := range targetOnly {
 		c.undone[id] = undone[id]
 	}
 	return err
 }
 
-// excuse spreads a stamp's runs over the source versions that they name. At
-// the start of history, the source may since have dropped a run's first versions.
-func (c *comparison) excuse(gap []int, runs []history.Omission, atStart bool) {
+// markOmitted records the code of each run in a stamp for the source versions in the
+// gap that it names. At the start of history, the source may since have dropped a run's first versions.
+func (c *comparison) markOmitted(gap []int, runs []history.Omission, atStart bool) {
 	for _, run := range runs {
 		find := func(id string, from int) int {
 			if at := slices.IndexFunc(gap[from:], func(i int) bool { return c.source.commits[i].ID == id }); at >= 0 {
@@ -83,7 +86,8 @@ func (c *comparison) excuse(gap []int, runs []history.Omission, atStart bool) {
 
 // readPlan notes the versions that the plan writes and leaves out.
 func (c *comparison) readPlan() {
-	byID, held := map[string][]int{}, map[string]bool{}
+	byID := map[string][]int{}
+	held := map[string]bool{}
 	for i := range c.source.commits {
 		byID[c.source.commits[i].ID] = append(byID[c.source.commits[i].ID], i)
 	}
@@ -92,15 +96,15 @@ func (c *comparison) readPlan() {
 	}
 	for _, v := range c.plan.Versions {
 		mark := history.Mark{ID: v.Source, Time: v.SourceTime}
-		if source := c.source.choose(byID[v.Source], mark, none); source != none {
+		if source := c.source.findCommit(byID[v.Source], mark, none); source != none {
 			c.planned[source] = true
 		} else if !held[v.Source] && c.ledger.result.Scope == ScopeAll {
-			c.ledger.differ(mark, "", []problem{{kind: KindVersionMissing, detail: plannedButMissing}})
+			c.ledger.addDifferences(mark, "", []problem{{kind: KindVersionMissing, detail: plannedButMissing}})
 		}
 	}
 	for _, run := range c.plan.Omitted {
-		first := c.source.choose(byID[run.First], history.Mark{ID: run.First, Time: run.FirstTime}, none)
-		last := c.source.choose(byID[run.Last], history.Mark{ID: run.Last, Time: run.LastTime}, first-1)
+		first := c.source.findCommit(byID[run.First], history.Mark{ID: run.First, Time: run.FirstTime}, none)
+		last := c.source.findCommit(byID[run.Last], history.Mark{ID: run.Last, Time: run.LastTime}, first-1)
 		for source := max(first, 0); source <= last; source++ {
 			c.omissions[source], c.plannedOut[source] = run.Code, true
 		}
@@ -116,29 +120,35 @@ const (
 func (c *comparison) enterSourceOnly(ctx context.Context, e *entry, i int) error {
 	version := &c.source.commits[e.source]
 	code := finding.Code(c.omissions[e.source])
-	switch issue := version.withheld(); {
-	case c.namedBy[e.source] != none:
-		e.differ(KindOrder, "The target has this version as %s, after a later one.", c.target.commits[c.namedBy[e.source]].ID)
+	issue := version.omitIssue()
+	headOmitted := c.source.commits[len(c.source.commits)-1].omitIssue() != nil
+	switch {
+	case c.targetOf[e.source] != none:
+		e.addProblem(KindOrder, "The target has this version as %s, after a later one.", c.target.commits[c.targetOf[e.source]].ID)
 	case c.cutOver() && i < c.firstPair:
-		e.leave(ReasonCutover, "The target has expired this version, or never had it. Since the cutover its retention is its own.")
+		e.markUncompared(ReasonCutover, "The target has expired this version, or never had it. Since the cutover its retention is its own.")
 	case c.planned[e.source]:
-		e.differ(KindVersionMissing, plannedButMissing)
+		e.addProblem(KindVersionMissing, plannedButMissing)
 	case version.unlogged:
-		e.leave(ReasonRetired, "The source's snapshot log leaves this snapshot out, so it never was the table's state.")
-	case retires(issue):
-		e.leave(ReasonVacuumed, "The source can no longer read this version (%s). %s", issue.Code, issue.Detail)
+		e.markUncompared(ReasonRetired, "The source's snapshot log leaves this snapshot out, so it never was the table's state.")
+	case isRetention(issue):
+		e.markUncompared(ReasonVacuumed, "The source can no longer read this version (%s). %s", issue.Code, issue.Detail)
 	case i > c.lastPair && c.cutOver():
-		e.differ(KindLag, "The source was written after the cutover, and the target will never receive this version.")
+		e.addProblem(KindLag, "The source was written after the cutover, and the target will never receive this version.")
 	case i > c.lastPair && c.options.RequireCurrent:
-		e.differ(KindLag, "The target has yet to receive this version.")
-	case i > c.lastPair && (c.plannedOut[e.source] || issue != nil && c.source.commits[len(c.source.commits)-1].withheld() != nil):
-		e.differ(KindLag, "The target stops before this version, which plans leave out (%s), so its readers get outdated rows.", cmp.Or(code, codeOf(issue)))
+		e.addProblem(KindLag, "The target has yet to receive this version.")
+	case i > c.lastPair && (c.plannedOut[e.source] || issue != nil && headOmitted):
+		e.addProblem(
+			KindLag,
+			"The target stops before this version, which plans leave out (%s), so its readers get outdated rows.",
+			cmp.Or(code, codeOf(issue)),
+		)
 	case c.omissionHolds(code, version, i) && c.plannedOut[e.source]:
-		e.leave(ReasonOmitted, "The plan left this version out (%s).", code)
+		e.markUncompared(ReasonOmitted, "The plan left this version out (%s).", code)
 	case c.omissionHolds(code, version, i):
-		e.leave(ReasonOmitted, "The target records that a plan left this version out (%s).", code)
+		e.markUncompared(ReasonOmitted, "The target records that a plan left this version out (%s).", code)
 	case i > c.lastPair && code == "" && c.mayLagBehind(version):
-		e.leave(ReasonLag, "The target has yet to receive this version.")
+		e.markUncompared(ReasonLag, "The target has yet to receive this version.")
 	default:
 		return c.enterUnexcused(ctx, e, code)
 	}
@@ -152,48 +162,58 @@ func (c *comparison) enterUnexcused(ctx context.Context, e *entry, code finding.
 	case err != nil:
 		return err
 	case gone:
-		e.leave(ReasonVacuumed, vacuumedDetail)
+		e.markUncompared(ReasonVacuumed, vacuumedDetail)
 	case code != "":
-		e.differ(KindVersionMissing, "The target leaves this version out as %s, which nothing bears out: the source still has all of its files.", code)
-	case c.ours():
-		e.differ(KindVersionMissing, "The target lacks this version, and no plan left it out.")
-	case c.source.commits[e.source].idle:
-		e.leave(ReasonNoChange, "Only the source has this version, which changes no rows.")
+		e.addProblem(
+			KindVersionMissing,
+			"The target leaves this version out as %s, which nothing bears out: the source still has all of its files.",
+			code,
+		)
+	case c.byXlate():
+		e.addProblem(KindVersionMissing, "The target lacks this version, and no plan left it out.")
+	case c.source.commits[e.source].noChange:
+		e.markUncompared(ReasonNoChange, "Only the source has this version, which changes no rows.")
 	default:
-		e.leave(ReasonSourceOnly, "Only the source has this version.")
+		e.markUncompared(ReasonSourceOnly, "Only the source has this version.")
 	}
 	return nil
 }
 
 // enterTargetOnly judges a target version that has no partner.
 func (c *comparison) enterTargetOnly(e *entry, i int) {
-	version, mark := &c.target.commits[e.target], c.claimOf(e.target)
-	named := c.named[e.target]
-	if named != none {
-		e.at = c.source.commits[named].Mark
+	version := &c.target.commits[e.target]
+	mark := c.claimOf(e.target)
+	source := c.sourceOf[e.target]
+	if source != none {
+		e.at = c.source.commits[source].Mark
 	} else if e.at.ID == "" {
 		e.at.Time = version.Time
 	}
 	switch {
-	case named != none && c.namedBy[named] == e.target:
+	case source != none && c.targetOf[source] == e.target:
 		e.disputed = true
-	case named == none && c.sourceRetired(mark, i):
-		e.leave(ReasonRetired, "The source no longer keeps this version.")
+	case source == none && c.sourceRetired(mark, i):
+		e.markUncompared(ReasonRetired, "The source no longer keeps this version.")
 	case c.cutOver() && mark.ID == "" && i > c.lastPair:
-		e.leave(ReasonCutover, "The target got this version at or after the cutover.")
-	case !c.ours() && version.idle:
-		e.leave(ReasonNoChange, "Only the target has this version, which changes no rows.")
-	case !c.ours() && (i < c.lastPair || c.lastPair == none):
-		e.leave(ReasonTargetOnly, "Only the target has this version.")
-	case named != none:
-		e.differ(KindVersionRepeated, "The target has this version a second time, as %s.", version.ID)
+		e.markUncompared(ReasonCutover, "The target got this version at or after the cutover.")
+	case !c.byXlate() && version.noChange:
+		e.markUncompared(ReasonNoChange, "Only the target has this version, which changes no rows.")
+	case !c.byXlate() && (i < c.lastPair || c.lastPair == none):
+		e.markUncompared(ReasonTargetOnly, "Only the target has this version.")
+	case source != none:
+		e.addProblem(KindVersionRepeated, "The target has this version a second time, as %s.", version.ID)
 	case mark.ID != "":
-		e.differ(KindVersionExtra, "The target's version %s stands for %s, which the source does not have: it was rolled back, or never existed.", version.ID, mark.ID)
+		e.addProblem(
+			KindVersionExtra,
+			"The target's version %s stands for %s, which the source does not have: it was rolled back, or never existed.",
+			version.ID,
+			mark.ID,
+		)
 	default:
-		e.differ(KindVersionExtra, "The target's version %s stands for no source version: something else wrote to the target.", version.ID)
+		e.addProblem(
+			KindVersionExtra,
+			"The target's version %s stands for no source version: something else wrote to the target.",
+			version.ID,
+		)
 	}
-}
-
-func (e *entry) differ(kind, format string, args ...any) {
-	e.problems = append(e.problems, problem{kind: kind, detail: fmt.Sprintf(format, args...)})
 }

@@ -42,7 +42,15 @@ func TestEveryTranslatedFixtureIsIdentical(t *testing.T) {
 					}
 					result := must(verify.Plan(t.Context(), m.plan, options))
 					if result.Verdict != verify.Identical || result.VersionsCompared != len(m.plan.Versions) {
-						t.Fatalf("depth %s: %s in %d of %d versions: %+v %+v", depth, result.Verdict, result.VersionsCompared, len(m.plan.Versions), result.Differences, result.Uncompared)
+						t.Fatalf(
+							"depth %s: %s in %d of %d versions: %+v %+v",
+							depth,
+							result.Verdict,
+							result.VersionsCompared,
+							len(m.plan.Versions),
+							result.Differences,
+							result.Uncompared,
+						)
 					}
 					expectEngineCounts(t, result, table.Versions)
 				}
@@ -95,7 +103,9 @@ func TestLatestChecksTheStatisticsOfAFileWithLaterDeletes(t *testing.T) {
 		for _, s := range states {
 			for path, file := range s.files {
 				if states[6].files[path] != nil && states[6].files[path].Deletes != nil && file.Deletes == nil {
-					file.Stats = history.StatsList{{Key: s.Schema.Fields[0].Key, Lower: history.IntValue(-2), Upper: history.IntValue(-1), NaNs: history.Unknown}}
+					file.Stats = history.StatsList{
+						{Key: s.Schema.Fields[0].Key, Lower: history.IntValue(-2), Upper: history.IntValue(-1), NaNs: history.Unknown},
+					}
 				}
 			}
 		}
@@ -114,7 +124,9 @@ func TestABoundMayExcludeDeletedRowsOnlyWhileTheyStayDeleted(t *testing.T) {
 	m.translateAfresh()
 	m.rewrite(func(states []*state) []*state {
 		file := states[0].editFile(hasRows)
-		file.Stats = history.StatsList{{Key: states[0].Schema.Fields[0].Key, Lower: history.BytesValue("a"), Upper: history.BytesValue("b"), NaNs: history.Unknown}}
+		file.Stats = history.StatsList{
+			{Key: states[0].Schema.Fields[0].Key, Lower: history.BytesValue("a"), Upper: history.BytesValue("b"), NaNs: history.Unknown},
+		}
 		revived := *file
 		file.Deletes = history.LoadedDeletes{Name: "z", Bitmap: roaring64.BitmapOf(1)}
 		for _, s := range states {
@@ -182,7 +194,8 @@ func TestAfterACutover(t *testing.T) {
 	m.plan.Target.Properties = map[string]string{history.PropertyCutover: "0123456789abcdef", audit.TakenNamesProperty: "amount"}
 	m.rewrite(func(states []*state) []*state {
 		own := *states[5]
-		own.Time, own.Stamps = states[6].Time.Add(time.Hour), nil
+		own.Time = states[6].Time.Add(time.Hour)
+		own.Stamps = nil
 		return append(states[1:], &own)
 	})
 	expect(t, m.verify(verify.Options{}), verify.Identical, 6, "cutover", "cutover")
@@ -204,12 +217,17 @@ func TestAPlanWithNoVersionsProvesNothing(t *testing.T) {
 
 func TestAHistoryTooLongToKeepIsReadAgain(t *testing.T) {
 	dir := t.TempDir()
-	summary := must(synth.Generate(t.Context(), dir, synth.Spec{Format: history.Delta, Commits: 30, FilesPerCommit: 30, Partitions: 3, Churn: true}))
+	summary := must(synth.Generate(
+		t.Context(),
+		dir,
+		synth.Spec{Format: history.Delta, Commits: 30, FilesPerCommit: 30, Partitions: 3, Churn: true},
+	))
 	m := migrateTable(t, "delta", dir)
 	kept := m.verify(verify.Options{Depth: verify.Rows})
-	verify.KeepFileChanges(t, 10)
+	verify.CacheFileChanges(t, 10)
 	again := m.verify(verify.Options{Depth: verify.Rows})
-	if expect(t, again, verify.Identical, 30); !reflect.DeepEqual(kept.Versions, again.Versions) || again.Versions[29].TargetRows.Count != summary.LiveRows {
+	expect(t, again, verify.Identical, 30)
+	if !reflect.DeepEqual(kept.Versions, again.Versions) || again.Versions[29].TargetRows.Count != summary.LiveRows {
 		t.Errorf("the head is %+v, and has %d rows", again.Versions[29], summary.LiveRows)
 	}
 }
@@ -255,7 +273,8 @@ func TestADifferenceIsExplained(t *testing.T) {
 	if d.Rows != 2 || !strings.HasSuffix(d.File, ".parquet") || d.TargetValue != "0 deleted" || d.Samples != nil {
 		t.Errorf("two revived rows, with no values shown, were explained as %+v", d)
 	}
-	if d = expectFirst(t, result, "3", "rows"); d.Detail != "The source gives 8 rows and the target 10." {
+	d = expectFirst(t, result, "3", "rows")
+	if d.Detail != "The source gives 8 rows and the target 10." {
 		t.Errorf("got %q", d.Detail)
 	}
 	for _, depth := range depths {
@@ -268,7 +287,8 @@ func TestADifferenceIsExplained(t *testing.T) {
 
 func TestEachFileIsReadOnce(t *testing.T) {
 	m := migrateFixture(t, deltaOrders)
-	paths, readings := map[string]bool{}, map[*history.File]bool{}
+	paths := map[string]bool{}
+	readings := map[*history.File]bool{}
 	for _, s := range m.states(m.plan.Source.Table) {
 		for path, file := range s.files {
 			paths[path], readings[file] = true, true

@@ -4,7 +4,6 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -72,12 +71,22 @@ func Plan(ctx context.Context, plan *plans.Plan, options Options) (*Result, erro
 		return nil, err
 	}
 	if plan.Kind == plans.KindRevert {
-		return nil, fmt.Errorf("%w: a revert plan writes no versions to verify; give the two tables, or the plan that wrote the target", plans.ErrUsage)
+		return nil, fmt.Errorf(
+			"%w: a revert plan writes no versions to verify; give the two tables, or the plan that wrote the target",
+			plans.ErrUsage,
+		)
 	}
 	if plan.Source.Format == plan.Target.Format {
-		return nil, fmt.Errorf("%w: the plan mends a table that has outlived its source, so there is nothing to compare; another plan shows whether it has flaws left", plans.ErrUsage)
+		return nil, fmt.Errorf(
+			"%w: the plan mends a table that has outlived its source, so there is nothing to compare; "+
+				"another plan shows whether it has flaws left",
+			plans.ErrUsage,
+		)
 	}
-	if err := cmp.Or(tables.CheckCatalog(ctx, plan.Source.Table, plan.Source.Catalog), tables.CheckCatalog(ctx, plan.Target.Table, plan.Target.Catalog)); err != nil {
+	if err := tables.CheckCatalog(ctx, plan.Source.Table, plan.Source.Catalog); err != nil {
+		return nil, err
+	}
+	if err := tables.CheckCatalog(ctx, plan.Target.Table, plan.Target.Catalog); err != nil {
 		return nil, err
 	}
 	return compareRefs(ctx, plan.Source.Table, plan.Target.Table, plan, options)

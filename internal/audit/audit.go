@@ -80,10 +80,13 @@ type Audit struct {
 	sourceFormat history.Format
 	// approvals is the newest stamp of that name.
 	approvals string
-	// told is the first stamp that tells too much.
-	told string
-	// foreign means that another program wrote some version, and shortened that some have left.
-	cutOver, foreign, mended, shortened bool
+	// leak describes the first stamp that repeats the source's free text.
+	leak            string
+	cutOver, mended bool
+	// foreign means that another program wrote some version.
+	foreign bool
+	// shortened means that some versions were left out or have expired.
+	shortened bool
 
 	paths       paths
 	columns     columns
@@ -110,9 +113,9 @@ func (a *Audit) See(v *history.Version) {
 	a.foreign = a.foreign || !translated
 	a.mended = a.mended || v.Stamps[history.StampMend] != ""
 	a.shortened = a.shortened || v.Stamps[history.StampOmitted] != ""
-	if a.told == "" {
+	if a.leak == "" {
 		if _, left := harmless.Info(v.Stamps[history.StampSourceInfo]); left != "" {
-			a.told = fmt.Sprintf("Version %s repeats the field %q of the source's commit information", v.ID, left)
+			a.leak = fmt.Sprintf("Version %s repeats the field %q of the source's commit information", v.ID, left)
 		}
 	}
 	if a.facts.Target.EscapedPaths {

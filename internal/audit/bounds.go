@@ -14,28 +14,33 @@ import (
 func MayBeRounded(column history.Column) bool {
 	const digitsOfADouble = 14
 	t := column.Type
-	return !column.Repeated && (t.Kind == history.Timestamp || t.Kind == history.TimestampNTZ || t.Kind == history.Decimal && t.Precision > digitsOfADouble)
+	isTimestamp := t.Kind == history.Timestamp || t.Kind == history.TimestampNTZ
+	isLongDecimal := t.Kind == history.Decimal && t.Precision > digitsOfADouble
+	return !column.Repeated && (isTimestamp || isLongDecimal)
 }
 
 // RoundedBounds returns the keys of the columns for which some version of a
 // target gives bounds that the file's footer does not show to be values, and the newest schema.
 func RoundedBounds(ctx context.Context, store storage.Store, target history.Source) (_ map[string]bool, head *history.Schema, _ error) {
 	var byKey map[string]history.Column
-	rounded, footers := map[string]bool{}, parquetfile.NewFooters(store)
+	rounded := map[string]bool{}
+	footers := parquetfile.NewFooters(store)
 	var columns parquetfile.Columns
 	for v, err := range target.Versions(ctx, history.Scan{}) {
 		if err != nil {
 			return nil, nil, err
 		}
 		if v.Schema != head {
-			head, byKey = v.Schema, v.Schema.ByKey()
+			head = v.Schema
+			byKey = v.Schema.ByKey()
 		}
 		for files := range slices.Chunk(v.Added, 1024) {
 			var paths []string
 			var claims [][]history.ColumnStats
 			for _, file := range files {
 				if open := openClaims(file, byKey, rounded); len(open) > 0 {
-					paths, claims = append(paths, file.Path), append(claims, open)
+					paths = append(paths, file.Path)
+					claims = append(claims, open)
 				}
 			}
 			for footer, err := range readFooters(ctx, store, footers, paths) {
@@ -63,7 +68,13 @@ func openClaims(file *history.File, columns map[string]history.Column, rounded m
 	})
 }
 
-func noteRounded(columns *parquetfile.Columns, schema *history.Schema, footer *parquetfile.Footer, claims []history.ColumnStats, rounded map[string]bool) error {
+func noteRounded(
+	columns *parquetfile.Columns,
+	schema *history.Schema,
+	footer *parquetfile.Footer,
+	claims []history.ColumnStats,
+	rounded map[string]bool,
+) error {
 	stored, err := columns.Stats(schema, footer)
 	for _, claim := range claims {
 		if !slices.ContainsFunc(stored, func(s parquetfile.ColumnStats) bool {

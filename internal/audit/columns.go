@@ -71,7 +71,9 @@ func (c *columns) seeLive(path string, layout *history.Layout) {
 
 // layouts are in the order of their paths, so that reports do not vary.
 func (c *columns) layouts() []*history.Layout {
-	return slices.SortedFunc(maps.Keys(c.inherited), func(a, b *history.Layout) int { return strings.Compare(c.inherited[a], c.inherited[b]) })
+	return slices.SortedFunc(maps.Keys(c.inherited), func(a, b *history.Layout) int {
+		return strings.Compare(c.inherited[a], c.inherited[b])
+	})
 }
 
 func (c *columns) check(r *Report, table history.Table, format *facts.Target, scope Scope) {
@@ -90,9 +92,11 @@ func (c *columns) check(r *Report, table history.Table, format *facts.Target, sc
 	if numbered && (stored > table.LastColumnID || table.LastColumnID > history.LastOrdinaryID) {
 		step := "" // a server keeps that count itself
 		if !table.Served {
-			r.Mends.LastColumnID, step = c.lastID, fmt.Sprintf("Sets %s to %d.", format.LastIDSetting, c.lastID)
+			r.Mends.LastColumnID = c.lastID
+			step = fmt.Sprintf("Sets %s to %d.", format.LastIDSetting, c.lastID)
 		}
-		r.add(ColumnIDs, step, "New columns would be numbered from %d, and data files use ids up to %d, so one could read a dropped column's values or take a reserved id.",
+		r.add(ColumnIDs, step, "New columns would be numbered from %d, and data files use ids up to %d, "+
+			"so one could read a dropped column's values or take a reserved id.",
 			int64(table.LastColumnID)+1, stored)
 	}
 	c.checkRevived(r)
@@ -124,7 +128,8 @@ const TakenNamesProperty = "xlate.taken-names"
 
 // TakenNamesHarm says what Report.TakenNames put at risk.
 func TakenNamesHarm(names []string) string {
-	return "ADD COLUMN under one of these names would give the new column the values that old files hold under it: " + strings.Join(names, ", ") + "."
+	const harm = "ADD COLUMN under one of these names would give the new column the values that old files hold under it: "
+	return harm + strings.Join(names, ", ") + "."
 }
 
 // checkRevived finds a column that was added after the cutover, and that a file from before it has.
@@ -137,7 +142,8 @@ func (c *columns) checkRevived(r *Report) {
 		nodes := c.head.Bind(layout)
 		for column := range c.head.Columns() {
 			if _, old := translated[column.Key]; !old && nodes[column.Key] != nil {
-				r.add(RevivedColumn, "", "Column %s was added after the cutover, yet reads the values that %s holds as %q. Drop the column, and add it under another name or after rewriting the old files.",
+				r.add(RevivedColumn, "", "Column %s was added after the cutover, yet reads the values that %s holds as %q. "+
+					"Drop the column, and add it under another name or after rewriting the old files.",
 					column.Path, c.inherited[layout], nodes[column.Key].Name)
 				return
 			}
@@ -145,8 +151,8 @@ func (c *columns) checkRevived(r *Report) {
 	}
 }
 
-// eachStored visits the struct fields that a layout holds, with the field that reads each, or nil.
-func (c *columns) eachStored(layout *history.Layout, visit func(path string, node *history.Node, field *history.Field)) {
+// eachStoredField visits the struct fields that a layout holds, with the field that reads each, or nil.
+func (c *columns) eachStoredField(layout *history.Layout, visit func(path string, node *history.Node, field *history.Field)) {
 	readers := map[*history.Node]*history.Field{}
 	columns := c.head.ByKey()
 	for key, node := range c.head.Bind(layout) {
@@ -156,7 +162,7 @@ func (c *columns) eachStored(layout *history.Layout, visit func(path string, nod
 	walk = func(prefix string, nodes []history.Node, inStruct bool) {
 		for i := range nodes {
 			node, field := &nodes[i], readers[&nodes[i]]
-			if inStruct && (field != nil || !isBookkeeping(node)) {
+			if inStruct && (field != nil || !isMetaColumn(node)) {
 				visit(prefix+node.Name, node, field)
 			}
 			if field != nil && field.Type.Kind.Nested() {
@@ -167,16 +173,19 @@ func (c *columns) eachStored(layout *history.Layout, visit func(path string, nod
 	walk("", layout.Nodes, true)
 }
 
-// isBookkeeping recognises the columns that formats add to files for themselves.
-func isBookkeeping(node *history.Node) bool {
-	return node.ID > history.LastOrdinaryID || node.Name == "_change_type" || strings.HasPrefix(node.Name, "_hoodie_") || strings.HasPrefix(node.Name, "_row-")
+// isMetaColumn recognises the columns that formats add to files for themselves.
+func isMetaColumn(node *history.Node) bool {
+	return node.ID > history.LastOrdinaryID ||
+		node.Name == "_change_type" ||
+		strings.HasPrefix(node.Name, "_hoodie_") ||
+		strings.HasPrefix(node.Name, "_row-")
 }
 
 // takenNames matters because Iceberg gives a new column its name in the name mapping.
 func (c *columns) takenNames() []string {
 	var names []string
 	for _, layout := range c.layouts() {
-		c.eachStored(layout, func(path string, node *history.Node, field *history.Field) {
+		c.eachStoredField(layout, func(path string, node *history.Node, field *history.Field) {
 			if !layout.HasIDs && !strings.HasPrefix(node.Name, "col-") && (field == nil || !strings.EqualFold(field.Name, node.Name)) {
 				names = append(names, path)
 			}
@@ -189,9 +198,10 @@ func (c *columns) takenNames() []string {
 // column then gets a physical name of its own.
 func (c *columns) checkHidden(r *Report) {
 	var hidden, file string
-	ids, holders := map[string]int32{}, map[int32]string{}
+	ids := map[string]int32{}
+	holders := map[int32]string{}
 	for _, layout := range c.layouts() {
-		c.eachStored(layout, func(path string, node *history.Node, field *history.Field) {
+		c.eachStoredField(layout, func(path string, node *history.Node, field *history.Field) {
 			if field == nil && hidden == "" {
 				hidden, file = path, c.inherited[layout]
 			}

@@ -19,7 +19,8 @@ type deleteFiles struct {
 
 func (s *deleteFiles) see(v *history.Version, translated bool) {
 	if s.live == nil {
-		s.live, s.shared = map[string]int{}, map[string]bool{}
+		s.live = map[string]int{}
+		s.shared = map[string]bool{}
 	}
 	for _, file := range v.Removed {
 		if puffin := puffinOf(file); s.live[puffin] > 0 {
@@ -27,7 +28,8 @@ func (s *deleteFiles) see(v *history.Version, translated bool) {
 		}
 	}
 	for _, file := range v.Added {
-		if path := firstDeleteFile(file); s.misplaced == "" && strings.HasSuffix(path, ".parquet") && storage.Base(storage.Dir(path)) == "metadata" {
+		path := firstDeleteFile(file)
+		if s.misplaced == "" && strings.HasSuffix(path, ".parquet") && storage.Base(storage.Dir(path)) == icebergMetadata {
 			s.misplaced = path
 		}
 		puffin := puffinOf(file)
@@ -50,9 +52,11 @@ func (s *deleteFiles) see(v *history.Version, translated bool) {
 }
 
 func (a *Audit) checkDeleteFiles(r *Report) {
-	const shared = "Up to version %s, deletion vectors share a Puffin file. After a cutover, Iceberg's expireSnapshots() deletes that file with the first of them."
+	const shared = "Up to version %s, deletion vectors share a Puffin file. " +
+		"After a cutover, Iceberg's expireSnapshots() deletes that file with the first of them."
 	const misplaced = "Delete files such as %s lie in the metadata folder, where Trino's remove_orphan_files deletes them."
-	const move = "Copies each delete file or vector to a file of its own in the folder data, and gives the snapshots manifests that list those."
+	const move = "Copies each delete file or vector to a file of its own in the folder data, " +
+		"and gives the snapshots manifests that list those."
 	files := &a.deleteFiles
 	r.LastSharedVectors = files.lastShared
 	// Other programs' manifests, and snapshots that a server holds, cannot be written again.
@@ -63,7 +67,12 @@ func (a *Audit) checkDeleteFiles(r *Report) {
 	case r.Mends.DeleteFiles:
 		r.add(DeleteFiles, move, misplaced, files.misplaced)
 	case files.misplaced != "":
-		r.add(DeleteFiles, "", misplaced+" Spark's rewrite_position_delete_files replaces them, once the snapshots before it have expired.", files.misplaced)
+		r.add(
+			DeleteFiles,
+			"",
+			misplaced+" Spark's rewrite_position_delete_files replaces them, once the snapshots before it have expired.",
+			files.misplaced,
+		)
 	case files.lastShared != "" && a.cutOver && a.table.Properties["gc.enabled"] != "false":
 		r.Mends.StopCollection = true
 		r.add(SharedVectors, "Sets gc.enabled=false. Another cutover plan turns it on again once that is safe.", shared, files.lastShared)

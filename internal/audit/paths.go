@@ -44,7 +44,11 @@ func (p *paths) see(root string, v *history.Version) {
 
 // ContestedPathHarm says what delta-rs does to a table with a Report.ContestedPath.
 func ContestedPathHarm(path string) string {
-	return fmt.Sprintf("delta-rs 1.7 spells paths such as %q otherwise than Spark when it removes them, so its delete, update, merge and optimize leave the old rows in place too.", path)
+	return fmt.Sprintf(
+		"delta-rs 1.7 spells paths such as %q otherwise than Spark when it removes them, so its delete, update, "+
+			"merge and optimize leave the old rows in place too.",
+		path,
+	)
 }
 
 // checkPaths reads a Delta log again, as text, if any path has several spellings.
@@ -53,7 +57,13 @@ func (a *Audit) checkPaths(ctx context.Context, store storage.Store, r *Report, 
 		return nil
 	}
 	if a.paths.leadingColon != "" && scope.Owner {
-		r.add(LeadingColon, "", "%q has a colon in its first name, which no spelling gets past every engine: Trino's vacuum deletes such a file, and Spark's VACUUM fails.", a.paths.leadingColon)
+		r.add(
+			LeadingColon,
+			"",
+			"%q has a colon in its first name, which no spelling gets past every engine: "+
+				"Trino's vacuum deletes such a file, and Spark's VACUUM fails.",
+			a.paths.leadingColon,
+		)
 	}
 	log, err := delta.ListLog(ctx, store, a.table.Location)
 	if err != nil {
@@ -76,12 +86,19 @@ func (a *Audit) checkPaths(ctx context.Context, store storage.Store, r *Report, 
 	const detail = "The log spells paths such as %q as Spark does not, so Spark's VACUUM takes those files for strays and deletes them."
 	for _, feature := range head.Protocol.WriterFeatures {
 		if slices.Contains(identifyingFeatures, feature) {
-			r.add(Paths, "", detail+" xlate cannot list them again in a table with the feature %s; rewrite them with Spark before the next VACUUM.", actions[at].Path, feature)
+			r.add(
+				Paths,
+				"",
+				detail+" xlate cannot list them again in a table with the feature %s; rewrite them with Spark before the next VACUUM.",
+				actions[at].Path,
+				feature,
+			)
 			return nil
 		}
 	}
 	r.Mends.Paths = true
-	step := "Lists the misspelled files again under Spark's spelling, in one commit that changes no rows. A RESTORE to an earlier version undoes that, until another plan."
+	step := "Lists the misspelled files again under Spark's spelling, in one commit that changes no rows. " +
+		"A RESTORE to an earlier version undoes that, until another plan."
 	if a.paths.contested != "" {
 		step += " " + ContestedPathHarm(a.paths.contested)
 	}

@@ -83,9 +83,9 @@ func ownsMetadata(place Place, target *facts.Format) (bool, error) {
 	return err == nil && source.Log.Folder == icebergMetadata, err
 }
 
-// spared reports whether vacuums and the removal of orphan files pass over a
+// cleanUpSkips reports whether vacuums and the removal of orphan files pass over a
 // name. They enter partition folders, and Delta's two folders of data, whatever they start with.
-func spared(name string) bool {
+func cleanUpSkips(name string) bool {
 	hidden := strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".")
 	return hidden && !strings.Contains(name, "=") && !strings.HasPrefix(name, "_change_data") && !strings.HasPrefix(name, "_delta_index")
 }
@@ -106,7 +106,7 @@ func tableAbove(ctx context.Context, store storage.Store, folder, ownLog string)
 			return "", err
 		case found:
 			return dir, nil
-		case spared(storage.Base(dir)) || dir == storage.Dir(dir) || strings.HasSuffix(storage.Dir(dir), ":/"):
+		case cleanUpSkips(storage.Base(dir)) || dir == storage.Dir(dir) || strings.HasSuffix(storage.Dir(dir), ":/"):
 			return "", nil
 		}
 	}
@@ -144,13 +144,14 @@ func (s contentSearch) find(ctx context.Context, store storage.Store) (string, e
 				return "", err
 			}
 			for _, object := range objects {
-				dir, name := storage.Dir(object.Location), storage.Base(object.Location)
+				dir := storage.Dir(object.Location)
+				name := storage.Base(object.Location)
 				switch {
 				case dir != root && (name == deltaLog || name == hudiTimeline):
 					return "the table " + dir, nil
 				case storage.Base(dir) == icebergMetadata && isIcebergMetadata(object):
 					return "the table " + storage.Dir(dir), nil
-				case spared(name), dir == root && name == icebergMetadata && s.ownMetadata && !s.anyFile:
+				case cleanUpSkips(name), dir == root && name == icebergMetadata && s.ownMetadata && !s.anyFile:
 				case !object.IsDir && s.anyFile && !s.isLeftover(object):
 					return "the file " + object.Location, nil
 				case object.IsDir:
@@ -165,7 +166,8 @@ func (s contentSearch) find(ctx context.Context, store storage.Store) (string, e
 
 // isLeftover recognises what a run that failed has left of the target.
 func (s contentSearch) isLeftover(object storage.Object) bool {
-	dir, name := storage.Dir(object.Location), storage.Base(object.Location)
+	dir := storage.Dir(object.Location)
+	name := storage.Base(object.Location)
 	isDeleteFile := s.target.Target.DeleteFiles && dir == storage.Join(s.root, "data") && strings.Contains(name, "-deletes-")
 	return isDeleteFile || dir == storage.Join(s.root, s.target.Log.Folder)
 }

@@ -19,13 +19,19 @@ func TestPlacementDependsOnBothFormats(t *testing.T) {
 		files    []string
 		danger   string
 	}{
-		"a log in Hudi's root":         {history.Hudi, history.Delta, "t", []string{hudi, "t/.hoodie/metadata/.hoodie/a", "t/p=1/a"}, ""},
-		"beside another target":        {history.Hudi, history.Delta, "t", []string{hudi, "t/_iceberg/metadata/v1.metadata.json"}, ""},
-		"over a third table":           {history.Hudi, history.Delta, "t", []string{hudi, iceberg}, "holds the table"},
-		"a log in Iceberg's root":      {history.Iceberg, history.Delta, "t", []string{iceberg}, ""},
-		"a source that is gone":        {"", history.Delta, "t", []string{iceberg}, ""},
-		"Iceberg in Hudi's root":       {history.Hudi, history.Iceberg, "t", []string{hudi}, "holds the source"},
-		"what a failed run left":       {history.Hudi, history.Iceberg, "u", []string{"u/metadata/a.avro", "u/data/a-deletes-1.puffin"}, ""},
+		"a log in Hudi's root":    {history.Hudi, history.Delta, "t", []string{hudi, "t/.hoodie/metadata/.hoodie/a", "t/p=1/a"}, ""},
+		"beside another target":   {history.Hudi, history.Delta, "t", []string{hudi, "t/_iceberg/metadata/v1.metadata.json"}, ""},
+		"over a third table":      {history.Hudi, history.Delta, "t", []string{hudi, iceberg}, "holds the table"},
+		"a log in Iceberg's root": {history.Iceberg, history.Delta, "t", []string{iceberg}, ""},
+		"a source that is gone":   {"", history.Delta, "t", []string{iceberg}, ""},
+		"Iceberg in Hudi's root":  {history.Hudi, history.Iceberg, "t", []string{hudi}, "holds the source"},
+		"what a failed run left": {
+			history.Hudi,
+			history.Iceberg,
+			"u",
+			[]string{"u/metadata/a.avro", "u/data/a-deletes-1.puffin"},
+			"",
+		},
 		"what another format has left": {history.Hudi, history.Delta, "u", []string{"u/metadata/a.avro"}, "holds the file"},
 	} {
 		dir := t.TempDir()

@@ -16,7 +16,8 @@ import (
 
 // Read audits a target that the caller is not reading anyway.
 func Read(ctx context.Context, store storage.Store, target history.Source, scope Scope) (*Report, error) {
-	a, live := New(target.Table()), map[string]bool{}
+	a := New(target.Table())
+	live := map[string]bool{}
 	for v, err := range target.Versions(ctx, history.Scan{SkipStats: true}) {
 		if err != nil {
 			return nil, err
@@ -29,7 +30,8 @@ func Read(ctx context.Context, store storage.Store, target history.Source, scope
 			live[file.Path] = true
 		}
 	}
-	paths, next := slices.Sorted(maps.Keys(live)), 0
+	paths := slices.Sorted(maps.Keys(live))
+	next := 0
 	for footer, err := range readFooters(ctx, store, parquetfile.NewFooters(store), paths) {
 		if err != nil {
 			return nil, err
@@ -43,7 +45,12 @@ func Read(ctx context.Context, store storage.Store, target history.Source, scope
 }
 
 // readFooters yields nil for a file that is gone or damaged, which is for a survey to report.
-func readFooters(ctx context.Context, store storage.Store, footers *parquetfile.Footers, paths []string) iter.Seq2[*parquetfile.Footer, error] {
+func readFooters(
+	ctx context.Context,
+	store storage.Store,
+	footers *parquetfile.Footers,
+	paths []string,
+) iter.Seq2[*parquetfile.Footer, error] {
 	read := func(ctx context.Context, i int) (*parquetfile.Footer, error) {
 		footer, err := footers.Read(ctx, paths[i])
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, history.ErrDamaged) {

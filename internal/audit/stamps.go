@@ -15,25 +15,26 @@ import (
 )
 
 func (a *Audit) checkStamps(ctx context.Context, store storage.Store, r *Report, scope Scope) (err error) {
-	told := a.told
+	leak := a.leak
 	for _, key := range slices.Sorted(maps.Keys(a.table.Properties)) {
 		if harmless.PropertyTells(key, a.table.Properties[key]) {
-			told = cmp.Or(told, fmt.Sprintf("The property %q repeats one of the source's", key))
+			leak = cmp.Or(leak, fmt.Sprintf("The property %q repeats one of the source's", key))
 		}
 	}
-	if told == "" && a.facts.Target.MetadataFiles && (a.shortened || a.cutOver) && !scope.Shallow {
-		told, err = a.toldByOldFiles(ctx, store)
+	if leak == "" && a.facts.Target.MetadataFiles && (a.shortened || a.cutOver) && !scope.Shallow {
+		leak, err = a.leakInOldFiles(ctx, store)
 	}
-	if told != "" {
+	if leak != "" {
 		r.Mends.Stamps = true
-		r.add(Stamps, "Blanks the source's free text in the stamps and properties of the target's metadata files or commits, in place. Nothing else in them changes.",
-			"%s, which can hold secrets and erased values.", told)
+		r.add(Stamps, "Blanks the source's free text in the stamps and properties of the target's metadata files or commits, "+
+			"in place. Nothing else in them changes.",
+			"%s, which can hold secrets and erased values.", leak)
 	}
 	return err
 }
 
-// toldByOldFiles reads the metadata files that still have snapshots which have left the table.
-func (a *Audit) toldByOldFiles(ctx context.Context, store storage.Store) (string, error) {
+// leakInOldFiles reads the metadata files that still have snapshots which have left the table.
+func (a *Audit) leakInOldFiles(ctx context.Context, store storage.Store) (string, error) {
 	dir := cmp.Or(a.metadataPath(), storage.Join(a.table.Location, a.facts.Log.Folder))
 	objects, err := store.List(ctx, storage.Canonical(dir), storage.Names)
 	if err != nil {

@@ -45,7 +45,13 @@ func (f *Footer) UsesLegacyCalendar() bool { return f.calendar != calendar{} }
 // LegacyColumns returns the schema's columns in which a file holds a value that
 // Spark reads as another than the one stored. Where neither the footer nor the
 // claims, which may be nil, bound a column, it reads the values.
-func (f *Footer) LegacyColumns(ctx context.Context, store storage.Store, location string, schema *history.Schema, claims []history.ColumnStats) ([]history.Column, error) {
+func (f *Footer) LegacyColumns(
+	ctx context.Context,
+	store storage.Store,
+	location string,
+	schema *history.Schema,
+	claims []history.ColumnStats,
+) ([]history.Column, error) {
 	var found []history.Column
 	nodes := f.Bind(schema)
 	for column := range schema.Columns() {
@@ -62,7 +68,7 @@ func (f *Footer) LegacyColumns(ctx context.Context, store storage.Store, locatio
 			lower = claims[at].Lower
 		}
 		if lower.IsNull() && (column.Repeated || stats.Nulls != f.Rows) {
-			if lower, err = f.least(ctx, store, location, node); err != nil {
+			if lower, err = f.minValue(ctx, store, location, node); err != nil {
 				return nil, err
 			}
 		}
@@ -83,8 +89,8 @@ func (f *Footer) rebases(node *history.Node, t history.Type) bool {
 	return f.calendar.legacy
 }
 
-// least reads a leaf's smallest value.
-func (f *Footer) least(ctx context.Context, store storage.Store, location string, leaf *history.Node) (least history.Value, _ error) {
+// minValue reads a leaf's smallest value.
+func (f *Footer) minValue(ctx context.Context, store storage.Store, location string, leaf *history.Node) (minValue history.Value, _ error) {
 	at := slices.IndexFunc(f.Layout.Nodes, func(top history.Node) bool {
 		return slices.ContainsFunc(appendLeaves(nil, []history.Node{top}), func(n *history.Node) bool { return n.Leaf == leaf.Leaf })
 	})
@@ -93,8 +99,8 @@ func (f *Footer) least(ctx context.Context, store storage.Store, location string
 		if cell.Null {
 			return
 		}
-		if node.Leaf == leaf.Leaf && (least.IsNull() || cell.Value.Int() < least.Int()) {
-			least = cell.Value
+		if node.Leaf == leaf.Leaf && (minValue.IsNull() || cell.Value.Int() < minValue.Int()) {
+			minValue = cell.Value
 		}
 		for i := range cell.Children {
 			visit(&node.Children[i%len(node.Children)], &cell.Children[i])
@@ -103,9 +109,9 @@ func (f *Footer) least(ctx context.Context, store storage.Store, location string
 	top := &f.Layout.Nodes[at]
 	for row, err := range ReadRows(ctx, store, RowScan{Location: location, Size: f.Size, Nodes: []*history.Node{top}}) {
 		if err != nil {
-			return least, err
+			return minValue, err
 		}
 		visit(top, &row[0])
 	}
-	return least, nil
+	return minValue, nil
 }

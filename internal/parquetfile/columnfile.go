@@ -54,7 +54,8 @@ func OpenColumns(ctx context.Context, store storage.Store, location string) (*Co
 		input:    &watchedReader{ReaderAt: storage.ReaderAt(ctx, store, location, footer.Size)},
 	}
 	f.guard(func() (err error) {
-		if f.file, err = openPaged(f.input, footer.Size, readAhead(location)); err == nil {
+		f.file, err = openPaged(f.input, footer.Size, readAhead(location))
+		if err == nil {
 			f.groups = f.file.RowGroups()
 		}
 		return err
@@ -76,7 +77,8 @@ func (f *ColumnFile) guard(call func() error) {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%v", cause)
 		}
-		if f.err = f.input.fault; f.err == nil && err != nil {
+		f.err = f.input.fault
+		if f.err == nil && err != nil {
 			f.err = unreadable(f.location, fmt.Errorf("its data is malformed (%w)", err))
 		}
 	}()
@@ -92,9 +94,13 @@ func (f *ColumnFile) Node(path ...string) *history.Node {
 	node := &f.root
 	for _, name := range path {
 		position, known := map[string]int{"element": 0, "key": 0, "value": 1}[name]
-		if collection := node.Type.Kind == history.List || node.Type.Kind == history.Map; collection && known && position < len(node.Children) {
+		collection := node.Type.Kind == history.List || node.Type.Kind == history.Map
+		if collection && known && position < len(node.Children) {
 			node = &node.Children[position]
-		} else if node = node.Child(name); node == nil {
+		} else {
+			node = node.Child(name)
+		}
+		if node == nil {
 			return nil
 		}
 	}
@@ -117,12 +123,12 @@ func (f *ColumnFile) EachRowGroup(read func() error) error {
 
 // LikelyRows is the row count, held to what the file's size makes believable.
 func (f *ColumnFile) LikelyRows() int {
-	const fewestBytesPerRow = 16
+	const minBytesPerRow = 16
 	rows := f.file.NumRows()
 	if len(f.groups) == 1 {
 		rows = f.groups[0].NumRows()
 	}
-	return int(max(min(rows, f.file.Size()/fewestBytesPerRow), 0))
+	return int(max(min(rows, f.file.Size()/minBytesPerRow), 0))
 }
 
 // Column yields the number and values of each row in which a primitive column
@@ -161,7 +167,11 @@ func (c *columnScan) flush() bool {
 
 func (c *columnScan) readChunk(group parquet.RowGroup, leaf int) bool {
 	var pages parquet.Pages
-	if c.guard(func() error { pages = group.ColumnChunks()[leaf].Pages(); return nil }); c.err != nil {
+	c.guard(func() error {
+		pages = group.ColumnChunks()[leaf].Pages()
+		return nil
+	})
+	if c.err != nil {
 		return false
 	}
 	defer func() { _ = pages.Close() }()
@@ -169,7 +179,8 @@ func (c *columnScan) readChunk(group parquet.RowGroup, leaf int) bool {
 	for {
 		var page parquet.Page
 		c.guard(func() (err error) {
-			if page, err = pages.ReadPage(); errors.Is(err, io.EOF) {
+			page, err = pages.ReadPage()
+			if errors.Is(err, io.EOF) {
 				page, err = nil, nil
 			}
 			return err
@@ -178,7 +189,8 @@ func (c *columnScan) readChunk(group parquet.RowGroup, leaf int) bool {
 			break
 		}
 		more := c.readPage(page)
-		if parquet.Release(page); !more {
+		parquet.Release(page)
+		if !more {
 			return false
 		}
 	}
@@ -193,7 +205,8 @@ func (c *columnScan) readPage(page parquet.Page) bool {
 	var values parquet.ValueReader
 	var nullRows int64
 	c.guard(func() error {
-		if count := page.NumValues(); count == page.NumNulls() && bytes.Count(page.RepetitionLevels(), []byte{0}) == len(page.RepetitionLevels()) {
+		count := page.NumValues()
+		if count == page.NumNulls() && bytes.Count(page.RepetitionLevels(), []byte{0}) == len(page.RepetitionLevels()) {
 			nullRows = count
 		} else {
 			values = page.Values()
@@ -208,7 +221,8 @@ func (c *columnScan) readPage(page parquet.Page) bool {
 	for values != nil && c.err == nil {
 		var n int
 		c.guard(func() (err error) {
-			if n, err = values.ReadValues(c.buffer); errors.Is(err, io.EOF) {
+			n, err = values.ReadValues(c.buffer)
+			if errors.Is(err, io.EOF) {
 				values, err = nil, nil
 			}
 			return err

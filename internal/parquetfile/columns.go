@@ -37,7 +37,7 @@ func (c *Columns) Stats(schema *history.Schema, footer *Footer) ([]ColumnStats, 
 
 // AppendStats is Stats for a caller that has a slice to reuse.
 func (c *Columns) AppendStats(stats []ColumnStats, schema *history.Schema, footer *Footer) ([]ColumnStats, error) {
-	if footer.misshapen {
+	if footer.malformed {
 		return nil, errThrift
 	}
 	columns := c.columns(schema, footer.Layout)

@@ -62,7 +62,8 @@ func readElement(t *thrift) element {
 				t.fail()
 				return e
 			}
-			e.node.Physical, e.primitive = history.Physical(physical), true
+			e.node.Physical = history.Physical(physical)
+			e.primitive = true
 		case 2:
 			e.node.Type.Length = int(t.int())
 		case 3:
@@ -79,7 +80,8 @@ func readElement(t *thrift) element {
 			e.node.Type.Precision = int(t.int())
 		case 9:
 			id := int32(t.int())
-			e.node.ID, e.node.HasID = max(id, 0), id >= 0 // old Arrow writers put -1 for none
+			e.node.ID = max(id, 0)
+			e.node.HasID = id >= 0 // old Arrow writers put -1 for none
 		case 10:
 			logical = readLogicalType(t, &e.node.Type)
 		}

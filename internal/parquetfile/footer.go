@@ -39,8 +39,8 @@ type Footer struct {
 	// column starts in data, one row group after another.
 	data   []byte
 	chunks []int32
-	// misshapen means that a row group's columns are not the schema's.
-	misshapen bool
+	// malformed means that a row group's columns are not the schema's.
+	malformed bool
 }
 
 // InFlight is how many footers to read at once. A disk that has not cached
@@ -80,7 +80,10 @@ func (f *Footers) Read(ctx context.Context, location string) (*Footer, error) {
 	}
 	if held := int64(len(tail)) - trailerSize; length <= held {
 		tail = tail[held-length : held]
-	} else if tail, err = f.store.ReadAt(ctx, location, size-trailerSize-length, length); err != nil {
+	} else {
+		tail, err = f.store.ReadAt(ctx, location, size-trailerSize-length, length)
+	}
+	if err != nil {
 		return nil, err
 	}
 	footer, err := f.decode(tail)
@@ -128,7 +131,8 @@ func footerLength(tail []byte, size int64) (int64, error) {
 
 func (f *Footers) decode(data []byte) (*Footer, error) {
 	t := &thrift{data: data}
-	footer, recent := &Footer{data: data}, f.recent.Load()
+	footer := &Footer{data: data}
+	recent := f.recent.Load()
 	var schema []byte
 	width := -1
 	for id := range t.fields() {
@@ -164,7 +168,7 @@ func (f *Footers) decode(data []byte) (*Footer, error) {
 		f.recent.Store(recent)
 	}
 	footer.Layout, footer.parsed = &recent.Layout, recent
-	footer.misshapen = footer.misshapen || width >= 0 && width != len(recent.leaves)
+	footer.malformed = footer.malformed || width >= 0 && width != len(recent.leaves)
 	return footer, nil
 }
 
@@ -175,7 +179,7 @@ func (f *Footer) findChunks(t *thrift) int {
 	groups, element := t.list()
 	for range groups {
 		if element != wireStruct {
-			f.misshapen = true
+			f.malformed = true
 			t.skip(max(element, wireByte), 1)
 			continue
 		}
@@ -183,12 +187,13 @@ func (f *Footer) findChunks(t *thrift) int {
 			if id != 1 {
 				continue
 			} else if t.wire != wireList {
-				f.misshapen = true
+				f.malformed = true
 				continue
 			}
 			columns, element := t.list()
-			f.misshapen = f.misshapen || width >= 0 && columns != width || columns > 0 && element != wireStruct
-			width, f.chunks = columns, slices.Grow(f.chunks, min(columns, history.MaxSchemaFields))
+			f.malformed = f.malformed || width >= 0 && columns != width || columns > 0 && element != wireStruct
+			width = columns
+			f.chunks = slices.Grow(f.chunks, min(columns, history.MaxSchemaFields))
 			for range columns {
 				f.chunks = append(f.chunks, int32(t.at))
 				t.skip(max(element, wireByte), 3)

@@ -47,7 +47,8 @@ func readGroup(t *thrift, remaining *int, depth int) (group, error) {
 		return group{}, fmt.Errorf("its schema is past the limit of %d levels", history.MaxSchemaDepth)
 	}
 	g := group{element: readElement(t)}
-	if *remaining--; t.err != nil || g.children < 0 || g.children > *remaining {
+	*remaining--
+	if t.err != nil || g.children < 0 || g.children > *remaining {
 		return group{}, errThrift
 	}
 	for range g.children {
@@ -81,7 +82,8 @@ func (p *parsedLayout) nodes(members []group, defined, repetition int) []history
 // node converts a field. The caller has counted the levels of a repeated one.
 func (p *parsedLayout) node(g group, defined, repetition int) history.Node {
 	n := g.node
-	if n.Required = g.repetition != optional; !n.Required {
+	n.Required = g.repetition != optional
+	if !n.Required {
 		defined++
 	}
 	n.Defined, n.Repetition = defined, repetition
@@ -92,7 +94,8 @@ func (p *parsedLayout) node(g group, defined, repetition int) history.Node {
 		n.Leaf = p.nextLeaf
 		p.nextLeaf++
 	case wraps && n.Type.Kind == history.List && isElement(g.members[0], n.Name):
-		n.TwoLevel, n.Children = true, []history.Node{p.node(g.members[0], defined+1, repetition+1)}
+		n.TwoLevel = true
+		n.Children = []history.Node{p.node(g.members[0], defined+1, repetition+1)}
 	case wraps && (n.Type.Kind == history.List || n.Type.Kind == history.Map):
 		n.Children = p.nodes(g.members[0].members, defined+1, repetition+1)
 	default:

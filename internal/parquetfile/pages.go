@@ -81,7 +81,8 @@ func openPaged(input io.ReaderAt, size int64, readAhead int) (*pagedFile, error)
 			chunks[c] = &pagedChunk{chunk.(*parquet.FileColumnChunk), f, stored}
 			meta.DictionaryPageOffset, meta.DataPageOffset, meta.TotalCompressedSize = 0, 0, math.MaxInt64
 		}
-		f.groups, codecs = append(f.groups, pagedGroup{group, chunks}), codecs[len(chunks):]
+		f.groups = append(f.groups, pagedGroup{group, chunks})
+		codecs = codecs[len(chunks):]
 	}
 	return f, nil
 }
@@ -111,7 +112,8 @@ func hideCodecs(footer []byte) (codecs []format.CompressionCodec, err error) {
 			case id != path[0]:
 			case len(path) == 1 && t.wire == wireI32:
 				at := t.at
-				if codecs = append(codecs, format.CompressionCodec(t.int())); t.err == nil {
+				codecs = append(codecs, format.CompressionCodec(t.int()))
+				if t.err == nil {
 					footer[at] &= 0x80
 				}
 			case len(path) > 1 && t.wire == wireStruct:
@@ -159,9 +161,9 @@ type pageStream struct {
 	// rest is the part of the chunk that is still in storage, and window what is read but unused.
 	rest   storedChunk
 	window []byte
-	// unserved holds what is left of the current page's header, levels and values.
-	unserved [3][]byte
-	served   int64
+	// pending holds what is left of the current page's header, levels and values.
+	pending [3][]byte
+	served  int64
 
 	raw, inflated, header []byte
 }
@@ -178,14 +180,15 @@ func (s *pageStream) ReadAt(p []byte, offset int64) (n int, err error) {
 	if offset != s.served {
 		return 0, errors.New("a page needs a dictionary that does not precede it")
 	}
-	if len(s.unserved[0])+len(s.unserved[1])+len(s.unserved[2]) == 0 {
+	if len(s.pending[0])+len(s.pending[1])+len(s.pending[2]) == 0 {
 		if err := s.nextPage(); err != nil {
 			return 0, err
 		}
 	}
-	for i, part := range s.unserved {
+	for i, part := range s.pending {
 		copied := copy(p[n:], part)
-		s.unserved[i], n = part[copied:], n+copied
+		s.pending[i] = part[copied:]
+		n += copied
 	}
 	s.served += int64(n)
 	return n, nil
@@ -196,9 +199,11 @@ var errPageCut = errors.New("a page runs past the end of its column")
 // fill makes the window hold at least size bytes.
 func (s *pageStream) fill(size int64) error {
 	held := len(s.window)
-	if size -= int64(held); size <= 0 {
+	size -= int64(held)
+	if size <= 0 {
 		return nil
-	} else if size > s.rest.size {
+	}
+	if size > s.rest.size {
 		return errPageCut
 	}
 	size = min(max(size, s.file.readAhead), s.rest.size)
@@ -207,7 +212,8 @@ func (s *pageStream) fill(size int64) error {
 	if n, err := s.file.input.ReadAt(s.window[held:], s.rest.start); int64(n) < size {
 		return fmt.Errorf("%w: %s", errPageCut, err.Error()) // not wrapped, since io.EOF would end the column
 	}
-	s.rest.start, s.rest.size = s.rest.start+size, s.rest.size-size
+	s.rest.start += size
+	s.rest.size -= size
 	return nil
 }
 
@@ -247,13 +253,15 @@ func (s *pageStream) nextPage() error {
 		return err
 	}
 	body := s.window[:h.stored]
-	if s.window = s.window[h.stored:]; h.crc != 0 && h.crc != crc32.ChecksumIEEE(body) {
+	s.window = s.window[h.stored:]
+	if h.crc != 0 && h.crc != crc32.ChecksumIEEE(body) {
 		return errors.New("a page's checksum does not match")
 	}
-	levels, values := body[:h.levelBytes[0]+h.levelBytes[1]], body[h.levelBytes[0]+h.levelBytes[1]:]
+	levels := body[:h.levelBytes[0]+h.levelBytes[1]]
+	values := body[h.levelBytes[0]+h.levelBytes[1]:]
 	if s.rest.codec != format.Uncompressed && h.compressed && len(values) > 0 {
 		size := int(h.inflated) - len(levels)
-		if most, bounded := bestRatio[s.rest.codec]; bounded && size/most > len(values) {
+		if ratio, bounded := maxRatio[s.rest.codec]; bounded && size/ratio > len(values) {
 			return fmt.Errorf("a page of %d bytes cannot hold the %d that it declares", len(values), size)
 		}
 		s.inflated = slices.Grow(s.inflated[:0], size+decoderSlack)
@@ -269,6 +277,6 @@ func (s *pageStream) nextPage() error {
 		s.header = binary.AppendVarint(append(s.header, 1<<4|wireI32), field)
 	}
 	s.header = append(append(append(s.header, byte(h.detailsID-3)<<4|wireStruct), details...), 0)
-	s.unserved = [3][]byte{s.header[len(details):], levels, values}
+	s.pending = [3][]byte{s.header[len(details):], levels, values}
 	return nil
 }

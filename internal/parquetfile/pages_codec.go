@@ -18,8 +18,8 @@ import (
 // decoderSlack is the spare capacity that lets zstd take its fast path.
 const decoderSlack = 64
 
-// bestRatio is the most that each codec's format can expand a byte to, rounded up.
-var bestRatio = map[format.CompressionCodec]int{format.Snappy: 32, format.Lz4Raw: 256, format.Gzip: 1040, format.Zstd: 1 << 16}
+// maxRatio is the most that each codec's format can expand a byte to, rounded up.
+var maxRatio = map[format.CompressionCodec]int{format.Snappy: 32, format.Lz4Raw: 256, format.Gzip: 1040, format.Zstd: 1 << 16}
 
 var errOverflow = errors.New("it holds more bytes than it declares")
 

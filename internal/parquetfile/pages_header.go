@@ -76,11 +76,14 @@ func (h *pageHeader) parseDetails(t *thrift) {
 }
 
 func (h *pageHeader) indexed() bool {
-	return h.detailsID != dictionaryPage && (h.encoding == format.PlainDictionary || h.encoding == format.RLEDictionary) //nolint:staticcheck // writers still use the old name
+	oldName := h.encoding == format.PlainDictionary //nolint:staticcheck // writers still use it
+	return h.detailsID != dictionaryPage && (oldName || h.encoding == format.RLEDictionary)
 }
 
 func (h *pageHeader) check(column *parquet.Column) error {
-	size, repetition, definition := min(h.stored, h.inflated), h.levelBytes[0], h.levelBytes[1]
+	size := min(h.stored, h.inflated)
+	repetition := h.levelBytes[0]
+	definition := h.levelBytes[1]
 	switch {
 	case h.details == nil || min(h.values, repetition, definition) < 0 || repetition > size || definition > size-repetition:
 		return errors.New("a page's header is malformed")
@@ -89,7 +92,8 @@ func (h *pageHeader) check(column *parquet.Column) error {
 	case h.values > limit.PageValues:
 		return fmt.Errorf("a page is %w", limit.PastCount(limit.PageValues, "values"))
 	}
-	if width := int64(column.Type().Length()); column.Type().Kind() == parquet.FixedLenByteArray && !h.indexed() && h.values*width > limit.Page {
+	width := int64(column.Type().Length())
+	if column.Type().Kind() == parquet.FixedLenByteArray && !h.indexed() && h.values*width > limit.Page {
 		return pastPageLimit(h.values * width)
 	}
 	return nil
@@ -102,15 +106,15 @@ func (h *pageHeader) holdsItsValues(column *parquet.Column, levels, data []byte)
 		return h.values <= 8*int64(len(data))
 	}
 	const padding = 1 << 16 // writers round their last run or block up
-	most := uint64(h.values) + padding
-	for i, highest := range []int{column.MaxRepetitionLevel(), column.MaxDefinitionLevel()} {
+	maxCount := uint64(h.values) + padding
+	for i, maxLevel := range []int{column.MaxRepetitionLevel(), column.MaxDefinitionLevel()} {
 		var runs []byte
 		if h.detailsID == dataPageV2 {
 			runs, levels = levels[:h.levelBytes[i]], levels[h.levelBytes[i]:]
-		} else if highest > 0 {
+		} else if maxLevel > 0 {
 			runs, data = cutSized(data)
 		}
-		if highest > 0 && !runsFit(runs, bits.Len(uint(highest)), most) {
+		if maxLevel > 0 && !runsFit(runs, bits.Len(uint(maxLevel)), maxCount) {
 			return false
 		}
 	}
@@ -118,14 +122,14 @@ func (h *pageHeader) holdsItsValues(column *parquet.Column, levels, data []byte)
 	case len(data) == 0:
 		return true
 	case h.indexed():
-		return runsFit(data[1:], int(data[0]), most)
+		return runsFit(data[1:], int(data[0]), maxCount)
 	case h.encoding == format.RLE:
 		runs, _ := cutSized(data)
-		return column.Type().Kind() == parquet.Boolean && runsFit(runs, 1, most)
+		return column.Type().Kind() == parquet.Boolean && runsFit(runs, 1, maxCount)
 	case h.encoding == format.DeltaBinaryPacked:
-		return deltasFit(&thrift{data: data}, most)
+		return deltasFit(&thrift{data: data}, maxCount)
 	case h.encoding == format.DeltaLengthByteArray, h.encoding == format.DeltaByteArray:
-		return stringsFit(data, h.encoding == format.DeltaByteArray, most)
+		return stringsFit(data, h.encoding == format.DeltaByteArray, maxCount)
 	default:
 		return true
 	}
@@ -141,30 +145,37 @@ func cutSized(data []byte) (sized, rest []byte) {
 }
 
 // runsFit counts the values in the hybrid of run lengths and bit packing.
-func runsFit(data []byte, width int, most uint64) bool {
+func runsFit(data []byte, width int, maxCount uint64) bool {
 	for t := (thrift{data: data}); t.at < len(data); {
 		header := t.uvarint()
-		count, size := header>>1, uint64(width+7)/8
-		if count > most {
+		count := header >> 1
+		size := uint64(width+7) / 8
+		if count > maxCount {
 			return false
-		} else if count == 0 {
+		}
+		if count == 0 {
 			continue
-		} else if header&1 == 1 {
-			count, size = count*8, count*uint64(width)
 		}
-		if count > most {
+		if header&1 == 1 { // bit-packed, in groups of eight
+			size = count * uint64(width)
+			count *= 8
+		}
+		if count > maxCount {
 			return false
 		}
-		most -= count
+		maxCount -= count
 		t.take(size)
 	}
 	return true
 }
 
 // deltasFit passes one sequence of delta-encoded integers.
-func deltasFit(t *thrift, most uint64) bool {
-	blockSize, parts, count, _ := t.uvarint(), t.uvarint(), t.uvarint(), t.uvarint()
-	if count > most {
+func deltasFit(t *thrift, maxCount uint64) bool {
+	blockSize := t.uvarint()
+	parts := t.uvarint()
+	count := t.uvarint()
+	t.uvarint() // the first value
+	if count > maxCount {
 		return false
 	}
 	for left := int64(count) - 1; left > 0 && t.err == nil && parts > 0 && blockSize <= 1<<16; {
@@ -184,10 +195,11 @@ func pastPageLimit(size int64) error {
 }
 
 // stringsFit checks delta-encoded lengths, which the library sums and sets aside unseen.
-func stringsFit(data []byte, prefixed bool, most uint64) bool {
-	t, fit := &thrift{data: data}, true
+func stringsFit(data []byte, prefixed bool, maxCount uint64) bool {
+	t := &thrift{data: data}
+	fit := true
 	next := func() []int32 {
-		if rest := data[t.at:]; fit && deltasFit(t, most) {
+		if rest := data[t.at:]; fit && deltasFit(t, maxCount) {
 			lengths, err := parquet.DeltaBinaryPacked.DecodeInt32(nil, rest)
 			fit = err == nil
 			return lengths
@@ -209,7 +221,8 @@ func stringsFit(data []byte, prefixed bool, most uint64) bool {
 		}
 		fit = fit && suffix >= 0 && prefix >= 0 && prefix <= last
 		last = prefix + int64(suffix)
-		stored, total = stored+int64(suffix), total+last
+		stored += int64(suffix)
+		total += last
 	}
 	return fit && stored <= int64(len(data)) && total <= limit.Page
 }

@@ -34,7 +34,16 @@ func encodedFile(t testing.TB, count int, options ...parquet.WriterOption) []byt
 	rows := make([]everyEncoding, count)
 	for i := range rows {
 		text := fmt.Sprint("value-", i*i%97)
-		rows[i] = everyEncoding{Plain: text, Delta: int64(i * i), Prefixed: text, Sized: []byte(text), Split: float64(i), Flag: i%3 == 0, Fixed: [3]byte{byte(i)}, List: make([]int32, i%4)}
+		rows[i] = everyEncoding{
+			Plain:    text,
+			Delta:    int64(i * i),
+			Prefixed: text,
+			Sized:    []byte(text),
+			Split:    float64(i),
+			Flag:     i%3 == 0,
+			Fixed:    [3]byte{byte(i)},
+			List:     make([]int32, i%4),
+		}
 		if i%5 > 0 {
 			rows[i].Indexed = &text
 		}
@@ -54,7 +63,12 @@ func valuesOf(t *testing.T, groups []parquet.RowGroup) (values []string) {
 			for batch := make([]parquet.Value, 100); ; {
 				n, err := reader.ReadValues(batch)
 				for _, value := range batch[:n] {
-					values = append(values, fmt.Sprint(value.RepetitionLevel(), value.DefinitionLevel(), value.IsNull(), string(value.Bytes())))
+					values = append(values, fmt.Sprint(
+						value.RepetitionLevel(),
+						value.DefinitionLevel(),
+						value.IsNull(),
+						string(value.Bytes()),
+					))
 				}
 				if errors.Is(err, io.EOF) {
 					break
@@ -70,7 +84,14 @@ func valuesOf(t *testing.T, groups []parquet.RowGroup) (values []string) {
 func TestCheckedPagesHoldWhatTheLibraryReads(t *testing.T) {
 	for _, codec := range everyCodec {
 		for version := 1; version <= 2; version++ {
-			data := encodedFile(t, 700, parquet.Compression(codec), parquet.DataPageVersion(version), parquet.PageBufferSize(1024), parquet.MaxRowsPerRowGroup(400))
+			data := encodedFile(
+				t,
+				700,
+				parquet.Compression(codec),
+				parquet.DataPageVersion(version),
+				parquet.PageBufferSize(1024),
+				parquet.MaxRowsPerRowGroup(400),
+			)
 			plain, err := parquet.OpenFile(bytes.NewReader(data), int64(len(data)))
 			if err != nil {
 				t.Fatal(err)
@@ -131,7 +152,8 @@ func FuzzPages(f *testing.F) {
 		}
 		var rows int64
 		for _, err = range ReadRows(t.Context(), store, scan) {
-			if rows++; rows > 1001 {
+			rows++
+			if rows > 1001 {
 				return
 			}
 		}

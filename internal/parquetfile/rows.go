@@ -54,7 +54,7 @@ func ReadRows(ctx context.Context, store storage.Store, scan RowScan) iter.Seq2[
 
 func (s RowScan) read(ctx context.Context, input io.ReaderAt, visit func([]Cell) bool) error {
 	var file *pagedFile
-	err := contain(func() (err error) {
+	err := catchPanic(func() (err error) {
 		file, err = openPaged(input, s.Size, 64<<10)
 		return err
 	})
@@ -110,8 +110,8 @@ func (s RowScan) readerAt(ctx context.Context, store storage.Store) io.ReaderAt 
 	return storage.ReaderAt(ctx, store, s.Location, s.Size)
 }
 
-// contain turns the library's panics on damaged files into errors.
-func contain(work func() error) (err error) {
+// catchPanic turns the library's panics on damaged files into errors.
+func catchPanic(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("it cannot be decoded: %v", cause)
@@ -136,7 +136,8 @@ type part struct {
 }
 
 func (a *assembler) part(node *history.Node) part {
-	p, start := part{node: node}, len(a.cursors)
+	p := part{node: node}
+	start := len(a.cursors)
 	if node.Leaf >= len(a.chunks) {
 		a.err = errors.New("a row group lacks some of the file's columns")
 	} else if node.Leaf >= 0 {
@@ -156,7 +157,9 @@ func (a *assembler) close() {
 }
 
 func (p *part) read(cell *Cell) {
-	cell.Null, cell.Value, cell.Children = false, history.Value{}, cell.Children[:0]
+	cell.Null = false
+	cell.Value = history.Value{}
+	cell.Children = cell.Children[:0]
 	if len(p.cursors) == 0 {
 		cell.Null = true
 		return
@@ -164,14 +167,16 @@ func (p *part) read(cell *Cell) {
 	first := p.cursors[0]
 	if p.node.Leaf >= 0 {
 		value := first.take()
-		if cell.Null = value.IsNull() || value.DefinitionLevel() < p.node.Defined; !cell.Null {
+		cell.Null = value.IsNull() || value.DefinitionLevel() < p.node.Defined
+		if !cell.Null {
 			cell.Value = decodeValue(p.node, value)
 		}
 		return
 	}
 	repeats := p.node.Type.Kind == history.List || p.node.Type.Kind == history.Map
 	defined := first.peek().DefinitionLevel()
-	if cell.Null = defined < p.node.Defined; cell.Null || repeats && defined == p.node.Defined {
+	cell.Null = defined < p.node.Defined
+	if cell.Null || repeats && defined == p.node.Defined {
 		for _, c := range p.cursors {
 			c.take()
 		}

@@ -23,7 +23,7 @@ type cursor struct {
 
 func (c *cursor) more() bool {
 	for c.at == len(c.buffer) && !c.ended && *c.err == nil {
-		*c.err = contain(c.fill)
+		*c.err = catchPanic(c.fill)
 	}
 	return c.at < len(c.buffer)
 }
@@ -48,22 +48,27 @@ func (c *cursor) take() parquet.Value {
 func (c *cursor) fill() error {
 	const batch = 256
 	if c.pages == nil {
-		c.pages, c.buffer = c.chunk.Pages(), make([]parquet.Value, 0, min(max(c.chunk.NumValues(), 0)+1, batch))
+		c.pages = c.chunk.Pages()
+		c.buffer = make([]parquet.Value, 0, min(max(c.chunk.NumValues(), 0)+1, batch))
 	}
 	c.buffer, c.at = c.buffer[:0], 0
 	if c.values == nil {
 		parquet.Release(c.page)
 		c.page = nil
 		page, err := c.pages.ReadPage()
-		if c.ended = errors.Is(err, io.EOF); c.ended {
+		c.ended = errors.Is(err, io.EOF)
+		if c.ended {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		c.page, c.values = page, page.Values()
+		c.page = page
+		c.values = page.Values()
 	}
 	n, err := c.values.ReadValues(c.buffer[:cap(c.buffer)])
-	if c.buffer = c.buffer[:n]; errors.Is(err, io.EOF) || n == 0 && err == nil {
+	c.buffer = c.buffer[:n]
+	if errors.Is(err, io.EOF) || n == 0 && err == nil {
 		c.values, err = nil, nil
 	}
 	return err

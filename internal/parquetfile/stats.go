@@ -34,14 +34,14 @@ type chunk struct {
 }
 
 // Writers that cut bounds short without saying so cut them to no less than this.
-const shortestSilentCut = 16
+const minSilentTruncation = 16
 
-// Stats decodes the statistics of each primitive column, by Node.Leaf. It uses room if that is large enough.
-func (f *Footer) Stats(room []Stats) (stats []Stats, err error) {
-	if f.misshapen {
+// Stats decodes the statistics of each primitive column, by Node.Leaf. It reuses buffer if that is large enough.
+func (f *Footer) Stats(buffer []Stats) (stats []Stats, err error) {
+	if f.malformed {
 		return nil, errThrift
 	}
-	stats = slices.Grow(room[:0], len(f.parsed.leaves))[:len(f.parsed.leaves)]
+	stats = slices.Grow(buffer[:0], len(f.parsed.leaves))[:len(f.parsed.leaves)]
 	for leaf := range stats {
 		if stats[leaf], err = f.LeafStats(leaf); err != nil {
 			return nil, err
@@ -52,7 +52,7 @@ func (f *Footer) Stats(room []Stats) (stats []Stats, err error) {
 
 // LeafStats decodes the statistics of the column with one Node.Leaf.
 func (f *Footer) LeafStats(leaf int) (stats Stats, err error) {
-	if f.misshapen {
+	if f.malformed {
 		return stats, errThrift
 	}
 	t := thrift{data: f.data}
@@ -82,15 +82,18 @@ func (c *chunk) read(t *thrift) {
 			t.skip(t.wire, 0)
 			continue
 		}
-		seen := 0
+		var hasValues, hasSize bool
 		for id := t.next(0); id != endOfStruct; id = t.next(id) {
 			switch id {
 			case 5:
-				c.values, seen = t.int(), seen|1
+				c.values = t.int()
+				hasValues = true
 			case 7:
-				c.size, seen = t.int(), seen|2
+				c.size = t.int()
+				hasSize = true
 			case 12:
-				if c.readStatistics(t); seen == 3 {
+				c.readStatistics(t)
+				if hasValues && hasSize {
 					return
 				}
 			default:
@@ -110,11 +113,14 @@ func (c *chunk) readStatistics(t *thrift) {
 		case 3:
 			c.nulls = max(t.int(), history.Unknown)
 		case 5:
-			c.max, c.hasMax = t.bytes(), true
+			c.max = t.bytes()
+			c.hasMax = true
 		case 6:
-			c.min, c.hasMin = t.bytes(), true
+			c.min = t.bytes()
+			c.hasMin = true
 		case 7, 8:
-			c.exactFlags, c.inexact = true, c.inexact || !t.bool()
+			c.exactFlags = true
+			c.inexact = c.inexact || !t.bool()
 			fallthrough
 		default:
 			t.skip(t.wire, 0)
@@ -140,7 +146,9 @@ func (s *Stats) merge(node *history.Node, c *chunk) {
 	}
 	lower, upper := c.bounds(node)
 	if lower.IsNull() || upper.IsNull() || lower.IsNaN() || upper.IsNaN() || lower.Compare(upper) > 0 {
-		s.Lower, s.Upper, s.unbounded = history.Value{}, history.Value{}, true
+		s.Lower = history.Value{}
+		s.Upper = history.Value{}
+		s.unbounded = true
 		return
 	}
 	if s.Lower.IsNull() || lower.Compare(s.Lower) < 0 {
@@ -149,8 +157,8 @@ func (s *Stats) merge(node *history.Node, c *chunk) {
 	if s.Upper.IsNull() || upper.Compare(s.Upper) > 0 {
 		s.Upper = upper
 	}
-	mayBeCut := !c.exactFlags && node.Physical == history.PhysicalBytes && max(len(c.min), len(c.max)) >= shortestSilentCut
-	s.Loose = s.Loose || c.inexact || mayBeCut
+	mayBeTruncated := !c.exactFlags && node.Physical == history.PhysicalBytes && max(len(c.min), len(c.max)) >= minSilentTruncation
+	s.Loose = s.Loose || c.inexact || mayBeTruncated
 }
 
 func (c *chunk) bounds(node *history.Node) (lower, upper history.Value) {

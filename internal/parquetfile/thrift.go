@@ -41,7 +41,10 @@ type thrift struct {
 	err  error
 }
 
-func (t *thrift) fail() { t.err, t.at = cmp.Or(t.err, errThrift), len(t.data) }
+func (t *thrift) fail() {
+	t.err = cmp.Or(t.err, errThrift)
+	t.at = len(t.data)
+}
 
 func (t *thrift) take(n uint64) []byte {
 	if n > uint64(len(t.data)-t.at) {
@@ -106,9 +109,11 @@ const endOfStruct = math.MinInt
 // next reads the header of the field after the one with an id, and returns its own.
 func (t *thrift) next(id int) int {
 	header := t.byte()
-	if t.wire = header & 15; header > 15 {
+	t.wire = header & 15
+	if header > 15 {
 		return id + int(header>>4)
-	} else if header == 0 {
+	}
+	if header == 0 {
 		return endOfStruct
 	}
 	return int(int32(t.int()))
@@ -164,7 +169,8 @@ func (t *thrift) skipStruct(depth int) {
 	data, at := t.data, t.at
 	for at < len(data) {
 		header := data[at]
-		if at++; header == 0 {
+		at++
+		if header == 0 {
 			t.at = at
 			return
 		}
@@ -178,7 +184,8 @@ func (t *thrift) skipStruct(depth int) {
 				continue
 			}
 		}
-		if t.at = at; header>>4 == 0 {
+		t.at = at
+		if header>>4 == 0 {
 			t.uvarint()
 		}
 		t.skip(header&15, depth+1)

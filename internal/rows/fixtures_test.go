@@ -57,7 +57,8 @@ func compareWithEngine(t *testing.T, source history.Source, engine []fixture.Ver
 			live[file.Path] = file
 		}
 		at := slices.IndexFunc(engine, func(e fixture.Version) bool { return e.ID == v.ID })
-		if at < 0 || engine[at].Unreadable != "" || slices.ContainsFunc(v.Issues, func(i history.Issue) bool { return i.Omit || i.Blocks() }) {
+		inexact := slices.ContainsFunc(v.Issues, func(i history.Issue) bool { return i.Omit || i.Blocks() })
+		if at < 0 || engine[at].Unreadable != "" || inexact {
 			continue
 		}
 		var got, want []string

@@ -85,7 +85,8 @@ func (r *Reader) resolve(ctx context.Context, schema *history.Schema, file *hist
 
 func (r *Reader) checkTypes(path, prefix string, columns []Column) error {
 	for _, column := range columns {
-		name, wanted := prefix+column.Field.Name, column.Field.Type
+		name := prefix + column.Field.Name
+		wanted := column.Field.Type
 		if column.Node != nil && !r.format.Readers.CanRead(column.Node, wanted) {
 			const cause = "%s stores %q as %s, which xlate does not convert to %s in %s tables; read it with an engine, or rewrite the file"
 			return fmt.Errorf(cause, path, name, column.Node.Type, wanted, r.format.Name)

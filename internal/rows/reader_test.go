@@ -55,7 +55,8 @@ func readAll(t *testing.T, format history.Format, schema *history.Schema, file *
 }
 
 func TestMetadataOverridesAndCompletesAFile(t *testing.T) {
-	file, added := threeRows(t), field("added", history.Long)
+	file := threeRows(t)
+	added := field("added", history.Long)
 	added.Default = history.IntValue(7)
 	file.Deletes = history.LoadedDeletes{Bitmap: roaring64.BitmapOf(1, 99)}
 	file.Partition = []history.PartitionValue{
@@ -71,7 +72,8 @@ func TestMetadataOverridesAndCompletesAFile(t *testing.T) {
 }
 
 func TestEachFormatConvertsInItsOwnWay(t *testing.T) {
-	plain, legacy := threeRows(t), threeRows(t, parquet.KeyValueMetadata("org.apache.spark.legacyDateTime", ""))
+	plain := threeRows(t)
+	legacy := threeRows(t, parquet.KeyValueMetadata("org.apache.spark.legacyDateTime", ""))
 	for _, c := range []struct {
 		format         history.Format
 		file           *history.File

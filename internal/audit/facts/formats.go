@@ -39,7 +39,11 @@ var formats = map[history.Format]*Format{
 			Substitutes:   map[history.Kind]history.Kind{history.Byte: history.Int, history.Short: history.Int},
 			TrustRequired: true,
 			Faults: []Fault{
-				{isMillis, "The file stores %q in milliseconds, so filters on it lose rows in Iceberg's Java reader.", finding.FiltersLoseRows},
+				{
+					isMillis,
+					"The file stores %q in milliseconds, so filters on it lose rows in Iceberg's Java reader.",
+					finding.FiltersLoseRows,
+				},
 				{isOddCollection, "The file stores %q in a form on which Iceberg's Java reader fails.", finding.ColumnUnreadable},
 			},
 		},

@@ -92,7 +92,7 @@ func (c *addColumns) adder(column string, page *parquetwrite.Page) func(*record)
 	case "add.deletionVector.offset":
 		return ofVector(func(v *vector) {
 			if v.Offset == 0 { // an inline vector has none
-				page.Null(0, page.MostDefinition-1)
+				page.Null(0, page.MaxDefinition-1)
 			} else {
 				page.Int32(int32(v.Offset))
 			}
@@ -113,7 +113,7 @@ func (c *addColumns) ofPartition(page *parquetwrite.Page, textOf func(partitionV
 			page.Null(0, addLevel)
 		}
 		for i, value := range values {
-			if text, repetition := textOf(value), byte(min(i, 1)); text == "" && page.MostDefinition > entryLevel {
+			if text, repetition := textOf(value), byte(min(i, 1)); text == "" && page.MaxDefinition > entryLevel {
 				page.Null(repetition, entryLevel)
 			} else {
 				parquetwrite.AddText(page, repetition, text)

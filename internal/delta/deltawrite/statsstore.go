@@ -63,7 +63,7 @@ func newStatsStore(budget int) *statsStore {
 }
 
 var (
-	gatherers   = sync.Pool{New: func() any { return &parquetwrite.Page{MostDefinition: statsLevel} }}
+	gatherers   = sync.Pool{New: func() any { return &parquetwrite.Page{MaxDefinition: statsLevel} }}
 	pagePackers = sync.Pool{New: func() any { return new(parquetwrite.Packer) }}
 )
 

@@ -28,7 +28,7 @@ type buffers struct {
 	packer Packer
 }
 
-var spareBuffers = sync.Pool{New: func() any { return new(buffers) }}
+var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 
 // Extend continues a file that has no dictionary pages.
 func Extend(file []byte) (*Builder, error) {
@@ -36,7 +36,7 @@ func Extend(file []byte) (*Builder, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Builder{schema: opened.Schema(), footer: *opened.Metadata(), buffers: spareBuffers.Get().(*buffers)}
+	b := &Builder{schema: opened.Schema(), footer: *opened.Metadata(), buffers: bufferPool.Get().(*buffers)}
 	end := int64(len(magic))
 	for _, group := range b.footer.RowGroups {
 		for i := range group.Columns {
@@ -65,7 +65,8 @@ func (b *Builder) RowGroup(rows int, fill func(*Chunk) error) error {
 	group := format.RowGroup{NumRows: int64(rows), FileOffset: b.Size, Ordinal: int16(len(b.footer.RowGroups))}
 	for _, path := range b.schema.Columns() {
 		leaf, _ := b.schema.Lookup(path...)
-		b.page.MostRepetition, b.page.MostDefinition = byte(leaf.MaxRepetitionLevel), byte(leaf.MaxDefinitionLevel)
+		b.page.MaxRepetition = byte(leaf.MaxRepetitionLevel)
+		b.page.MaxDefinition = byte(leaf.MaxDefinitionLevel)
 		meta := format.ColumnMetaData{
 			Type: format.Type(leaf.Node.Type().Kind()), PathInSchema: path, Codec: format.Snappy,
 			Encoding: []format.Encoding{format.Plain, format.RLE}, DataPageOffset: b.Size,
@@ -86,7 +87,8 @@ func (b *Builder) RowGroup(rows int, fill func(*Chunk) error) error {
 		group.TotalByteSize += meta.TotalUncompressedSize
 		group.TotalCompressedSize += meta.TotalCompressedSize
 	}
-	b.footer.RowGroups, b.footer.NumRows = append(b.footer.RowGroups, group), b.footer.NumRows+group.NumRows
+	b.footer.RowGroups = append(b.footer.RowGroups, group)
+	b.footer.NumRows += group.NumRows
 	return nil
 }
 
@@ -112,7 +114,8 @@ func (c *Chunk) AddPage(page *PackedPage) error {
 			Statistics: format.Statistics{NullCount: int64(page.Nulls)},
 		}),
 	})
-	if c.builder.add(header); page.Data != nil {
+	c.builder.add(header)
+	if page.Data != nil {
 		c.builder.add(page.Data)
 	} else {
 		c.builder.addLater(page)
@@ -126,7 +129,7 @@ func (c *Chunk) AddPage(page *PackedPage) error {
 
 // Finish returns the file.
 func (b *Builder) Finish() (*File, error) {
-	spareBuffers.Put(b.buffers)
+	bufferPool.Put(b.buffers)
 	b.buffers = nil
 	footer, err := thrift.Marshal(new(thrift.CompactProtocol), &b.footer)
 	b.add(append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...))

@@ -27,12 +27,14 @@ func (f *File) last() *piece {
 
 func (f *File) add(data []byte) {
 	last := f.last()
-	last.data, f.Size = append(last.data, data...), f.Size+int64(len(data))
+	last.data = append(last.data, data...)
+	f.Size += int64(len(data))
 }
 
 func (f *File) addLater(page *PackedPage) {
 	last := f.last()
-	last.aside, f.Size = page, f.Size+int64(page.Length)
+	last.aside = page
+	f.Size += int64(page.Length)
 }
 
 // Write writes the file out. It may be called again.

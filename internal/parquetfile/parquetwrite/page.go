@@ -15,8 +15,8 @@ import (
 
 // Page gathers the values of one data page, in the plain encoding.
 type Page struct {
-	// MostRepetition and MostDefinition are the column's highest levels.
-	MostRepetition, MostDefinition byte
+	// MaxRepetition and MaxDefinition are the column's highest levels.
+	MaxRepetition, MaxDefinition byte
 
 	repetitions, definitions, values []byte
 	nulls, booleans                  int
@@ -38,9 +38,9 @@ type PackedPage struct {
 // ErrPageLost means that a page that was set aside cannot be had as it was.
 var ErrPageLost = errors.New("a page that was set aside cannot be read back")
 
-// ReadBack returns a page that was set aside, in room if that is large enough.
-func (p *PackedPage) ReadBack(room []byte) ([]byte, error) {
-	data := slices.Grow(room[:0], p.Length)[:p.Length]
+// ReadBack returns a page that was set aside, in buffer if that is large enough.
+func (p *PackedPage) ReadBack(buffer []byte) ([]byte, error) {
+	data := slices.Grow(buffer[:0], p.Length)[:p.Length]
 	if _, err := p.Aside.ReadAt(data, 0); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrPageLost, err)
 	} else if crc32.ChecksumIEEE(data) != p.Checksum {
@@ -62,32 +62,34 @@ func (p *Page) Null(repetition, definition byte) {
 }
 
 func (p *Page) levels(repetition, definition byte) {
-	if p.definitions = append(p.definitions, definition); p.MostRepetition > 0 {
+	p.definitions = append(p.definitions, definition)
+	if p.MaxRepetition > 0 {
 		p.repetitions = append(p.repetitions, repetition)
 	}
 }
 
 // AddText adds a byte array.
 func AddText[T string | []byte](p *Page, repetition byte, text T) {
-	p.levels(repetition, p.MostDefinition)
+	p.levels(repetition, p.MaxDefinition)
 	p.values = append(binary.LittleEndian.AppendUint32(p.values, uint32(len(text))), text...)
 }
 
 // Int32 adds a row's only value.
 func (p *Page) Int32(n int32) {
-	p.levels(0, p.MostDefinition)
+	p.levels(0, p.MaxDefinition)
 	p.values = binary.LittleEndian.AppendUint32(p.values, uint32(n))
 }
 
 // Int64 adds a row's only value.
 func (p *Page) Int64(n int64) {
-	p.levels(0, p.MostDefinition)
+	p.levels(0, p.MaxDefinition)
 	p.values = binary.LittleEndian.AppendUint64(p.values, uint64(n))
 }
 
 // False adds a row's only value.
 func (p *Page) False() {
-	if p.levels(0, p.MostDefinition); p.booleans%8 == 0 {
+	p.levels(0, p.MaxDefinition)
+	if p.booleans%8 == 0 {
 		p.values = append(p.values, 0)
 	}
 	p.booleans++
@@ -100,13 +102,13 @@ type Packer struct{ body, levels, packed []byte }
 func (k *Packer) Pack(p *Page) (packed PackedPage, err error) {
 	k.body = k.body[:0]
 	for _, part := range [...]struct {
-		most   byte
-		levels []byte
-	}{{p.MostRepetition, p.repetitions}, {p.MostDefinition, p.definitions}} {
-		if part.most == 0 {
+		maxLevel byte
+		levels   []byte
+	}{{p.MaxRepetition, p.repetitions}, {p.MaxDefinition, p.definitions}} {
+		if part.maxLevel == 0 {
 			continue
 		}
-		if k.levels, err = (&rle.Encoding{BitWidth: bits.Len8(part.most)}).EncodeLevels(k.levels[:0], part.levels); err != nil {
+		if k.levels, err = (&rle.Encoding{BitWidth: bits.Len8(part.maxLevel)}).EncodeLevels(k.levels[:0], part.levels); err != nil {
 			return packed, err
 		}
 		k.body = append(binary.LittleEndian.AppendUint32(k.body, uint32(len(k.levels))), k.levels...)
@@ -115,7 +117,9 @@ func (k *Packer) Pack(p *Page) (packed PackedPage, err error) {
 	k.body = append(k.body, p.values...)
 	// This is three times as quick as the usual Snappy encoder, for pages a little larger.
 	k.packed = s2.EncodeSnappy(k.packed[:cap(k.packed)], k.body)
-	packed.Data, packed.Length, packed.Checksum = k.packed, len(k.packed), crc32.ChecksumIEEE(k.packed)
+	packed.Data = k.packed
+	packed.Length = len(k.packed)
+	packed.Checksum = crc32.ChecksumIEEE(k.packed)
 	p.repetitions, p.definitions, p.values, p.nulls, p.booleans = p.repetitions[:0], p.definitions[:0], p.values[:0], 0, 0
 	return packed, nil
 }

@@ -14,7 +14,8 @@ func TestANaNCountMayNeitherHideNorInventNaNs(t *testing.T) {
 		p.observe(history.FloatValue(math.NaN()), 0, 1, 1)
 		p.observe(history.FloatValue(1), 1, 1, 1)
 		in := &inspection{check: &check{record: &record{}, outcome: &outcome{}}}
-		if in.judge(&p); len(in.outcome.problems) != problems {
+		in.reportViolations(&p)
+		if len(in.outcome.problems) != problems {
 			t.Errorf("a count of %d for one NaN gave %+v", claimed, in.outcome.problems)
 		}
 	}

@@ -44,7 +44,7 @@ func (in *inspection) checkQuirks(ctx context.Context) error {
 		_, constant := in.constant(sourceSide, q.column)
 		switch {
 		case constant || slices.ContainsFunc(in.accepted, func(n Note) bool { return n.Code == string(q.acceptedAs) }):
-		case q.acceptedAs != "" && !in.ours():
+		case q.acceptedAs != "" && !in.byXlate():
 			in.note(NoteReaderFault, q.detail)
 		default:
 			in.report(problem{kind: KindColumn, column: q.path, rows: in.liveRows(sourceSide), detail: q.detail})

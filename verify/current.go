@@ -8,15 +8,20 @@ import (
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
-// checkStanding reports what is wrong with the pair as it stands, at no particular version.
-func (c *comparison) checkStanding(ctx context.Context, store storage.Store) error {
+// checkCurrentState reports what is wrong with the pair as it stands, at no particular version.
+func (c *comparison) checkCurrentState(ctx context.Context, store storage.Store) error {
 	var problems []problem
 	for _, move := range c.target.Rewrites {
-		problems = append(problems, problem{kind: KindMoved, source: move.New, target: move.Old, detail: fmt.Sprintf(
-			"The target records its files under %s, where engines will look for them, and they are under %s. Move it back, or translate the source again where it is now.", move.Old, move.New)})
+		const format = "The target records its files under %s, where engines will look for them, and they are under %s. " +
+			"Move it back, or translate the source again where it is now."
+		detail := fmt.Sprintf(format, move.Old, move.New)
+		problems = append(problems, problem{kind: KindMoved, source: move.New, target: move.Old, detail: detail})
 	}
 	if successor := c.source.Successor; successor != "" && c.options.RequireCurrent {
-		problems = append(problems, problem{kind: KindLag, detail: fmt.Sprintf("The source is named by a metadata file that %s follows.", successor)})
+		problems = append(problems, problem{
+			kind:   KindLag,
+			detail: fmt.Sprintf("The source is named by a metadata file that %s follows.", successor),
+		})
 	}
 	flaws, err := c.flaws(ctx, store)
 	for _, flaw := range flaws {
@@ -29,12 +34,12 @@ func (c *comparison) checkStanding(ctx context.Context, store storage.Store) err
 			problems = append(problems, problem{kind: KindFlaw, target: flaw.Kind, detail: flaw.Detail + " The next plan mends it."})
 		}
 	}
-	c.ledger.differ(c.source.Head, c.target.Head.ID, problems)
+	c.ledger.addDifferences(c.source.Head, c.target.Head.ID, problems)
 	return err
 }
 
 func (c *comparison) flaws(ctx context.Context, store storage.Store) ([]audit.Flaw, error) {
-	if !c.ours() || len(c.target.commits) == 0 {
+	if !c.byXlate() || len(c.target.commits) == 0 {
 		return nil, nil
 	}
 	for path, r := range c.live.records {
@@ -51,8 +56,8 @@ func (c *comparison) flaws(ctx context.Context, store storage.Store) ([]audit.Fl
 
 // measureLag says how far the target is behind, by the versions that it has yet to receive.
 func (c *comparison) measureLag(result *Result) {
-	for _, left := range result.Uncompared {
-		if left.Reason == ReasonLag {
+	for _, uncompared := range result.Uncompared {
+		if uncompared.Reason == ReasonLag {
 			result.VersionsBehind++
 		}
 	}
