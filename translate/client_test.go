@@ -78,7 +78,8 @@ func TestClientsKeepTheirStorageCredentialsApart(t *testing.T) {
 		server.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
 			login := r.Header.Get("Authorization") + r.URL.Query().Get("sig")
 			path := r.URL.Path + r.URL.Query().Get("prefix") + r.URL.Query().Get("name")
-			if strings.Contains(login, "alice") && strings.Contains(path, "alice") || strings.Contains(login, "robert") && strings.Contains(path, "robert") {
+			owns := func(name string) bool { return strings.Contains(login, name) && strings.Contains(path, name) }
+			if owns("alice") || owns("robert") {
 				serve(w, r)
 				return
 			}

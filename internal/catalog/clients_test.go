@@ -39,12 +39,14 @@ func answer(w http.ResponseWriter, status int, body string) {
 func TestOAuth2TokenIsSharedAndRenewed(t *testing.T) {
 	var issued, valid atomic.Int64
 	valid.Store(1)
-	c, err := openAgainst(t, settings{"credential": "job:hush", "scope": "PRINCIPAL_ROLE:ALL", "warehouse": "a/b", "header.polaris-realm": "r"},
+	own := settings{"credential": "job:hush", "scope": "PRINCIPAL_ROLE:ALL", "warehouse": "a/b", "header.polaris-realm": "r"}
+	c, err := openAgainst(t, own,
 		func(w http.ResponseWriter, r *http.Request) {
+			login := r.FormValue("client_id") + r.FormValue("client_secret") + r.FormValue("scope")
 			switch request := r.URL.RequestURI(); {
 			case r.Header.Get("Polaris-Realm") != "r":
 				answer(w, 404, "{}")
-			case request == "/api/v1/oauth/tokens" && r.FormValue("client_id")+r.FormValue("client_secret")+r.FormValue("scope") == "jobhushPRINCIPAL_ROLE:ALL":
+			case request == "/api/v1/oauth/tokens" && login == "jobhushPRINCIPAL_ROLE:ALL":
 				answer(w, 200, fmt.Sprintf(`{"access_token":"t%d","token_type":"bearer","expires_in":3600}`, issued.Add(1)))
 			case r.Header.Get("Authorization") != fmt.Sprint("Bearer t", valid.Load()):
 				answer(w, 419, "{}")
@@ -67,19 +69,22 @@ func TestOAuth2TokenIsSharedAndRenewed(t *testing.T) {
 
 func TestSigV4(t *testing.T) {
 	var header http.Header
-	_, err := openAgainst(t, settings{"rest.sigv4-enabled": "true", "rest.signing-name": "s3tables", "rest.signing-region": "eu-west-1", "token": "t"},
+	own := settings{"rest.sigv4-enabled": "true", "rest.signing-name": "s3tables", "rest.signing-region": "eu-west-1", "token": "t"}
+	_, err := openAgainst(t, own,
 		func(w http.ResponseWriter, r *http.Request) {
 			header = r.Header
 			answer(w, 200, "{}")
 		})
-	if signed := header.Get("Authorization"); err != nil || !strings.Contains(signed, "/eu-west-1/s3tables/aws4_request") || header.Get("Original-Authorization") != "Bearer t" {
+	signed := strings.Contains(header.Get("Authorization"), "/eu-west-1/s3tables/aws4_request")
+	if err != nil || !signed || header.Get("Original-Authorization") != "Bearer t" {
 		t.Errorf("%v, %v", err, header)
 	}
 }
 
 func TestRESTRefusals(t *testing.T) {
 	for status, want := range map[int]error{
-		401: storage.ErrCredentials, 403: storage.ErrDenied, 419: storage.ErrExpired, 429: storage.ErrThrottled, 503: storage.ErrUnavailable, 404: ErrNoTable,
+		401: storage.ErrCredentials, 403: storage.ErrDenied, 419: storage.ErrExpired,
+		429: storage.ErrThrottled, 503: storage.ErrUnavailable, 404: ErrNoTable,
 	} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			c, err := openAgainst(t, settings{"token": "hush-hush"}, func(w http.ResponseWriter, r *http.Request) {
@@ -99,11 +104,13 @@ func TestRESTRefusals(t *testing.T) {
 }
 
 func TestVendedCredentials(t *testing.T) {
-	c, err := openAgainst(t, settings{"s3.access-key-id": "own", "s3.session-token": "own", "s3.endpoint": "http://own"}, func(w http.ResponseWriter, r *http.Request) {
+	own := settings{"s3.access-key-id": "own", "s3.session-token": "own", "s3.endpoint": "http://own"}
+	c, err := openAgainst(t, own, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get(delegationHeader) != "vended-credentials" {
 			t.Error("credentials were not asked for")
 		}
-		answer(w, 200, loadedOrders[:len(loadedOrders)-1]+`,"config":{"client.region":"eu","token":"not for storage"},"storage-credentials":[
+		answer(w, 200, loadedOrders[:len(loadedOrders)-1]+`,"config":{"client.region":"eu","token":"not for storage"},
+			"storage-credentials":[
 			{"prefix":"s3","config":{"s3.access-key-id":"wide"}},{"prefix":"s3://b/t/","config":{"s3.access-key-id":"narrow"}},
 			{"prefix":"s3://b/another","config":{"s3.access-key-id":"other"}}]}`)
 	})
@@ -154,7 +161,8 @@ func TestGlueSwapIsConditional(t *testing.T) {
 	}
 	c, err := openAgainst(t, settings{"type": "glue"}, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("X-Amz-Target") == "AWSGlue.GetTable" {
-			answer(w, 200, `{"Table":{"Name":"orders","VersionId":"7","CreateTime":1,"Parameters":{"metadata_location":"old","owner":"sales"},
+			answer(w, 200, `{"Table":{"Name":"orders","VersionId":"7","CreateTime":1,
+				"Parameters":{"metadata_location":"old","owner":"sales"},
 				"StorageDescriptor":{"Columns":[{"Name":"id","Type":"int","Comment":"key"}]}}}`)
 			return
 		}
@@ -162,20 +170,29 @@ func TestGlueSwapIsConditional(t *testing.T) {
 		answer(w, 400, `{"__type":"com.amazonaws.glue#ConcurrentModificationException"}`)
 	})
 	check(t, err)
-	table := Table{Name: orders, Format: history.Iceberg, Metadata: "new", Schema: &history.Schema{Fields: []history.Field{{Name: "id", Type: history.Type{Kind: history.Long}}}}}
+	table := Table{
+		Name:     orders,
+		Format:   history.Iceberg,
+		Metadata: "new",
+		Schema:   &history.Schema{Fields: []history.Field{{Name: "id", Type: history.Type{Kind: history.Long}}}},
+	}
 	if err := c.Swap(t.Context(), "older", table); !errors.Is(err, fs.ErrExist) || update.VersionID != "" {
 		t.Errorf("from a stale base: %v, %+v", err, update)
 	}
 	const want = `{"Name":"orders","Parameters":{"metadata_location":"new","owner":"sales","previous_metadata_location":"old"},` +
 		`"StorageDescriptor":{"Columns":[{"Comment":"key","Name":"id","Type":"bigint"}]}}`
-	if err := c.Swap(t.Context(), "old", table); !errors.Is(err, fs.ErrExist) || update.VersionID != "7" || string(update.TableInput) != want {
+	err = c.Swap(t.Context(), "old", table)
+	if !errors.Is(err, fs.ErrExist) || update.VersionID != "7" || string(update.TableInput) != want {
 		t.Errorf("%v, version %s, %s", err, update.VersionID, update.TableInput)
 	}
 }
 
 func TestAMalformedURIDoesNotShowItsPassword(t *testing.T) {
 	for _, password := range []string{"Hunter2#x", "Hunter2/x", "Hunter2 x"} {
-		_, err := Open(With(t.Context(), "c", settings{"type": "rest", "uri": "http://svc:" + password + "@127.0.0.1:1", "credential": "a:b"}), "c")
+		_, err := Open(
+			With(t.Context(), "c", settings{"type": "rest", "uri": "http://svc:" + password + "@127.0.0.1:1", "credential": "a:b"}),
+			"c",
+		)
 		if !errors.Is(err, ErrConfig) || strings.Contains(err.Error(), "Hunter2") {
 			t.Errorf("got %v", err)
 		}

@@ -92,7 +92,8 @@ func addCatalogs(catalogs map[string]settings, node *yaml.Node) error {
 		return fmt.Errorf("line %d: catalog must map names to settings", node.Line)
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
-		name, body := strings.ToLower(pair[0].Value), cmp.Or(pair[1].Alias, pair[1])
+		name := strings.ToLower(pair[0].Value)
+		body := cmp.Or(pair[1].Alias, pair[1])
 		if body.Kind != yaml.MappingNode {
 			return fmt.Errorf("line %d: the catalog %s needs settings below it, such as uri", pair[0].Line, name)
 		}
@@ -107,7 +108,8 @@ func addCatalogs(catalogs map[string]settings, node *yaml.Node) error {
 func (s settings) add(prefix string, mapping *yaml.Node, depth int) {
 	const deepest = 3 // as in ssl.client.cert; it also ends a cycle of aliases
 	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, value := prefix+strings.ToLower(pair[0].Value), cmp.Or(pair[1].Alias, pair[1])
+		key := prefix + strings.ToLower(pair[0].Value)
+		value := cmp.Or(pair[1].Alias, pair[1])
 		switch {
 		case value.Kind == yaml.ScalarNode:
 			s[key] = value.Value
@@ -128,7 +130,8 @@ func addEnvironment(catalogs map[string]settings) {
 		if !ok || !named {
 			continue
 		}
-		if name = strings.ReplaceAll(name, "_", "-"); catalogs[name] == nil {
+		name = strings.ReplaceAll(name, "_", "-")
+		if catalogs[name] == nil {
 			catalogs[name] = settings{}
 		}
 		catalogs[name][strings.NewReplacer("__", ".", "_", "-").Replace(key)] = value

@@ -33,7 +33,8 @@ func writeConfig(t *testing.T, text string) {
 }
 
 func TestConfigurationIsPyIcebergs(t *testing.T) {
-	const text = "default-catalog: my-prod\nCatalog:\n  My-Prod:\n    uri: http://file\n    glue.id: 012345678901\n    rest.sigv4-enabled: True\n" +
+	const text = "default-catalog: my-prod\nCatalog:\n  My-Prod:\n    uri: http://file\n" +
+		"    glue.id: 012345678901\n    rest.sigv4-enabled: True\n" +
 		"    ssl:\n      client:\n        cert: a.pem\n"
 	for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 		writeConfig(t, saved)
@@ -41,7 +42,13 @@ func TestConfigurationIsPyIcebergs(t *testing.T) {
 		t.Setenv("PYICEBERG_CATALOG__MY_PROD__S3__ACCESS_KEY_ID", "key")
 		got, err := configured("MY-prod")
 		check(t, err)
-		want := settings{"uri": "https://variable", "glue.id": "012345678901", "rest.sigv4-enabled": "True", "ssl.client.cert": "a.pem", "s3.access-key-id": "key"}
+		want := settings{
+			"uri":                "https://variable",
+			"glue.id":            "012345678901",
+			"rest.sigv4-enabled": "True",
+			"ssl.client.cert":    "a.pem",
+			"s3.access-key-id":   "key",
+		}
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Error(diff)
 		}
@@ -64,7 +71,8 @@ func TestWrongConfiguration(t *testing.T) {
 		"catalog:\n  prod:\n    type: hive\n    uri: metastore:9083\n": "thrift://HOST:PORT",
 	} {
 		writeConfig(t, text)
-		if _, err := Open(t.Context(), "prod"); !errors.Is(err, ErrConfig) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
+		_, err := Open(t.Context(), "prod")
+		if !errors.Is(err, ErrConfig) || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("%q: %v; want %q", text, err, want)
 		}
 	}
@@ -88,10 +96,19 @@ func TestKinds(t *testing.T) {
 func TestNames(t *testing.T) {
 	name, err := ParseName("CATALOG://prod/sales.eu.a%2Eb/")
 	check(t, err)
-	if diff := cmp.Diff(Name{"prod", []string{"sales", "eu"}, "a.b"}, name); diff != "" || name.String() != "catalog://prod/sales.eu.a%2Eb" {
+	diff := cmp.Diff(Name{"prod", []string{"sales", "eu"}, "a.b"}, name)
+	if diff != "" || name.String() != "catalog://prod/sales.eu.a%2Eb" {
 		t.Error(name, diff)
 	}
-	for _, text := range []string{"catalog://", "catalog://prod", "catalog://prod/t", "catalog://prod/db/t", "catalog://prod/db..t", "catalog://prod/db.%2E%2E", "catalog://prod/db.t%"} {
+	for _, text := range []string{
+		"catalog://",
+		"catalog://prod",
+		"catalog://prod/t",
+		"catalog://prod/db/t",
+		"catalog://prod/db..t",
+		"catalog://prod/db.%2E%2E",
+		"catalog://prod/db.t%",
+	} {
 		if name, err := ParseName(text); err == nil {
 			t.Errorf("%s is taken for %+v", text, name)
 		}
@@ -101,7 +118,8 @@ func TestNames(t *testing.T) {
 func TestMetastoreEntries(t *testing.T) {
 	for want, entry := range map[string]metastoreEntry{
 		"delta s3://b/t": {
-			parameters: map[string]string{providerParameter: "DELTA"}, serdeParameters: map[string]string{"path": "s3://b/t"}, location: "s3://b/t-__PLACEHOLDER__",
+			parameters: map[string]string{providerParameter: "DELTA"}, serdeParameters: map[string]string{"path": "s3://b/t"},
+			location: "s3://b/t-__PLACEHOLDER__",
 		},
 		"delta s3://b/athena": {parameters: map[string]string{typeParameter: "delta"}, location: "s3://b/athena"},
 		"hudi s3://b/t":       {inputFormat: "org.apache.hudi.hadoop.HoodieParquetInputFormat", location: "s3://b/t"},

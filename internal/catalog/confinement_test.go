@@ -16,8 +16,13 @@ import (
 )
 
 func TestConfinementOfNamesAndMetadataPaths(t *testing.T) {
-	g, outside := newGrowing(t, catalogtest.NewSQLite(t)), t.TempDir()
-	request := translate.Request{Source: g.dir, To: "iceberg", Target: "catalog://c/db.%2E%2E%2F%2E%2E%2F%2E%2E%2F" + filepath.Base(outside)}
+	g := newGrowing(t, catalogtest.NewSQLite(t))
+	outside := t.TempDir()
+	request := translate.Request{
+		Source: g.dir,
+		To:     "iceberg",
+		Target: "catalog://c/db.%2E%2E%2F%2E%2E%2F%2E%2E%2F" + filepath.Base(outside),
+	}
 	request.Options.CatalogLocation = "source" // which records the metadata's path
 	apply := func() string {
 		file := must(translate.Apply(g.ctx, approved(must(translate.Plan(g.ctx, request))))).MetadataLocation
@@ -32,13 +37,15 @@ func TestConfinementOfNamesAndMetadataPaths(t *testing.T) {
 		must(0, os.WriteFile(file, []byte(before+`"write.metadata.path":"`+path+after[strings.IndexByte(after, '"'):]), 0o666))
 		g.grow(1)
 	}
-	if apply(); len(must(os.ReadDir(outside))) > 0 {
+	apply()
+	if len(must(os.ReadDir(outside))) > 0 {
 		t.Error("the other folder was written")
 	}
 }
 
 func TestConfinementOfARevertInACatalog(t *testing.T) {
-	other, owner := storagetest.Serve(t), catalogtest.NewSQLite(t)
+	other := storagetest.Serve(t)
+	owner := catalogtest.NewSQLite(t)
 	g := newGrowing(t, owner)
 	plan := g.plan()
 	file := must(translate.Apply(g.ctx, plan)).MetadataLocation
@@ -46,7 +53,8 @@ func TestConfinementOfARevertInACatalog(t *testing.T) {
 
 	for _, root := range []string{t.TempDir(), storagetest.Azure + "/t"} {
 		moved := *undo
-		moved.Source.Location, moved.Findings = root, nil
+		moved.Source.Location = root
+		moved.Findings = nil
 		must(0, moved.Seal())
 		if _, err := translate.Apply(g.ctx, &moved); !errors.Is(err, plans.ErrUsage) || other.Requests.Load() > 0 {
 			t.Errorf("a plan that puts the source at %s: %v after %d requests", root, err, other.Requests.Load())
@@ -67,7 +75,8 @@ func TestConfinementSparesARenamedTable(t *testing.T) {
 	plan := g.plan()
 	must(translate.Apply(g.ctx, plan))
 	undo := approved(must(translate.PlanRevert(g.ctx, plan)))
-	owner, name := must(catalog.Open(g.ctx, "c")), must(catalog.ParseName(catalogtest.Name))
+	owner := must(catalog.Open(g.ctx, "c"))
+	name := must(catalog.ParseName(catalogtest.Name))
 	entry := *must(owner.Load(g.ctx, name))
 	entry.Name = name.Named("renamed")
 	must(0, errors.Join(owner.Unregister(g.ctx, name), owner.Register(g.ctx, entry)))

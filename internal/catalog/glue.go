@@ -19,7 +19,7 @@ import (
 )
 
 // glue speaks the six calls that xlate needs of AWS Glue's JSON protocol. The
-// SDK's client for the whole service is larger than the rest of xlate.
+// SDK's client for the whole service would slow every start and cold build.
 type glue struct {
 	pointsAtFiles
 	*service
@@ -41,7 +41,8 @@ func openGlue(ctx context.Context, client *http.Client, s settings) (Catalog, er
 	if err != nil {
 		return nil, err
 	}
-	service.authorise, service.interpret = sigV4(config, "glue", config.Region), glueError
+	service.authorise = sigV4(config, "glue", config.Region)
+	service.interpret = glueError
 	standard := "https://glue." + config.Region + ".amazonaws.com"
 	if strings.HasPrefix(config.Region, "cn-") {
 		standard += ".cn"
@@ -155,7 +156,8 @@ func glueColumns(schema *history.Schema) []any {
 }
 
 func (g *glue) Register(ctx context.Context, table Table) error {
-	entry, classes := entryOf(table), storageClasses[table.Format]
+	entry := entryOf(table)
+	classes := storageClasses[table.Format]
 	input := document{
 		"Name": table.Name.Table, "TableType": externalTable, "Parameters": entry.parameters,
 		"StorageDescriptor": document{
@@ -173,7 +175,9 @@ func (g *glue) Swap(ctx context.Context, base string, table Table) error {
 	if err := g.get(ctx, table.Name, &current); err != nil {
 		return g.settings.failed(table.Name, err)
 	}
-	input, parameters, descriptor := document{}, copyOf(current["Parameters"]), copyOf(current["StorageDescriptor"])
+	input := document{}
+	parameters := copyOf(current["Parameters"])
+	descriptor := copyOf(current["StorageDescriptor"])
 	if pointer, _ := parameters[metadataParameter].(string); pointer != base {
 		return g.settings.failed(table.Name, errMoved)
 	}
@@ -187,10 +191,17 @@ func (g *glue) Swap(ctx context.Context, base string, table Table) error {
 		}
 	}
 	if table.Metadata != base {
-		parameters[metadataParameter], parameters[previousParameter] = table.Metadata, base
+		parameters[metadataParameter] = table.Metadata
+		parameters[previousParameter] = base
 	}
-	descriptor["Columns"], input["Parameters"], input["StorageDescriptor"] = columns, parameters, descriptor
-	request := document{"DatabaseName": table.Name.database(), "TableInput": input, "SkipArchive": !strings.EqualFold(g.settings["glue.skip-archive"], "false")}
+	descriptor["Columns"] = columns
+	input["Parameters"] = parameters
+	input["StorageDescriptor"] = descriptor
+	request := document{
+		"DatabaseName": table.Name.database(),
+		"TableInput":   input,
+		"SkipArchive":  !strings.EqualFold(g.settings["glue.skip-archive"], "false"),
+	}
 	if version := current["VersionId"]; version != nil {
 		request["VersionId"] = version
 	}
@@ -212,7 +223,8 @@ func keepNotes(columns []any, old any) (changed bool) {
 		wanted := column.(document)
 		for _, earlier := range known {
 			if kept := copyOf(earlier); strings.EqualFold(fmt.Sprint(kept["Name"]), fmt.Sprint(wanted["Name"])) {
-				kept["Type"], columns[i] = wanted["Type"], kept
+				kept["Type"] = wanted["Type"]
+				columns[i] = kept
 			}
 		}
 	}

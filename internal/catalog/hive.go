@@ -175,7 +175,12 @@ func (h *hive) lock(ctx context.Context, client hiveClient, name Name) (release 
 	id := held.id
 	// A lock that cannot be released expires.
 	release = func() { _ = client.unlock(context.WithoutCancel(ctx), id) }
-	pauses := &backoff.ExponentialBackOff{InitialInterval: firstPause, RandomizationFactor: 0.5, Multiplier: 1.5, MaxInterval: 25 * firstPause}
+	pauses := &backoff.ExponentialBackOff{
+		InitialInterval:     firstPause,
+		RandomizationFactor: 0.5,
+		Multiplier:          1.5,
+		MaxInterval:         25 * firstPause,
+	}
 	_, err = backoff.Retry(ctx, func() (_ struct{}, err error) {
 		if held.state == lockWaiting {
 			held, err = client.checkLock(ctx, id)

@@ -106,7 +106,9 @@ func (m *metastore) CreateTable(_ context.Context, table *hms.Table) error {
 	return nil
 }
 
-func (m *metastore) AlterTableWithEnvironmentContext(_ context.Context, db, name string, table *hms.Table, e *hms.EnvironmentContext) error {
+func (m *metastore) AlterTableWithEnvironmentContext(
+	_ context.Context, db, name string, table *hms.Table, e *hms.EnvironmentContext,
+) error {
 	m.calls = append(m.calls, "alter "+db+"."+name+" from "+e.Properties["expected_parameter_value"])
 	if m.refusal == nil {
 		m.tables[name] = table
@@ -269,7 +271,8 @@ func FuzzThrift(f *testing.F) {
 	f.Add(encode(f, record{1: 1.5, 2: int8(1), 3: int16(2), 4: int64(3), 5: container{kind: thrift.SET, element: thrift.BOOL}}))
 	f.Add(bytes.Repeat([]byte{thrift.STRUCT, 0, 1}, 100))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		first, second := record{}, record{}
+		first := record{}
+		second := record{}
 		if thrift.NewTDeserializer().Read(t.Context(), first, data) != nil {
 			return
 		}

@@ -97,7 +97,7 @@ func (s settings) addCertificates(config *tls.Config) error {
 func (s *service) call(ctx context.Context, method, address string, header http.Header, body []byte) ([]byte, error) {
 	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 50 * firstPause}
 	for attempt := 1; ; attempt++ {
-		answer, wait, err := s.once(ctx, method, address, header, body)
+		answer, wait, err := s.attempt(ctx, method, address, header, body)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -114,7 +114,7 @@ func (s *service) call(ctx context.Context, method, address string, header http.
 // errBadURL stands in for the parser's error, which quotes the address and any password in it.
 var errBadURL = fmt.Errorf("%w: the uri is not a valid URL; percent-encode any special characters in its password", ErrConfig)
 
-func (s *service) once(ctx context.Context, method, address string, header http.Header, body []byte) (answer []byte, wait time.Duration, err error) {
+func (s *service) attempt(ctx context.Context, method, address string, header http.Header, body []byte) ([]byte, time.Duration, error) {
 	s.slots <- struct{}{}
 	defer func() { <-s.slots }()
 	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
@@ -130,10 +130,13 @@ func (s *service) once(ctx context.Context, method, address string, header http.
 		return nil, 0, unreachable(err)
 	}
 	defer func() { _ = response.Body.Close() }()
-	if answer, err = io.ReadAll(io.LimitReader(response.Body, limit.Response+1)); err != nil {
+	answer, err := io.ReadAll(io.LimitReader(response.Body, limit.Response+1))
+	if err != nil {
 		return nil, 0, unreachable(err)
-	} else if len(answer) > limit.Response {
-		return nil, 0, fmt.Errorf("the catalog's answer is %w; check its uri, or expire the table's old snapshots", limit.PastBytes(limit.Response))
+	}
+	if len(answer) > limit.Response {
+		return nil, 0, fmt.Errorf("the catalog's answer is %w; check its uri, or expire the table's old snapshots",
+			limit.PastBytes(limit.Response))
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // 0 if it is absent or a date
@@ -174,7 +177,8 @@ func refusal(status int, code, message string) error {
 	case status == http.StatusUnauthorized, code == "UnrecognizedClientException", code == "InvalidSignatureException":
 		return fmt.Errorf("%w (%s); check the catalog's token, credential or AWS keys", storage.ErrCredentials, said)
 	case status == http.StatusForbidden, code == "AccessDeniedException":
-		return fmt.Errorf("%w (%s); ask for the right to read the source's entry, and to create and change the target's", storage.ErrDenied, said)
+		return fmt.Errorf("%w (%s); ask for the right to read the source's entry, and to create and change the target's",
+			storage.ErrDenied, said)
 	case status == http.StatusTooManyRequests, code == "ThrottlingException":
 		return fmt.Errorf("%w (%s); run the command again later", errThrottled, said)
 	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented, status == http.StatusRequestTimeout:

@@ -36,7 +36,8 @@ func (e metastoreEntry) table(name Name) Table {
 		table.Format = history.Hudi
 	}
 	if table.Format == history.Iceberg {
-		table.Location, table.Metadata = e.location, e.parameters[metadataParameter]
+		table.Location = e.location
+		table.Metadata = e.parameters[metadataParameter]
 	}
 	return table
 }
@@ -44,7 +45,11 @@ func (e metastoreEntry) table(name Name) Table {
 // storageClasses are what each format's own clients record: input, output and serde.
 var storageClasses = map[history.Format][3]string{
 	history.Iceberg: {"org.apache.hadoop.mapred.FileInputFormat", "org.apache.hadoop.mapred.FileOutputFormat", lazySerde},
-	history.Delta:   {"org.apache.hadoop.mapred.SequenceFileInputFormat", "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat", lazySerde},
+	history.Delta: {
+		"org.apache.hadoop.mapred.SequenceFileInputFormat",
+		"org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat",
+		lazySerde,
+	},
 }
 
 const lazySerde = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
@@ -60,16 +65,20 @@ func entryOf(table Table) metastoreEntry {
 		entry.parameters[metadataParameter] = table.Metadata
 		return entry
 	}
-	entry.parameters[providerParameter], entry.parameters["spark.sql.partitionProvider"] = "delta", "catalog"
+	entry.parameters[providerParameter] = "delta"
+	entry.parameters["spark.sql.partitionProvider"] = "catalog"
 	// The log has the schema. Spark wants to find an empty one here.
-	entry.parameters["spark.sql.sources.schema.numParts"], entry.parameters["spark.sql.sources.schema.part.0"] = "1", `{"type":"struct","fields":[]}`
-	entry.serdeParameters["path"], entry.serdeParameters["serialization.format"] = table.Location, "1"
+	entry.parameters["spark.sql.sources.schema.numParts"] = "1"
+	entry.parameters["spark.sql.sources.schema.part.0"] = `{"type":"struct","fields":[]}`
+	entry.serdeParameters["path"] = table.Location
+	entry.serdeParameters["serialization.format"] = "1"
 	return entry
 }
 
 var hiveTypeNames = map[history.Kind]string{
 	history.Byte: "tinyint", history.Short: "smallint", history.Long: "bigint", history.Time: "string", history.UUID: "string",
-	history.Timestamp: "timestamp", history.TimestampNTZ: "timestamp", history.TimestampNanos: "timestamp", history.TimestampNTZNanos: "timestamp",
+	history.Timestamp: "timestamp", history.TimestampNTZ: "timestamp",
+	history.TimestampNanos: "timestamp", history.TimestampNTZNanos: "timestamp",
 	history.Fixed: "binary", history.Void: "string", history.Variant: "string", history.List: "array",
 }
 
@@ -81,7 +90,8 @@ func hiveType(t history.Type) string {
 	}
 	members := make([]string, len(t.Fields))
 	for i, field := range t.Fields {
-		if members[i] = hiveType(field.Type); t.Kind == history.Struct {
+		members[i] = hiveType(field.Type)
+		if t.Kind == history.Struct {
 			members[i] = field.Name + ":" + members[i]
 		}
 	}

@@ -98,7 +98,8 @@ func TestSyncRaceAndRevertInSQL(t *testing.T) {
 
 func TestNameTakenAfterThePlan(t *testing.T) {
 	shared := catalogtest.NewSQLite(t)
-	g, rival := newGrowing(t, shared), newGrowing(t, shared)
+	g := newGrowing(t, shared)
+	rival := newGrowing(t, shared)
 	plan := g.plan()
 	must(translate.Apply(rival.ctx, rival.plan()))
 	if _, err := translate.Apply(g.ctx, plan); !errors.Is(err, plans.ErrStale) {

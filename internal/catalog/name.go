@@ -55,7 +55,8 @@ func ParseName(text string) (Name, error) {
 	if last == 0 {
 		return Name{}, fmt.Errorf("%s lacks a namespace or a table; write catalog://%s/namespace.table", text, name.Catalog)
 	}
-	name.Namespace, name.Table = name.Namespace[:last], name.Namespace[last]
+	name.Table = name.Namespace[last]
+	name.Namespace = name.Namespace[:last]
 	return name, nil
 }
 

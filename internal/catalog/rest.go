@@ -52,10 +52,12 @@ func openREST(ctx context.Context, client *http.Client, s settings) (Catalog, er
 		return nil, err
 	}
 	c := &rest{service: service, header: s.headers()}
-	if c.auth, err = newRESTAuth(ctx, s, service.client, client); err != nil {
+	c.auth, err = newRESTAuth(ctx, s, service.client, client)
+	if err != nil {
 		return nil, err
 	}
-	c.authorise, c.interpret = c.auth.authorise, restError
+	c.authorise = c.auth.authorise
+	c.interpret = restError
 	c.header.Set("Content-Type", "application/json")
 	c.header.Set("User-Agent", "xlate")
 	if asked, set := c.header[delegationHeader]; !set {
@@ -74,8 +76,11 @@ func openREST(ctx context.Context, client *http.Client, s settings) (Catalog, er
 	if err := c.exchange(ctx, http.MethodGet, address, nil, &config); err != nil {
 		return nil, fmt.Errorf("asking for the configuration of the warehouse %q: %w", s["warehouse"], err)
 	}
-	c.settings, c.endpoints = merged(config.Defaults, s, config.Overrides), config.Endpoints
-	c.defaults, c.own, c.overrides = config.Defaults, s, config.Overrides
+	c.settings = merged(config.Defaults, s, config.Overrides)
+	c.endpoints = config.Endpoints
+	c.defaults = config.Defaults
+	c.own = s
+	c.overrides = config.Overrides
 	if err := sameServer(s["uri"], c.settings["uri"]); err != nil {
 		return nil, err
 	}
@@ -86,7 +91,8 @@ func openREST(ctx context.Context, client *http.Client, s settings) (Catalog, er
 func (c *rest) exchange(ctx context.Context, method, address string, request, response any) (err error) {
 	var body []byte
 	if request != nil {
-		if body, err = json.Marshal(request); err != nil {
+		body, err = json.Marshal(request)
+		if err != nil {
 			return err
 		}
 	}
@@ -177,7 +183,8 @@ func (c *rest) storageSettings(result *loadResult) map[string]string {
 			return strings.HasPrefix(location, prefix) || strings.HasPrefix(storage.Canonical(location), prefix)
 		}
 		if (covers(result.Metadata.Location) || covers(result.MetadataLocation)) && len(credential.Prefix) > longest {
-			vended, longest = credential.Config, len(credential.Prefix)
+			vended = credential.Config
+			longest = len(credential.Prefix)
 		}
 	}
 	return c.trustedStorage(result.Config, vended)
@@ -238,7 +245,8 @@ func (c *rest) CheckNamespace(ctx context.Context, namespace Name) error {
 	return c.failed(namespace.Named(""), err)
 }
 
-var errNoRegister = errors.New("the catalog cannot register existing metadata, which keeping past times takes; use a path or another catalog as the target")
+var errNoRegister = errors.New("the catalog cannot register existing metadata, which keeping past times takes; " +
+	"use a path or another catalog as the target")
 
 func (c *rest) Register(ctx context.Context, table Table) error {
 	request := map[string]any{"name": table.Name.Table, "metadata-location": table.Metadata}

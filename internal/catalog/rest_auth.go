@@ -77,12 +77,16 @@ func clientCredentials(s settings, client *http.Client) func(ctx context.Context
 			return nil
 		}
 		var both bool
-		if config.ClientID, config.ClientSecret, both = strings.Cut(credential, ":"); !both {
-			config.ClientID, config.ClientSecret = "", credential
+		config.ClientID, config.ClientSecret, both = strings.Cut(credential, ":")
+		if !both {
+			config.ClientID = ""
+			config.ClientSecret = credential
 		}
-		config.Scopes, config.AuthStyle = strings.Fields(cmp.Or(s["scope"], "catalog")), oauth2.AuthStyleInParams
+		config.Scopes = strings.Fields(cmp.Or(s["scope"], "catalog"))
+		config.AuthStyle = oauth2.AuthStyleInParams
 	}
-	config.TokenURL = cmp.Or(config.TokenURL, s["oauth2-server-uri"], s["rest.authorization-url"], strings.TrimRight(s["uri"], "/")+"/v1/oauth/tokens")
+	catalogsOwn := strings.TrimRight(s["uri"], "/") + "/v1/oauth/tokens"
+	config.TokenURL = cmp.Or(config.TokenURL, s["oauth2-server-uri"], s["rest.authorization-url"], catalogsOwn)
 	for _, key := range []string{"audience", "resource"} {
 		if s[key] != "" {
 			config.EndpointParams.Set(key, s[key])

@@ -15,7 +15,8 @@ func sameServer(named, offered string) error {
 	if origin(offered) == origin(named) {
 		return nil
 	}
-	return fmt.Errorf("%w: the server sends its clients on to %s, a host that you did not name; if you trust it, make that the catalog's uri", ErrConfig, storage.Redact(offered))
+	return fmt.Errorf("%w: the server sends its clients on to %s, a host that you did not name; "+
+		"if you trust it, make that the catalog's uri", ErrConfig, storage.Redact(offered))
 }
 
 func origin(uri string) string {
@@ -33,7 +34,8 @@ func (c *rest) trustedStorage(ofTable ...settings) map[string]string {
 	all := layered(append([]settings{c.defaults, c.own, c.overrides}, ofTable...))
 	theirs := layered(append([]settings{c.defaults, c.overrides}, ofTable...))
 	for _, provider := range storage.Providers {
-		offered, own := all[provider.Endpoint], c.own[provider.Endpoint]
+		offered := all[provider.Endpoint]
+		own := c.own[provider.Endpoint]
 		if offered == "" || offered == own {
 			continue
 		}

@@ -79,7 +79,8 @@ func connect(ctx context.Context, s settings) (*sql.DB, error) {
 	}
 	address, err := url.Parse(uri)
 	if err != nil || address.Scheme != "postgresql" && address.Scheme != "postgres" {
-		return nil, fmt.Errorf("%w: the uri is neither sqlite:///FILE nor postgresql://USER:PASSWORD@HOST/DATABASE, with special characters percent-encoded", ErrConfig)
+		return nil, fmt.Errorf("%w: the uri is neither sqlite:///FILE nor postgresql://USER:PASSWORD@HOST/DATABASE, "+
+			"with special characters percent-encoded", ErrConfig)
 	}
 	if user := s["jdbc.user"]; user != "" {
 		address.User = url.UserPassword(user, s["jdbc.password"])
@@ -91,7 +92,8 @@ func connect(ctx context.Context, s settings) (*sql.DB, error) {
 	address.RawQuery = query.Encode()
 	db, err := sql.Open("postgres", address.String())
 	if err == nil {
-		if err = db.PingContext(ctx); err != nil {
+		err = db.PingContext(ctx)
+		if err != nil {
 			_ = db.Close()
 		}
 	}
@@ -136,7 +138,8 @@ func (c *sqlCatalog) find(ctx context.Context, name Name, condition string, argu
 			return nil, c.failed(name, err)
 		}
 		if kind.String != "VIEW" {
-			table.Format, table.Metadata = history.Iceberg, metadata.String
+			table.Format = history.Iceberg
+			table.Metadata = metadata.String
 		}
 		tables = append(tables, table)
 	}
@@ -185,15 +188,19 @@ func (c *sqlCatalog) change(ctx context.Context, name Name, unmatched error, sta
 }
 
 func (c *sqlCatalog) Register(ctx context.Context, table Table) error {
-	columns, values := "catalog_name, table_namespace, table_name, metadata_location", "$1, $2, $3, $4"
+	columns := "catalog_name, table_namespace, table_name, metadata_location"
+	values := "$1, $2, $3, $4"
 	if c.typed {
-		columns, values = columns+", iceberg_type", values+", 'TABLE'"
+		columns += ", iceberg_type"
+		values += ", 'TABLE'"
 	}
-	return c.change(ctx, table.Name, errTaken, "INSERT INTO iceberg_tables ("+columns+") VALUES ("+values+") ON CONFLICT DO NOTHING", table.Metadata)
+	statement := "INSERT INTO iceberg_tables (" + columns + ") VALUES (" + values + ") ON CONFLICT DO NOTHING"
+	return c.change(ctx, table.Name, errTaken, statement, table.Metadata)
 }
 
 func (c *sqlCatalog) Swap(ctx context.Context, base string, table Table) error {
-	const statement = "UPDATE iceberg_tables SET previous_metadata_location = metadata_location, metadata_location = $4 WHERE " + oneTable + " AND metadata_location = $5"
+	const statement = "UPDATE iceberg_tables SET previous_metadata_location = metadata_location, metadata_location = $4 " +
+		"WHERE " + oneTable + " AND metadata_location = $5"
 	return c.change(ctx, table.Name, errMoved, statement, table.Metadata, base)
 }
 

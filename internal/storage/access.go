@@ -104,16 +104,18 @@ func (r *remote) resolve(location string) (target, error) {
 	defer r.mu.Unlock()
 	g := r.covering(address, key)
 	if g == nil {
-		if g = r.sites[address.site()]; g == nil {
-			return target{}, notNamed(location, address.String())
-		}
+		g = r.sites[address.site()]
+	}
+	if g == nil {
+		return target{}, notNamed(location, address.String())
 	}
 	return target{location, address, key, g, r.bucket(address)}, nil
 }
 
 func notNamed(location, root string) error {
 	root = Redact(root)
-	return fmt.Errorf("%s: %w; if the table was copied, add --rewrite-prefix %s=NEW, and to read from there, --rewrite-prefix %[3]s=%[3]s", Redact(location), ErrNotNamed, root)
+	return fmt.Errorf("%s: %w; if the table was copied, add --rewrite-prefix %s=NEW, "+
+		"and to read from there, --rewrite-prefix %[3]s=%[3]s", Redact(location), ErrNotNamed, root)
 }
 
 // maxClients bounds a bucket's cache of clients. Each set of credentials that

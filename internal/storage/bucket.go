@@ -44,7 +44,8 @@ type Opener func(ctx context.Context, address Address, settings map[string]strin
 // Neither name may hold anything that could steer a request to another host.
 var (
 	bucketName = regexp.MustCompile(`^[A-Za-z0-9$][A-Za-z0-9._-]*$`)
-	azureHost  = regexp.MustCompile(`^(?i)([a-z0-9-]+\.)+(core\.(windows\.net|chinacloudapi\.cn|usgovcloudapi\.net)|fabric\.microsoft\.com|storage\.azure\.net)$`)
+	azureHost  = regexp.MustCompile(`^(?i)([a-z0-9-]+\.)+` +
+		`(core\.(windows\.net|chinacloudapi\.cn|usgovcloudapi\.net)|fabric\.microsoft\.com|storage\.azure\.net)$`)
 )
 
 // ParseAddress splits an object store's location into its bucket and key.
@@ -57,11 +58,13 @@ func ParseAddress(location string) (address Address, key string, err error) {
 	case "s3", "gs":
 	case "abfss":
 		form = "abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH"
-		if address.Bucket, address.Host, _ = strings.Cut(address.Bucket, "@"); !azureHost.MatchString(address.Host) {
+		address.Bucket, address.Host, _ = strings.Cut(address.Bucket, "@")
+		if !azureHost.MatchString(address.Host) {
 			address.Bucket = ""
 		}
 	default:
-		return address, "", fmt.Errorf("%s: xlate cannot reach %s locations; it takes paths and file, s3, s3a, gs, abfss and wasbs URIs", Redact(location), scheme)
+		return address, "", fmt.Errorf("%s: xlate cannot reach %s locations; it takes paths and file, s3, s3a, gs, abfss and wasbs URIs",
+			Redact(location), scheme)
 	}
 	if !strings.HasPrefix(rest, "//") || !bucketName.MatchString(address.Bucket) {
 		return address, "", fmt.Errorf("%s: the location does not have the form %s", Redact(location), form)

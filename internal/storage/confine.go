@@ -51,7 +51,8 @@ func (c *Confined) check(location string) error {
 	})
 	// A disk resolves ".." after links, and a gateway may resolve it in a key.
 	if !inside || climbs(location) > climbs(c.root) {
-		return fmt.Errorf("%s is not in %s: %w; restore the metadata that names it, or choose another target", Redact(location), strings.Join(c.folders, " or "), ErrOutside)
+		return fmt.Errorf("%s is not in %s: %w; restore the metadata that names it, or choose another target",
+			Redact(location), strings.Join(c.folders, " or "), ErrOutside)
 	}
 	return c.refuseLinks(Dir(canonical))
 }

@@ -10,7 +10,8 @@ import (
 )
 
 func TestConfinedStoreChangesNothingOutside(t *testing.T) {
-	root, outside := t.TempDir(), t.TempDir()
+	root := t.TempDir()
+	outside := t.TempDir()
 	kept := filepath.Join(outside, "kept")
 	if err := errors.Join(
 		os.WriteFile(kept, []byte("kept"), 0o666), os.Mkdir(root+"/log", 0o777),
@@ -18,7 +19,8 @@ func TestConfinedStoreChangesNothingOutside(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	ctx, data := t.Context(), []byte("new")
+	ctx := t.Context()
+	data := []byte("new")
 	store := storage.Confine(storage.New(), root, root+"/log", "s3://lake/t/log")
 	for _, location := range []string{
 		kept, root + "/data.parquet", root + "/log2/a", root + "/log/../../" + filepath.Base(outside) + "/kept",
@@ -26,8 +28,13 @@ func TestConfinedStoreChangesNothingOutside(t *testing.T) {
 		"s3://lake/t/log/../../u/a", "s3://other/t/log/a", "s3://lake/t/log2/a",
 	} {
 		for change, err := range map[string]error{
-			"Stage":   store.Stage(ctx, location, data),
-			"Publish": store.Publish(ctx, storage.AtOnce, storage.File{Location: root + "/log/a", Data: data}, storage.File{Location: location, Data: data}),
+			"Stage": store.Stage(ctx, location, data),
+			"Publish": store.Publish(
+				ctx,
+				storage.AtOnce,
+				storage.File{Location: root + "/log/a", Data: data},
+				storage.File{Location: location, Data: data},
+			),
 			"Replace": store.Replace(ctx, location, data),
 			"Delete":  store.Delete(ctx, location),
 		} {

@@ -14,7 +14,8 @@ func TestContractOnLocalDisk(t *testing.T) {
 }
 
 func TestFailedFlushStaysWithItsTable(t *testing.T) {
-	store, dir := storage.New(), storage.Canonical(t.TempDir())
+	store := storage.New()
+	dir := storage.Canonical(t.TempDir())
 	staged := dir + "/broken/_iceberg/metadata/manifest"
 	if err := errors.Join(store.Stage(t.Context(), staged, nil), os.Remove(staged)); err != nil {
 		t.Fatal(err)
@@ -28,7 +29,8 @@ func TestFailedFlushStaysWithItsTable(t *testing.T) {
 }
 
 func TestFlushThatFailsOnceStillFailsItsTable(t *testing.T) {
-	store, dir := storage.New(), storage.Canonical(t.TempDir())
+	store := storage.New()
+	dir := storage.Canonical(t.TempDir())
 	staged := dir + "/broken/_iceberg/metadata/manifest"
 	if err := errors.Join(store.Stage(t.Context(), staged, nil), os.Remove(staged)); err != nil {
 		t.Fatal(err)

@@ -53,8 +53,9 @@ func (f *Failure) Error() string {
 
 var (
 	expiredText     = regexp.MustCompile(`(?i)expired|TokenRefreshRequired|not valid in the specified time frame|signed expiry time`)
-	credentialsCode = regexp.MustCompile(`^(InvalidAccessKeyId|SignatureDoesNotMatch|InvalidToken|InvalidSecurity|AuthenticationFailed|AuthorizationFailure|InvalidAuthenticationInfo)$`)
-	throttleCode    = regexp.MustCompile(`(?i)SlowDown|Throttl|ServerBusy|LimitExceeded|TooManyRequests`)
+	credentialsCode = regexp.MustCompile(`^(InvalidAccessKeyId|SignatureDoesNotMatch|InvalidToken|InvalidSecurity|` +
+		`AuthenticationFailed|AuthorizationFailure|InvalidAuthenticationInfo)$`)
+	throttleCode = regexp.MustCompile(`(?i)SlowDown|Throttl|ServerBusy|LimitExceeded|TooManyRequests`)
 )
 
 // kind returns the error that callers test for.
@@ -105,7 +106,8 @@ var credentialSources = map[string]string{
 
 // explain words a failure for the user.
 func (f *Failure) explain(location string, address Address, settings map[string]string) error {
-	kind, advice := f.kind(), ""
+	kind := f.kind()
+	var advice string
 	switch {
 	case errors.Is(kind, fs.ErrNotExist), errors.Is(kind, fs.ErrExist):
 		return fmt.Errorf("%s: %w", Redact(location), kind)

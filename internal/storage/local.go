@@ -71,10 +71,12 @@ func readRange(ctx context.Context, location string, choose func(size int64) (of
 // that is past MaxFileSize, before any memory is set aside for it.
 func CheckRange(location string, offset, length, size int64) error {
 	if offset < 0 || length < 0 || length > size-offset {
-		return fmt.Errorf("%s: %d bytes at offset %d are wanted, but the file has %d: %w", location, length, offset, size, io.ErrUnexpectedEOF)
+		return fmt.Errorf("%s: %d bytes at offset %d are wanted, but the file has %d: %w",
+			location, length, offset, size, io.ErrUnexpectedEOF)
 	}
 	if length > MaxFileSize {
-		return fmt.Errorf("%s: %d bytes are %w for one read; check that the file is the table's, and restore it if it is damaged", location, length, limit.PastBytes(MaxFileSize))
+		return fmt.Errorf("%s: %d bytes are %w for one read; check that the file is the table's, and restore it if it is damaged",
+			location, length, limit.PastBytes(MaxFileSize))
 	}
 	return nil
 }
@@ -102,12 +104,14 @@ func (l *Local) Stat(ctx context.Context, location string) (Object, error) {
 
 // Sizes implements Store.
 func (l *Local) Sizes(ctx context.Context, locations []string) ([]int64, error) {
-	sizes, groups := make([]int64, len(locations)), byFolder(locations)
+	sizes := make([]int64, len(locations))
+	groups := byFolder(locations)
 	return sizes, parallel.Each(ctx, runtime.GOMAXPROCS(0), len(groups), func(_ context.Context, group int) (err error) {
 		folder := openFolderSizes(Dir(locations[groups[group][0]]))
 		defer folder.close()
 		for _, i := range groups[group] {
-			if sizes[i], err = folder.size(locations[i]); errors.Is(absentIfBelowFile(err), fs.ErrNotExist) {
+			sizes[i], err = folder.size(locations[i])
+			if errors.Is(absentIfBelowFile(err), fs.ErrNotExist) {
 				sizes[i] = Missing
 			} else if err != nil {
 				return err
@@ -126,7 +130,8 @@ func byFolder(locations []string) (groups [][]int) {
 		dir := Dir(location)
 		at, ok := open[dir]
 		if !ok || len(groups[at]) == largestGroup {
-			at, groups = len(groups), append(groups, nil)
+			at = len(groups)
+			groups = append(groups, nil)
 			open[dir] = at
 		}
 		groups[at] = append(groups[at], i)

@@ -19,7 +19,7 @@ type localFile struct {
 	regular    bool
 }
 
-func uninterrupted(call func() error) (err error) {
+func retryIfInterrupted(call func() error) (err error) {
 	for err = call(); errors.Is(err, unix.EINTR); {
 		err = call()
 	}
@@ -28,7 +28,7 @@ func uninterrupted(call func() error) (err error) {
 
 func openLocal(location string) (file localFile, err error) {
 	// Without O_NONBLOCK, a named pipe in a table's folder would hang the run.
-	err = uninterrupted(func() (err error) {
+	err = retryIfInterrupted(func() (err error) {
 		file.descriptor, err = unix.Open(location, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
 		return err
 	})
@@ -36,11 +36,12 @@ func openLocal(location string) (file localFile, err error) {
 		return file, &fs.PathError{Op: "open", Path: location, Err: err}
 	}
 	var info unix.Stat_t
-	if err := uninterrupted(func() error { return unix.Fstat(file.descriptor, &info) }); err != nil {
+	if err := retryIfInterrupted(func() error { return unix.Fstat(file.descriptor, &info) }); err != nil {
 		file.close()
 		return file, &fs.PathError{Op: "stat", Path: location, Err: err}
 	}
-	file.size, file.regular = info.Size, info.Mode&unix.S_IFMT == unix.S_IFREG
+	file.size = info.Size
+	file.regular = info.Mode&unix.S_IFMT == unix.S_IFREG
 	return file, nil
 }
 
@@ -55,7 +56,8 @@ func (f localFile) fill(data []byte, offset int64) error {
 		case n == 0:
 			return io.EOF
 		default:
-			data, offset = data[n:], offset+int64(n)
+			data = data[n:]
+			offset += int64(n)
 		}
 	}
 	return nil
@@ -80,7 +82,7 @@ func (f folderSizes) size(location string) (int64, error) {
 		name = location[strings.LastIndexByte(location, '/')+1:]
 	}
 	var info unix.Stat_t
-	if err := uninterrupted(func() error { return unix.Fstatat(f.descriptor, name, &info, 0) }); err != nil {
+	if err := retryIfInterrupted(func() error { return unix.Fstatat(f.descriptor, name, &info, 0) }); err != nil {
 		return 0, &fs.PathError{Op: "stat", Path: location, Err: err}
 	}
 	return info.Size, nil

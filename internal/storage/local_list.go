@@ -18,17 +18,20 @@ func (l *Local) List(ctx context.Context, dir string, interest Interests) ([]Obj
 	if err != nil && !errors.Is(absentIfBelowFile(err), fs.ErrNotExist) {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return entry.Type().IsRegular() && interest(entry.Name()) == NotAtAll })
+	unwanted := func(entry fs.DirEntry) bool { return entry.Type().IsRegular() && interest(entry.Name()) == NotAtAll }
+	entries = slices.DeleteFunc(entries, unwanted)
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
 	objects := make([]Object, len(entries))
 	var described []*Object
 	for i, entry := range entries {
-		if objects[i].Location = Join(dir, entry.Name()); !entry.Type().IsRegular() || interest(entry.Name()) == SizeAndTime {
+		objects[i].Location = Join(dir, entry.Name())
+		if !entry.Type().IsRegular() || interest(entry.Name()) == SizeAndTime {
 			described = append(described, &objects[i])
 		}
 	}
 	err = parallel.Each(ctx, runtime.GOMAXPROCS(0), len(described), func(ctx context.Context, i int) (err error) {
-		if *described[i], err = l.Stat(ctx, described[i].Location); errors.Is(err, fs.ErrNotExist) {
+		*described[i], err = l.Stat(ctx, described[i].Location)
+		if errors.Is(err, fs.ErrNotExist) {
 			return nil // deleted since the folder was read
 		}
 		return err

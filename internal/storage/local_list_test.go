@@ -11,7 +11,8 @@ import (
 )
 
 func TestSparingListingLeavesOutOnlyWhatIsNotWanted(t *testing.T) {
-	dir, store := storage.Canonical(t.TempDir()), storage.New()
+	dir := storage.Canonical(t.TempDir())
+	store := storage.New()
 	if err := errors.Join(
 		os.WriteFile(dir+"/a", []byte("a"), 0o600), os.WriteFile(dir+"/b", []byte("b"), 0o600), os.WriteFile(dir+"/c", nil, 0o600),
 		os.Mkdir(dir+"/folder", 0o700), os.Symlink("folder", dir+"/link"), os.Symlink("nothing", dir+"/loose"),
@@ -22,7 +23,8 @@ func TestSparingListingLeavesOutOnlyWhatIsNotWanted(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want[1].Size, want[1].Modified = 0, time.Time{}
+	want[1].Size = 0
+	want[1].Modified = time.Time{}
 	want = slices.Delete(want, 2, 3)
 	interests := map[string]storage.Interest{"a": storage.SizeAndTime, "b": storage.OnlyName}
 	got, err := storage.Confine(store, dir).List(t.Context(), dir, func(name string) storage.Interest { return interests[name] })

@@ -45,7 +45,8 @@ func (l *Local) noteUnsynced(location string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.unsynced == nil {
-		l.unsynced, l.unflushable = map[string][]string{}, map[string]error{}
+		l.unsynced = map[string][]string{}
+		l.unflushable = map[string]error{}
 	}
 	l.unsynced[Dir(location)] = append(l.unsynced[Dir(location)], location)
 }

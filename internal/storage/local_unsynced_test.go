@@ -12,7 +12,8 @@ import (
 func TestAFailedEarlyFlushFailsThePublish(t *testing.T) {
 	flushEarly = func(string) error { return syscall.EIO }
 	t.Cleanup(func() { flushEarly = syncFileSystem })
-	store, dir := &Local{}, Canonical(t.TempDir())+"/metadata"
+	store := &Local{}
+	dir := Canonical(t.TempDir()) + "/metadata"
 	for i := range filesPerEarlyFlush {
 		if err := store.Stage(t.Context(), fmt.Sprint(dir, "/", i), nil); err != nil {
 			t.Fatal(err)

@@ -23,8 +23,9 @@ func (l *Local) Stage(ctx context.Context, location string, data []byte) error {
 	}
 	err := createFile(location, writing(data))
 	if errors.Is(err, fs.ErrExist) {
-		// A rival may have published the file already, so it is never truncated.
-		if err = l.holds(ctx, location, data); err != nil {
+		// Another run may have published the file already, so it is never truncated.
+		err = l.holds(ctx, location, data)
+		if err != nil {
 			err = replaceFile(location, data)
 		}
 	}
@@ -37,7 +38,7 @@ func (l *Local) Stage(ctx context.Context, location string, data []byte) error {
 
 // Publish implements Store.
 func (l *Local) Publish(ctx context.Context, turn Turn, files ...File) error {
-	return adviseIfFull(despiteSweeps(func() error { return l.publish(ctx, turn, files) }))
+	return adviseIfFull(retryIfSwept(func() error { return l.publish(ctx, turn, files) }))
 }
 
 func (l *Local) publish(ctx context.Context, turn Turn, files []File) error {
@@ -74,7 +75,8 @@ func (l *Local) publish(ctx context.Context, turn Turn, files []File) error {
 		// Unlike a rename, a link fails if the name is taken.
 		err := os.Link(temporaries[i], file.Location)
 		if errors.Is(err, fs.ErrExist) {
-			if file, err = file.Whole(); err == nil {
+			file, err = file.Whole()
+			if err == nil {
 				err = l.holds(ctx, file.Location, file.Data)
 			}
 		}
@@ -135,7 +137,8 @@ func createFile(location string, write func(io.Writer) error) error {
 	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL | syscall.O_NONBLOCK
 	file, err := os.OpenFile(location, flags, 0o666)
 	if errors.Is(err, fs.ErrNotExist) {
-		if err = makeDir(Dir(location)); err == nil {
+		err = makeDir(Dir(location))
+		if err == nil {
 			file, err = os.OpenFile(location, flags, 0o666)
 		}
 	}
@@ -149,7 +152,8 @@ func createFile(location string, write func(io.Writer) error) error {
 func makeDir(dir string) error {
 	err := os.Mkdir(dir, 0o777)
 	if errors.Is(err, fs.ErrNotExist) && Dir(dir) != dir {
-		if err = makeDir(Dir(dir)); err == nil {
+		err = makeDir(Dir(dir))
+		if err == nil {
 			err = os.Mkdir(dir, 0o777)
 		}
 	}
@@ -167,7 +171,7 @@ func adviseIfFull(err error) error {
 }
 
 func replaceFile(location string, data []byte) error {
-	return despiteSweeps(func() error { return renameIntoPlace(location, data) })
+	return retryIfSwept(func() error { return renameIntoPlace(location, data) })
 }
 
 func renameIntoPlace(location string, data []byte) error {

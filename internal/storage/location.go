@@ -111,7 +111,8 @@ func splitAuthority(rest string) (authority, key string) {
 
 // Absolute is Canonical for a location that a user typed.
 func Absolute(location string) (string, error) {
-	if location = Canonical(location); IsAbsolute(location) {
+	location = Canonical(location)
+	if IsAbsolute(location) {
 		return location, nil
 	}
 	absolute, err := filepath.Abs(location)
@@ -174,13 +175,15 @@ func (r Rewriter) With(oldPrefix, newPrefix string) Rewriter {
 // Prefixes match whole names only.
 func (r Rewriter) Apply(location string) string {
 	location = Canonical(location)
-	result, matched := location, -1
+	result := location
+	matched := -1
 	for i, old := range r.olds {
 		if location == old {
 			return r.news[i]
 		}
 		if rest, ok := Relative(old, location); ok && len(old) > matched {
-			result, matched = Join(r.news[i], rest), len(old)
+			result = Join(r.news[i], rest)
+			matched = len(old)
 		}
 	}
 	return result

@@ -41,6 +41,7 @@ func (f File) Whole() (File, error) {
 	}
 	data := bytes.NewBuffer(make([]byte, 0, f.Size))
 	err := f.Stream(data)
-	f.Data, f.Stream = data.Bytes(), nil
+	f.Data = data.Bytes()
+	f.Stream = nil
 	return f, err
 }

@@ -45,7 +45,8 @@ func TestNothingAppearsBeforeItsTurn(t *testing.T) {
 	} {
 		for _, outcome := range []error{nil, errEarlier} {
 			dir := storage.Canonical(t.TempDir())
-			file, asked := streamed(dir+"/1.json", "one"), false
+			file := streamed(dir+"/1.json", "one")
+			asked := false
 			err := wrap(dir).Publish(t.Context(), func() error {
 				if _, err := os.Stat(file.Location); err == nil {
 					t.Errorf("%s: the file is there before its turn", name)
@@ -55,7 +56,9 @@ func TestNothingAppearsBeforeItsTurn(t *testing.T) {
 			}, file)
 			data, _ := os.ReadFile(file.Location)
 			left, _ := os.ReadDir(dir)
-			if published := outcome == nil; !asked || !errors.Is(err, outcome) || (string(data) == "one") != published || (len(left) == 1) != published || len(left) > 1 {
+			published := outcome == nil
+			wrongFiles := (string(data) == "one") != published || (len(left) == 1) != published || len(left) > 1
+			if !asked || !errors.Is(err, outcome) || wrongFiles {
 				t.Errorf("%s, after %v: asked %v, returned %v, and left %v", name, outcome, asked, err, left)
 			}
 		}

@@ -9,7 +9,8 @@ const redacted = "REDACTED"
 
 var (
 	passwordInURI = regexp.MustCompile(`(://[^/:@\s]*):[^@\s]*@`)
-	secretSetting = regexp.MustCompile(`(?i)((?:^|[?&;"])(?:sig|[a-z_-]*(?:signature|token|password|secret|credential|accountkey|accesskeyid))=)[^&;\s"']+`)
+	secretSetting = regexp.MustCompile(`(?i)((?:^|[?&;"])` +
+		`(?:sig|[a-z_-]*(?:signature|token|password|secret|credential|accountkey|accesskeyid))=)[^&;\s"']+`)
 )
 
 // Redact hides the passwords, tokens and signatures of the URIs in a text.

@@ -127,7 +127,8 @@ func (r *remote) List(ctx context.Context, dir string, _ Interests) ([]Object, e
 	var all []Object
 	for more := true; more; more = query.Token != "" {
 		var objects []Object
-		if objects, query.Token, err = r.page(ctx, t, query); err != nil {
+		objects, query.Token, err = r.page(ctx, t, query)
+		if err != nil {
 			return nil, err
 		}
 		for _, object := range objects {

@@ -18,10 +18,12 @@ const unknownSize = -2
 // Sizes lists the files' common folder, then each file's own, for as long as
 // that is cheap, and asks for the files that remain one by one.
 func (r *remote) Sizes(ctx context.Context, locations []string) ([]int64, error) {
-	targets, sizes := make([]target, len(locations)), make([]int64, len(locations))
+	targets := make([]target, len(locations))
+	sizes := make([]int64, len(locations))
 	for i, location := range locations {
 		var err error
-		if targets[i], err = r.resolve(location); err != nil {
+		targets[i], err = r.resolve(location)
+		if err != nil {
 			return nil, err
 		}
 		sizes[i] = unknownSize
@@ -40,7 +42,8 @@ func (r *remote) Sizes(ctx context.Context, locations []string) ([]int64, error)
 			return nil
 		}
 		object, err := r.Stat(ctx, locations[i])
-		if sizes[i] = object.Size; errors.Is(err, fs.ErrNotExist) {
+		sizes[i] = object.Size
+		if errors.Is(err, fs.ErrNotExist) {
 			sizes[i] = Missing
 			return nil
 		}
@@ -65,7 +68,8 @@ func groupUnknown(targets []target, sizes []int64, wholeBucket bool) [][]int {
 			at.key = Dir(t.key)
 		}
 		if _, ok := index[at]; !ok {
-			index[at], groups = len(groups), append(groups, nil)
+			index[at] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[index[at]] = append(groups[index[at]], i)
 	}
@@ -86,7 +90,8 @@ func (r *remote) listSizes(ctx context.Context, targets []target, sizes []int64,
 		}
 	}
 	query.Prefix = strings.ToValidUTF8(query.Prefix, "")
-	budget, listing := (len(wanted)+filesPerPage-3)/filesPerPage, query // the first page pays from three files on
+	budget := (len(wanted) + filesPerPage - 3) / filesPerPage // the first page pays from three files on
+	listing := query
 	if tried, ok := first.bucket.longListings.Load(listing); budget == 0 || ok && tried.(int) >= budget {
 		return nil
 	}
@@ -103,7 +108,8 @@ func (r *remote) listSizes(ctx context.Context, targets []target, sizes []int64,
 			}
 			delete(wanted, object.Location)
 		}
-		if query.Token = next; next == "" || len(wanted) == 0 {
+		query.Token = next
+		if next == "" || len(wanted) == 0 {
 			markMissing(sizes, wanted)
 			return nil
 		}

@@ -90,8 +90,8 @@ func (r *remote) checkConditional(ctx context.Context, beside string) error {
 		defer cancel()
 		_ = r.Delete(ctx, probe) // a writer may lack the right to delete
 	}()
-	// Two writes would do, but for a twin that sweeps the probe away between them.
-	for attempt := 0; attempt <= mostSweeps && err == nil; attempt++ {
+	// Two writes would do, but another run may sweep the probe away between them.
+	for attempt := 0; attempt <= maxSweeps && err == nil; attempt++ {
 		err = r.put(ctx, probe, []byte("1"), true)
 	}
 	switch {
@@ -99,8 +99,8 @@ func (r *remote) checkConditional(ctx context.Context, beside string) error {
 		t.bucket.conditional = true
 		return nil
 	case err == nil || hasStatus(err, http.StatusNotImplemented):
-		return fmt.Errorf("%s: %w, so two writers could overwrite each other's commits; nothing was published; upgrade the store, or put the target on another",
-			t.address, ErrUnconditional)
+		return fmt.Errorf("%s: %w, so two writers could overwrite each other's commits; nothing was published; "+
+			"upgrade the store, or put the target on another", t.address, ErrUnconditional)
 	default:
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 )
 
-// bucketState is what the store has learnt about a bucket.
+// bucketState is what the store has learned about a bucket.
 type bucketState struct {
 	mu      sync.Mutex
 	clients map[string]Bucket // by the identity of their settings
@@ -37,7 +37,8 @@ func (b *bucketState) moveTo(region string) {
 // request makes a call within the store's bound, and repeats it while that may help.
 func (r *remote) request(ctx context.Context, t target, call func(Bucket) error) error {
 	pauses := backoff.ExponentialBackOff{InitialInterval: r.pause, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 50 * r.pause}
-	renewed, redirected := t.grant.renew == nil, t.address.Scheme != "s3"
+	canRenew := t.grant.renew != nil
+	canRedirect := t.address.Scheme == "s3"
 	for attempt := 1; ; attempt++ {
 		settings, identity := t.grant.current()
 		client, err := r.client(ctx, t, settings, identity)
@@ -53,11 +54,11 @@ func (r *remote) request(ctx context.Context, t target, call func(Bucket) error)
 			return ctx.Err()
 		case !errors.As(err, &failure):
 			return err
-		case !redirected && failure.Region != "" && failure.Status <= http.StatusBadRequest:
-			redirected = true
+		case canRedirect && failure.Region != "" && failure.Status <= http.StatusBadRequest:
+			canRedirect = false
 			t.bucket.moveTo(failure.Region)
-		case !renewed && failure.Status >= http.StatusBadRequest && failure.Status <= http.StatusForbidden:
-			renewed = true
+		case canRenew && failure.Status >= http.StatusBadRequest && failure.Status <= http.StatusForbidden:
+			canRenew = false
 			if err := t.grant.refresh(ctx, identity, r.defaults); err != nil {
 				return err
 			}

@@ -70,10 +70,12 @@ func (r router) List(ctx context.Context, dir string, interest Interests) ([]Obj
 }
 
 func (r router) Sizes(ctx context.Context, locations []string) ([]int64, error) {
-	picks, shares := make([]int, len(locations)), make([][]string, len(r.stores))
+	picks := make([]int, len(locations))
+	shares := make([][]string, len(r.stores))
 	for i, location := range locations {
 		var err error
-		if picks[i], err = r.pick(location); err != nil {
+		picks[i], err = r.pick(location)
+		if err != nil {
 			return nil, err
 		}
 		shares[picks[i]] = append(shares[picks[i]], location)
@@ -81,13 +83,15 @@ func (r router) Sizes(ctx context.Context, locations []string) ([]int64, error) 
 	answers := make([][]int64, len(r.stores))
 	for at, share := range shares {
 		var err error
-		if answers[at], err = r.stores[at].Sizes(ctx, share); err != nil {
+		answers[at], err = r.stores[at].Sizes(ctx, share)
+		if err != nil {
 			return nil, err
 		}
 	}
 	sizes := make([]int64, len(locations))
 	for i, at := range picks {
-		sizes[i], answers[at] = answers[at][0], answers[at][1:]
+		sizes[i] = answers[at][0]
+		answers[at] = answers[at][1:]
 	}
 	return sizes, nil
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/xlate-tables/xlate/internal/parallel"
 )
 
-// mostSweeps is how often in a row a write may lose its temporary file to
+// maxSweeps is how often in a row a write may lose its temporary file to
 // other runs' sweeps.
-const mostSweeps = 16
+const maxSweeps = 16
 
 var temporaryFile = regexp.MustCompile(`^\..+\.[A-Z2-7]{10}` + regexp.QuoteMeta(TemporarySuffix) + `$`)
 
@@ -22,19 +22,19 @@ var temporaryFile = regexp.MustCompile(`^\..+\.[A-Z2-7]{10}` + regexp.QuoteMeta(
 // temporary file writes it again. Sweep reports no failure: nothing reads these
 // files, a writer may lack the right to delete, and the next run tries again.
 func Sweep(ctx context.Context, store Store, dir string, abandoned func(names []string) []string) {
-	var doomed, others []string
+	var unwanted, others []string
 	for _, name := range fileNames(ctx, store, dir) {
 		if strings.HasSuffix(name, TemporarySuffix) && temporaryFile.MatchString(name) {
-			doomed = append(doomed, name)
+			unwanted = append(unwanted, name)
 		} else {
 			others = append(others, name)
 		}
 	}
 	if abandoned != nil {
-		doomed = append(doomed, abandoned(others)...)
+		unwanted = append(unwanted, abandoned(others)...)
 	}
-	_ = parallel.Each(ctx, store.Parallelism(dir), len(doomed), func(ctx context.Context, i int) error {
-		return store.Delete(ctx, Join(dir, doomed[i]))
+	_ = parallel.Each(ctx, store.Parallelism(dir), len(unwanted), func(ctx context.Context, i int) error {
+		return store.Delete(ctx, Join(dir, unwanted[i]))
 	})
 }
 
@@ -48,10 +48,10 @@ func fileNames(ctx context.Context, store Store, dir string) (names []string) {
 	return names
 }
 
-// despiteSweeps repeats a write whose temporary file another run took for a dead one's.
-func despiteSweeps(write func() error) error {
+// retryIfSwept repeats a write whose temporary file another run took for a dead one's.
+func retryIfSwept(write func() error) error {
 	err := write()
-	for attempt := 0; attempt < mostSweeps && lostTemporary(err); attempt++ {
+	for attempt := 0; attempt < maxSweeps && lostTemporary(err); attempt++ {
 		err = write()
 	}
 	return err
@@ -59,9 +59,9 @@ func despiteSweeps(write func() error) error {
 
 func lostTemporary(err error) bool {
 	var path string
-	if onPath, onLink := new(fs.PathError), new(os.LinkError); errors.As(err, &onPath) {
+	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
 		path = onPath.Path
-	} else if errors.As(err, &onLink) {
+	} else if onLink, ok := errors.AsType[*os.LinkError](err); ok {
 		path = onLink.Old
 	}
 	return errors.Is(err, fs.ErrNotExist) && strings.HasSuffix(path, TemporarySuffix)

@@ -27,11 +27,17 @@ func TestPublishOutlivesATwinsSweep(t *testing.T) {
 	count := func() int { return len(fileNames(t.Context(), &Local{}, dir)) }
 	ctx := &sweptOnce{t.Context(), func() {
 		before := count()
-		if Sweep(t.Context(), New(), dir, nil); before != 2 || count() != 0 {
+		Sweep(t.Context(), New(), dir, nil)
+		if before != 2 || count() != 0 {
 			t.Errorf("the sweep left %d of %d files", count(), before)
 		}
 	}}
-	if err := New().Publish(ctx, AtOnce, File{Location: dir + "/0", Data: []byte("0")}, File{Location: dir + "/1", Data: []byte("1")}); err != nil {
+	if err := New().Publish(
+		ctx,
+		AtOnce,
+		File{Location: dir + "/0", Data: []byte("0")},
+		File{Location: dir + "/1", Data: []byte("1")},
+	); err != nil {
 		t.Fatal(err)
 	}
 	for i := range 2 {

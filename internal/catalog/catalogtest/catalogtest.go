@@ -31,7 +31,8 @@ func With(t testing.TB, c Catalog) context.Context {
 }
 
 func check(t testing.TB, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Error(err)
 	}
 }
@@ -66,14 +67,16 @@ func (c *sqlite) execute(statement string, arguments ...any) {
 func (c *sqlite) Settings() map[string]string { return map[string]string{"uri": "sqlite:///" + c.file} }
 
 func (c *sqlite) Entry() (entry string) {
-	if err := c.db.QueryRowContext(c.t.Context(), "SELECT metadata_location FROM iceberg_tables").Scan(&entry); !errors.Is(err, sql.ErrNoRows) {
+	err := c.db.QueryRowContext(c.t.Context(), "SELECT metadata_location FROM iceberg_tables").Scan(&entry)
+	if !errors.Is(err, sql.ErrNoRows) {
 		check(c.t, err)
 	}
 	return entry
 }
 
 func (c *sqlite) SetEntry(entry string) {
-	if c.execute("DELETE FROM iceberg_tables"); entry != "" {
+	c.execute("DELETE FROM iceberg_tables")
+	if entry != "" {
 		c.execute("INSERT INTO iceberg_tables VALUES ('c', 'db', 'orders', $1, NULL)", entry)
 	}
 }

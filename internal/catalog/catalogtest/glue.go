@@ -21,7 +21,13 @@ func NewGlue(t testing.TB) Catalog {
 }
 
 func (g *glue) Settings() map[string]string {
-	return map[string]string{"type": "glue", "glue.endpoint": g.url, "glue.region": "us-east-1", "glue.access-key-id": "test", "glue.secret-access-key": "test-secret"}
+	return map[string]string{
+		"type":                   "glue",
+		"glue.endpoint":          g.url,
+		"glue.region":            "us-east-1",
+		"glue.access-key-id":     "test",
+		"glue.secret-access-key": "test-secret",
+	}
 }
 
 func (g *glue) answer(r *http.Request) (int, document) {
@@ -51,7 +57,8 @@ func (g *glue) answer(r *http.Request) (int, document) {
 		delete(request.TableInput["Parameters"].(document), "previous_metadata_location")
 		entry, err := json.Marshal(request.TableInput)
 		check(g.t, err)
-		g.entry, g.version = string(entry), g.version+1
+		g.entry = string(entry)
+		g.version++
 	}
 	return http.StatusOK, document{}
 }

@@ -78,7 +78,12 @@ func (s *REST) answer(r *http.Request) (int, document) {
 }
 
 // asserted maps the members of requirements to those of the metadata.
-var asserted = map[string]string{"uuid": "table-uuid", "snapshot-id": "current-snapshot-id", "current-schema-id": "current-schema-id", "default-spec-id": "default-spec-id"}
+var asserted = map[string]string{
+	"uuid":              "table-uuid",
+	"snapshot-id":       "current-snapshot-id",
+	"current-schema-id": "current-schema-id",
+	"default-spec-id":   "default-spec-id",
+}
 
 func (s *REST) commit(requirements, updates []document) int {
 	m, err := readMetadata(s.entry)
@@ -91,7 +96,8 @@ func (s *REST) commit(requirements, updates []document) int {
 		}
 	}
 	status := http.StatusOK
-	if s.commits++; s.Fail != nil {
+	s.commits++
+	if s.Fail != nil {
 		if fails, lands := s.Fail(s.commits); fails && !lands {
 			return http.StatusForbidden
 		} else if fails {
@@ -130,12 +136,15 @@ func (s *REST) update(m, update document) (known bool) {
 	case "add-snapshot":
 		head := update["snapshot"].(document)
 		add("snapshots", head)
-		if m["last-sequence-number"], m["last-updated-ms"] = head["sequence-number"], head["timestamp-ms"]; s.OwnClock {
+		m["last-sequence-number"] = head["sequence-number"]
+		m["last-updated-ms"] = head["timestamp-ms"]
+		if s.OwnClock {
 			m["last-updated-ms"] = time.Now().UnixMilli()
 		}
 	case "set-snapshot-ref":
 		id := update["snapshot-id"]
-		m["current-snapshot-id"], m["refs"] = id, document{"main": document{"type": "branch", "snapshot-id": id}}
+		m["current-snapshot-id"] = id
+		m["refs"] = document{"main": document{"type": "branch", "snapshot-id": id}}
 		add("snapshot-log", document{"snapshot-id": id, "timestamp-ms": m["last-updated-ms"]})
 	case "set-location":
 		m["location"] = update["location"]

@@ -28,7 +28,8 @@ func (s *server) start(t testing.TB, answer func(r *http.Request) (status int, b
 		_ = json.NewEncoder(w).Encode(body) // the client may have given up
 	}))
 	t.Cleanup(listener.Close)
-	s.t, s.url = t, listener.URL
+	s.t = t
+	s.url = listener.URL
 }
 
 func (s *server) Entry() string {

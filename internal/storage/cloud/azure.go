@@ -39,7 +39,7 @@ func (b *azureBucket) Get(ctx context.Context, key string, offset, length int64)
 func (b *azureBucket) read(ctx context.Context, key string, offset, length int64) (data []byte, size int64, err error) {
 	// A count of 0 asks for the rest of the file.
 	options := &blob.DownloadStreamOptions{Range: blob.HTTPRange{Offset: offset, Count: max(length, 0)}}
-	err = watched(ctx, func(ctx context.Context) error {
+	err = withFailure(ctx, func(ctx context.Context) error {
 		response, err := b.client.NewBlobClient(key).DownloadStream(ctx, options)
 		if err != nil {
 			return err
@@ -52,7 +52,7 @@ func (b *azureBucket) read(ctx context.Context, key string, offset, length int64
 }
 
 func (b *azureBucket) Head(ctx context.Context, key string) (object storage.Object, err error) {
-	err = watched(ctx, func(ctx context.Context) error {
+	err = withFailure(ctx, func(ctx context.Context) error {
 		properties, err := b.client.NewBlobClient(key).GetProperties(ctx, nil)
 		if err == nil {
 			object = storage.Object{Location: key, Size: valueOf(properties.ContentLength), Modified: valueOf(properties.LastModified)}
@@ -63,8 +63,12 @@ func (b *azureBucket) Head(ctx context.Context, key string) (object storage.Obje
 }
 
 func (b *azureBucket) List(ctx context.Context, query storage.Query) (objects []storage.Object, next string, err error) {
-	options := &container.ListBlobsHierarchyOptions{Prefix: &query.Prefix, Marker: optional(query.Token), MaxResults: new(int32(query.Limit))}
-	err = watched(ctx, func(ctx context.Context) error {
+	options := &container.ListBlobsHierarchyOptions{
+		Prefix:     &query.Prefix,
+		Marker:     optional(query.Token),
+		MaxResults: new(int32(query.Limit)),
+	}
+	err = withFailure(ctx, func(ctx context.Context) error {
 		page, err := b.client.NewListBlobsHierarchyPager(delimiter(query), options).NextPage(ctx)
 		if err != nil {
 			return err
@@ -93,14 +97,14 @@ func (b *azureBucket) Put(ctx context.Context, key string, data []byte, ifAbsent
 		absent := &blob.ModifiedAccessConditions{IfNoneMatch: new(azcore.ETagAny)}
 		options.AccessConditions = &blob.AccessConditions{ModifiedAccessConditions: absent}
 	}
-	return watched(ctx, func(ctx context.Context) error {
+	return withFailure(ctx, func(ctx context.Context) error {
 		_, err := b.client.NewBlockBlobClient(key).Upload(ctx, streaming.NopCloser(bytes.NewReader(data)), options)
 		return err
 	})
 }
 
 func (b *azureBucket) Delete(ctx context.Context, key string) error {
-	return watched(ctx, func(ctx context.Context) error {
+	return withFailure(ctx, func(ctx context.Context) error {
 		_, err := b.client.NewBlobClient(key).Delete(ctx, nil)
 		return err
 	})

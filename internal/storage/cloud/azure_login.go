@@ -37,7 +37,12 @@ func findAzureAccount(host string, settings map[string]string) (azureAccount, er
 	accounts := []azureAccount{
 		{sas: cmp.Or(settings["adls.sas-token."+host], settings["adls.sas-token."+blobHost], settings["adls.sas-token."+name])},
 		parseConnectionString(settings["adls.connection-string"]),
-		{name: settings["adls.account-name"], key: settings["adls.account-key"], sas: settings["adls.sas-token"], token: settings["adls.token"]},
+		{
+			name:  settings["adls.account-name"],
+			key:   settings["adls.account-key"],
+			sas:   settings["adls.sas-token"],
+			token: settings["adls.token"],
+		},
 	}
 	fromSettings := len(accounts)
 	if settings["adls.client-secret"] == "" && !isTrue(settings["adls.anon"]) {

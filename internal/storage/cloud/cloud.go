@@ -39,7 +39,7 @@ func newConnector(client *http.Client) *connector {
 		runtime.AddCleanup(c, (*http.Transport).CloseIdleConnections, own)
 		base = own
 	}
-	c.requests.Transport = witness{base}
+	c.requests.Transport = recordingTransport{base}
 	return c
 }
 

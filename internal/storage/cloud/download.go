@@ -63,7 +63,7 @@ func (d download) read(location string, offset, length int64) (data []byte, size
 		wanted = min(wanted, length)
 	}
 	if err := storage.CheckRange(location, offset, wanted, size); err != nil {
-		return nil, 0, final{err}
+		return nil, 0, permanent{err}
 	}
 	data = make([]byte, wanted)
 	if _, err := io.ReadFull(d.body, data); err != nil {
@@ -78,5 +78,5 @@ func (d download) read(location string, offset, length int64) (data []byte, size
 }
 
 func otherRange(location string) error {
-	return final{fmt.Errorf("%s: the store sent other bytes than the range that was asked for", location)}
+	return permanent{fmt.Errorf("%s: the store sent other bytes than the range that was asked for", location)}
 }

@@ -78,7 +78,8 @@ func TestEachRefusalHasItsOwnError(t *testing.T) {
 			_, list := s.store.List(t.Context(), s.root+"/t", storage.SizesAndTimes)
 			for i, err := range []error{read, stat, list, s.publish(t.Context(), "t/file")} {
 				text := fmt.Sprint(err)
-				if c.want != nil && !errors.Is(err, c.want) || errors.Is(err, fs.ErrNotExist) || !strings.Contains(text, s.root+"/t") || strings.Contains(text, storagetest.Secret) {
+				wrongKind := c.want != nil && !errors.Is(err, c.want) || errors.Is(err, fs.ErrNotExist)
+				if wrongKind || !strings.Contains(text, s.root+"/t") || strings.Contains(text, storagetest.Secret) {
 					t.Errorf("%s, call %d: %v; want %v", c.code, i, err, c.want)
 				}
 			}
@@ -157,6 +158,26 @@ func TestStoreThatIgnoresConditionsIsRefused(t *testing.T) {
 	})
 }
 
+// GCS ignores the range on an object that it decompresses on the way, and so may a proxy.
+func TestAnIgnoredRangeIsRefused(t *testing.T) {
+	onEachCloud(t, func(t *testing.T, s scene) {
+		s.Put("file", []byte(digits))
+		s.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+			r.Header.Del("Range")
+			r.Header.Del("X-Ms-Range")
+			serve(w, r)
+		})
+		_, start := s.store.ReadAt(t.Context(), s.root+"/file", 0, 6)
+		_, middle := s.store.ReadAt(t.Context(), s.root+"/file", 3, 6)
+		_, _, tail := s.store.ReadTail(t.Context(), s.root+"/file", 6)
+		for i, err := range []error{start, middle, tail} {
+			if err == nil || !strings.Contains(err.Error(), "other bytes than the range") {
+				t.Errorf("call %d: %v", i, err)
+			}
+		}
+	})
+}
+
 func TestOneBoundOnRequests(t *testing.T) {
 	s := newScene(t, storagetest.S3)
 	s.store.Admit(storagetest.GCS, storage.Access{})
@@ -229,7 +250,10 @@ func TestVendedCredentialsAreScopedAndRenewed(t *testing.T) {
 	keys := func(id string) map[string]string {
 		return map[string]string{"s3.access-key-id": id, "s3.secret-access-key": storagetest.Secret}
 	}
-	s.store.Admit(s.root+"/vended", storage.Access{Settings: keys("old"), Renew: func(context.Context) (map[string]string, error) { return keys("new"), nil }})
+	s.store.Admit(
+		s.root+"/vended",
+		storage.Access{Settings: keys("old"), Renew: func(context.Context) (map[string]string, error) { return keys("new"), nil }},
+	)
 	s.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
 		valid := map[string]string{"/lake/vended/file": "new", "/lake/vended-not/file": "test"}[r.URL.Path]
 		if strings.Contains(r.Header.Get("Authorization"), "Credential="+valid+"/") {

@@ -43,7 +43,7 @@ func (b *gcsBucket) objectPath(key string) string {
 func (b *gcsBucket) send(ctx context.Context, method, path string, header http.Header, body []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, b.endpoint+path, bytes.NewReader(body))
 	if err != nil {
-		return nil, final{fmt.Errorf("%s: the endpoint is not a valid URL; correct %s", b.address, storage.GCS.Endpoint)}
+		return nil, permanent{fmt.Errorf("%s: the endpoint is not a valid URL; correct %s", b.address, storage.GCS.Endpoint)}
 	}
 	if header != nil {
 		request.Header = header
@@ -54,14 +54,14 @@ func (b *gcsBucket) send(ctx context.Context, method, path string, header http.H
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		_ = response.Body.Close()
-		return nil, errors.New(response.Status) // watched has the details
+		return nil, errors.New(response.Status) // withFailure has the details
 	}
 	return response, nil
 }
 
 // call makes a request whose answer is JSON. The answer may be nil.
 func (b *gcsBucket) call(ctx context.Context, method, path string, header http.Header, body []byte, answer any) error {
-	return watched(ctx, func(ctx context.Context) error {
+	return withFailure(ctx, func(ctx context.Context) error {
 		response, err := b.send(ctx, method, path, header, body)
 		if err != nil {
 			return err
@@ -84,7 +84,7 @@ func (b *gcsBucket) read(ctx context.Context, key string, offset, length int64) 
 	if part := rangeHeader(offset, length); part != "" {
 		header.Set("Range", part)
 	}
-	err = watched(ctx, func(ctx context.Context) error {
+	err = withFailure(ctx, func(ctx context.Context) error {
 		response, err := b.send(ctx, http.MethodGet, b.objectPath(key)+"?alt=media", header, nil)
 		if err != nil {
 			return err

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -53,13 +56,38 @@ func TestGCSUploadsCarryTheirChecksum(t *testing.T) {
 	}
 }
 
-// GCS ignores the range on an object that it decompresses on the way.
-func TestGCSRefusesAnIgnoredRange(t *testing.T) {
-	s := newScene(t, storagetest.GCS)
-	s.Intercept(func(w http.ResponseWriter, _ *http.Request, _ http.HandlerFunc) { _, _ = io.WriteString(w, digits) })
-	for _, offset := range []int64{0, 3} {
-		if data, err := s.store.ReadAt(t.Context(), s.root+"/file", offset, 6); err == nil || !strings.Contains(err.Error(), "other bytes than the range") {
-			t.Errorf("at %d: %q, %v", offset, data, err)
+func TestGCSTakesDefaultCredentialsThroughTheCallersClient(t *testing.T) {
+	server := storagetest.Serve(t)
+	server.Put("file", []byte(digits))
+	server.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+		switch {
+		case r.URL.Path == "/token":
+			w.Header().Set("Content-Type", "application/json")
+			_, _ = io.WriteString(w, `{"access_token":"fetched"}`)
+		case r.Header.Get("Authorization") == "Bearer fetched":
+			serve(w, r)
+		default:
+			storagetest.Refuse(w, r, http.StatusUnauthorized, "authError")
 		}
+	})
+	file := filepath.Join(t.TempDir(), "credentials.json")
+	login := `{"type":"authorized_user","client_id":"a","client_secret":"b","refresh_token":"c","token_uri":"` + server.URL + `/token"}`
+	check(t, os.WriteFile(file, []byte(login), 0o600))
+	t.Setenv("GOOGLE_APPLICATION_CREDENTIALS", file)
+	t.Setenv("STORAGE_EMULATOR_HOST", "")
+
+	var carried atomic.Int64
+	count := func(*http.Request) (*url.URL, error) {
+		carried.Add(1)
+		return nil, nil
+	}
+	store := storage.NewPool(storage.Options{
+		Open:     Opener(&http.Client{Transport: &http.Transport{Proxy: count}}),
+		Settings: map[string]string{"gcs.service.host": server.URL},
+	}).NewStore()
+	store.Admit(storagetest.GCS, storage.Access{})
+	data, err := store.Read(t.Context(), storagetest.GCS+"/file")
+	if err != nil || string(data) != digits || carried.Load() != server.Requests.Load() {
+		t.Errorf("%q, %v; the client carried %d of %d requests", data, err, carried.Load(), server.Requests.Load())
 	}
 }

@@ -85,7 +85,8 @@ func TestEachCloudKeepsItsSpelling(t *testing.T) {
 		assertIdentical(t, migrate(t.Context(), translate.Request{Source: bucket + "/t/_iceberg", To: "delta", Target: bucket + "/back"}))
 		for _, key := range []string{"t/_iceberg/metadata/v1.metadata.json", "back/_delta_log/00000000000000000000.json"} {
 			text := string(server.Data(key)) + string(server.Data("back/_delta_log/00000000000000000001.json"))
-			if !strings.Contains(text, `"path":"`+bucket+"/t/") || strings.HasSuffix(key, "metadata.json") && !strings.Contains(text, `"manifest-list":"`+bucket+"/t/") {
+			spelled := func(member string) bool { return strings.Contains(text, `"`+member+`":"`+bucket+"/t/") }
+			if !spelled("path") || strings.HasSuffix(key, "metadata.json") && !spelled("manifest-list") {
 				t.Errorf("%s has no path on %s", key, bucket)
 			}
 		}
@@ -93,7 +94,8 @@ func TestEachCloudKeepsItsSpelling(t *testing.T) {
 }
 
 func TestSyncUnderAnotherSpellingContinuesTheFirst(t *testing.T) {
-	server, dir := storagetest.Serve(t), t.TempDir()
+	server := storagetest.Serve(t)
+	dir := t.TempDir()
 	spec := synth.Spec{Format: history.Delta, Commits: 3, FilesPerCommit: 4, Partitions: 1, Churn: true}
 	must(synth.Generate(t.Context(), dir, spec))
 	server.Upload(t, dir, "t")
@@ -124,7 +126,8 @@ func TestIdleSyncDoesNotGrowWithFiles(t *testing.T) {
 				}
 				requests = append(requests, server.Requests.Load()-before)
 			}
-			if t.Logf("requests: %v", requests); requests[1] > requests[0] {
+			t.Logf("requests: %v", requests)
+			if requests[1] > requests[0] {
 				t.Errorf("%d requests for 3 files, but %d for 120", requests[0], requests[1])
 			}
 		})
@@ -132,7 +135,8 @@ func TestIdleSyncDoesNotGrowWithFiles(t *testing.T) {
 }
 
 func TestTablesReachOnlyNamedStores(t *testing.T) {
-	server, local := storagetest.Serve(t), fixture.Extract(t, "delta/shallow_clone")
+	server := storagetest.Serve(t)
+	local := fixture.Extract(t, "delta/shallow_clone")
 	server.Upload(t, local.Root, "t")
 	source := storagetest.S3 + "/t" + strings.TrimPrefix(local.Dir, local.Root)
 	if _, err := translate.Plan(t.Context(), translate.Request{Source: source, To: "iceberg"}); !errors.Is(err, storage.ErrNotNamed) {
@@ -195,7 +199,10 @@ func BenchmarkLatency(b *testing.B) {
 				})
 				b.StartTimer()
 				start := time.Now()
-				plan := must(translate.Plan(b.Context(), translate.Request{Source: storagetest.S3 + "/t", To: to, Accept: []string{string(finding.TableMoved)}}))
+				plan := must(translate.Plan(
+					b.Context(),
+					translate.Request{Source: storagetest.S3 + "/t", To: to, Accept: []string{string(finding.TableMoved)}},
+				))
 				planning += time.Since(start)
 				must(translate.Apply(b.Context(), plan))
 				requests += server.Requests.Load()

@@ -16,6 +16,7 @@ func refuseOffered(settings map[string]string, key, named string) error {
 }
 
 func unnamedEndpoint(settings map[string]string, key string) error {
-	return fmt.Errorf("%w: the catalog sets %s to %s, but gives no credentials for it; to send yours there, set %[2]s in your own configuration of the catalog",
+	return fmt.Errorf("%w: the catalog sets %s to %s, but gives no credentials for it; "+
+		"to send yours there, set %[2]s in your own configuration of the catalog",
 		storage.ErrNotNamed, key, storage.Redact(cmp.Or(settings[storage.Offered+key], settings[storage.Vended+key])))
 }

@@ -62,7 +62,7 @@ type s3Bucket struct {
 
 func (b *s3Bucket) Get(ctx context.Context, key string, offset, length int64) (data []byte, size int64, err error) {
 	input := &s3.GetObjectInput{Bucket: &b.address.Bucket, Key: &key, Range: optional(rangeHeader(offset, length))}
-	err = watched(ctx, func(ctx context.Context) error {
+	err = withFailure(ctx, func(ctx context.Context) error {
 		output, err := b.client.GetObject(ctx, input)
 		if err != nil {
 			return err
@@ -75,7 +75,7 @@ func (b *s3Bucket) Get(ctx context.Context, key string, offset, length int64) (d
 }
 
 func (b *s3Bucket) Head(ctx context.Context, key string) (object storage.Object, err error) {
-	err = watched(ctx, func(ctx context.Context) error {
+	err = withFailure(ctx, func(ctx context.Context) error {
 		output, err := b.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.address.Bucket, Key: &key})
 		if err == nil {
 			object = storage.Object{Location: key, Size: valueOf(output.ContentLength), Modified: valueOf(output.LastModified)}
@@ -93,7 +93,7 @@ func (b *s3Bucket) List(ctx context.Context, query storage.Query) (objects []sto
 		ContinuationToken: optional(query.Token),
 		MaxKeys:           new(int32(query.Limit)),
 	}
-	err = watched(ctx, func(ctx context.Context) error {
+	err = withFailure(ctx, func(ctx context.Context) error {
 		page, err := b.client.ListObjectsV2(ctx, input)
 		if err != nil {
 			return err
@@ -124,14 +124,14 @@ func (b *s3Bucket) Put(ctx context.Context, key string, data []byte, ifAbsent bo
 	if ifAbsent {
 		input.IfNoneMatch = new("*")
 	}
-	return watched(ctx, func(ctx context.Context) error {
+	return withFailure(ctx, func(ctx context.Context) error {
 		_, err := b.client.PutObject(ctx, input)
 		return err
 	})
 }
 
 func (b *s3Bucket) Delete(ctx context.Context, key string) error {
-	return watched(ctx, func(ctx context.Context) error {
+	return withFailure(ctx, func(ctx context.Context) error {
 		_, err := b.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &b.address.Bucket, Key: &key})
 		return err
 	})

@@ -31,19 +31,20 @@ type exchange struct {
 
 type exchangeKey struct{}
 
-// final is an error about an answer that came whole, so asking again would not help.
-type final struct{ error }
+// permanent is an error about an answer that came whole, so asking again would not help.
+type permanent struct{ error }
 
-// watched runs a call to an SDK, and reports its failure as the wire showed it.
-func watched(ctx context.Context, call func(ctx context.Context) error) error {
+// withFailure runs a call to an SDK, and reports its failure as the wire showed it.
+func withFailure(ctx context.Context, call func(ctx context.Context) error) error {
 	ctx, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
 	seen := &exchange{abort: abort}
 	err := call(context.WithValue(ctx, exchangeKey{}, seen))
 	if err == nil {
 		return nil
-	} else if verdict, ok := errors.AsType[final](err); ok {
-		return verdict.error
+	}
+	if wrapped, ok := errors.AsType[permanent](err); ok {
+		return wrapped.error
 	}
 	seen.mu.Lock()
 	defer seen.mu.Unlock()
@@ -59,10 +60,10 @@ func watched(ctx context.Context, call func(ctx context.Context) error) error {
 	return &storage.Failure{Cause: err, Unsent: !seen.sent}
 }
 
-// witness is the transport that fills in exchanges.
-type witness struct{ base http.RoundTripper }
+// recordingTransport is the transport that fills in exchanges.
+type recordingTransport struct{ base http.RoundTripper }
 
-func (w witness) RoundTrip(request *http.Request) (*http.Response, error) {
+func (w recordingTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	// Go's transport would ask for gzip and unpack it, which hides a file's size and bytes.
 	if request.Header.Get("Accept-Encoding") == "" {
 		request = request.Clone(request.Context())
@@ -77,7 +78,7 @@ func (w witness) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		failure = &storage.Failure{Cause: err}
 	} else {
-		response.Body = &watchedBody{response.Body, time.AfterFunc(stallLimit, func() { seen.abort(errStalled) })}
+		response.Body = &stallBody{response.Body, time.AfterFunc(stallLimit, func() { seen.abort(errStalled) })}
 		if response.StatusCode >= http.StatusMultipleChoices {
 			failure = failureOf(response)
 		}
@@ -86,7 +87,8 @@ func (w witness) RoundTrip(request *http.Request) (*http.Response, error) {
 	defer seen.mu.Unlock()
 	// The first failure is the cause; a later request only cleans up after it,
 	// or answers a challenge.
-	if seen.sent = true; seen.failure == nil || seen.failure.Status == http.StatusUnauthorized {
+	seen.sent = true
+	if seen.failure == nil || seen.failure.Status == http.StatusUnauthorized {
 		seen.failure = failure
 	}
 	return response, err
@@ -120,19 +122,19 @@ func failureOf(response *http.Response) *storage.Failure {
 	return failure
 }
 
-// watchedBody keeps a timer from firing while bytes arrive.
-type watchedBody struct {
+// stallBody keeps a timer from firing while bytes arrive.
+type stallBody struct {
 	io.ReadCloser
 	stall *time.Timer
 }
 
-func (b *watchedBody) Read(p []byte) (int, error) {
+func (b *stallBody) Read(p []byte) (int, error) {
 	b.stall.Reset(stallLimit)
 	defer b.stall.Stop()
 	return b.ReadCloser.Read(p)
 }
 
-func (b *watchedBody) Close() error {
+func (b *stallBody) Close() error {
 	b.stall.Stop()
 	return b.ReadCloser.Close()
 }

@@ -95,7 +95,8 @@ func checkReads(f folder) {
 			f.Errorf("the last %d of %s: %q of %d, %v", c.length, c.name, got, size, err)
 		}
 	}
-	if object, err := f.store.Stat(f.ctx, f.at("digits")); err != nil || object.Size != 10 || time.Since(object.Modified).Abs() > time.Hour {
+	object, err := f.store.Stat(f.ctx, f.at("digits"))
+	if err != nil || object.Size != 10 || time.Since(object.Modified).Abs() > time.Hour {
 		f.Errorf("stat: %+v, %v", object, err)
 	}
 }
@@ -122,7 +123,8 @@ func checkNames(f folder) {
 	var locations, listed []string
 	for _, name := range folders {
 		f.write(name+"/"+name+".parquet", name)
-		locations, listed = append(locations, f.at(name+"/"+name+".parquet")), append(listed, name+"/")
+		locations = append(locations, f.at(name+"/"+name+".parquet"))
+		listed = append(listed, name+"/")
 	}
 	f.lists(f.dir, listed...)
 	sizes, err := f.store.Sizes(f.ctx, locations)
@@ -137,7 +139,8 @@ func checkNames(f folder) {
 }
 
 func checkPages(f folder) {
-	names, locations := make([]string, 1010), make([]string, 1010)
+	names := make([]string, 1010)
+	locations := make([]string, 1010)
 	f.must(parallel.Each(f.ctx, 16, len(names), func(ctx context.Context, i int) error {
 		names[i] = fmt.Sprintf("%04d", i)
 		locations[i] = f.at(names[i])

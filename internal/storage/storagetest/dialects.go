@@ -58,7 +58,8 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 			w.WriteHeader(http.StatusCreated)
 		}
 	case r.Method == http.MethodDelete:
-		if s.Remove(key); azure {
+		s.Remove(key)
+		if azure {
 			w.WriteHeader(http.StatusAccepted)
 		}
 	default:
@@ -108,7 +109,8 @@ func (s *Server) listAzure(w http.ResponseWriter, r *http.Request) {
 	keys, folders, next := s.pageFor(r, "marker", "maxresults")
 	page := []byte("<EnumerationResults><Blobs>")
 	blob := func(key string, o object) {
-		page = fmt.Appendf(page, "<Blob><Name>%s</Name><Properties><Content-Length>%d</Content-Length><Last-Modified>%s</Last-Modified></Properties></Blob>",
+		page = fmt.Appendf(page, "<Blob><Name>%s</Name><Properties><Content-Length>%d</Content-Length>"+
+			"<Last-Modified>%s</Last-Modified></Properties></Blob>",
 			html.EscapeString(key), len(o.data), o.modified.UTC().Format(http.TimeFormat))
 	}
 	for _, key := range keys {

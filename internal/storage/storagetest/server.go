@@ -162,7 +162,8 @@ func (s *Server) put(key string, o object, ifAbsent bool) bool {
 	if _, taken := s.objects[key]; taken && ifAbsent {
 		return false
 	}
-	s.objects[key], s.sorted = o, nil
+	s.objects[key] = o
+	s.sorted = nil
 	return true
 }
 
@@ -179,7 +180,8 @@ func (s *Server) page(prefix, delimiter, after string, limit int) (keys, folders
 	last := after
 	for _, key := range s.Keys(prefix) {
 		name, _, isFolder := strings.Cut(key[len(prefix):], "/")
-		if isFolder = isFolder && delimiter != ""; isFolder {
+		isFolder = isFolder && delimiter != ""
+		if isFolder {
 			key = prefix + name + "/"
 		}
 		switch {
