@@ -8,8 +8,9 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/migrate"
-	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate/internal/job"
 )
 
 // Result says what a plan has become.
@@ -48,8 +49,8 @@ type Version struct {
 // It refuses with plans.ErrEdited, plans.ErrBlocked or plans.ErrStale.
 func Apply(ctx context.Context, plan *plans.Plan) (*Result, error) {
 	ctx = connect.Ensure(ctx)
-	if err := checkReady(plan); err != nil {
-		return nil, err
+	if err := checkReady(ctx, plan); err != nil {
+		return nil, job.Public(ctx, err)
 	}
 	result := &Result{FormatVersion: plans.FormatVersion, Plan: plan.ID(), Kind: plan.Kind, Target: plan.Target.Table, Versions: []Version{}}
 	result.Dropped = len(plan.Target.Drop) + len(plan.Target.Retire)
@@ -65,24 +66,24 @@ func Apply(ctx context.Context, plan *plans.Plan) (*Result, error) {
 		err = fmt.Errorf("this xlate cannot apply a plan of the kind %q; upgrade it", plan.Kind)
 	}
 	if err != nil {
-		return nil, storage.AdviseIfMissing(err)
+		return nil, job.Public(ctx, err)
 	}
 	return result, nil
 }
 
 func applySync(ctx context.Context, plan *plans.Plan, result *Result) error {
-	job, err := openPlanned(ctx, plan)
+	opened, err := job.OpenPlanned(ctx, plan)
 	if err != nil {
 		return err
 	}
-	applied, err := migrate.Apply(ctx, job, plan)
+	applied, err := migrate.Apply(ctx, opened, plan)
 	if err != nil {
 		return err
 	}
 	if result.Written = applied.Written; applied.State != nil {
 		result.MetadataLocation = applied.State.MetadataLocation
 	}
-	if head := job.Source.Table().Head.ID; head != plan.Source.Head {
+	if head := opened.Source.Table().Head.ID; head != plan.Source.Head {
 		result.SourceHead = head
 	}
 	for i, v := range plan.Versions {
@@ -91,7 +92,7 @@ func applySync(ctx context.Context, plan *plans.Plan, result *Result) error {
 	return nil
 }
 
-func checkReady(plan *plans.Plan) error {
+func checkReady(ctx context.Context, plan *plans.Plan) error {
 	if err := plan.Validate(); err != nil {
 		return err
 	}
@@ -99,8 +100,10 @@ func checkReady(plan *plans.Plan) error {
 		return fmt.Errorf("%w: it is blocked by %s. %s %s", plans.ErrBlocked, strings.Join(plans.Codes(blockers), ", "), blockers[0].Message, blockers[0].Advice)
 	}
 	if open := plans.Codes(plan.OpenDecisions()); len(open) > 0 {
-		return fmt.Errorf("%w: nobody has accepted %s; review it with xlate show, then run xlate approve PLAN --by NAME --accept %s",
-			plans.ErrBlocked, strings.Join(open, ", "), strings.Join(open, " --accept "))
+		next := option.Either(ctx,
+			"review it with xlate show, then run xlate approve PLAN --by NAME --accept "+strings.Join(open, " --accept "),
+			"review its OpenDecisions, then call Approve")
+		return fmt.Errorf("%w: nobody has accepted %s; %s", plans.ErrBlocked, strings.Join(open, ", "), next)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xlate-tables/xlate/internal/delta/deltawrite"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
@@ -174,7 +175,7 @@ func TestConfinementSparesOtherEnginesDeltaFiles(t *testing.T) {
 	check(t, os.WriteFile(native.Dir+"/_delta_log/_last_checkpoint", []byte(`{"version":0}`), 0o666))
 	untouched(t, native.Dir)
 	ref := must(tables.ParseRef("delta:" + native.Dir))(t)
-	head := must(must(tables.Target(storage.New(), ref))(t).State(t.Context()))(t).Token
+	head := must(deltawrite.New(storage.New(), ref.Location).State(t.Context()))(t).Token
 	check(t, forged(t, undo, func(p *plans.Plan) { p.Target.Table, p.Revert.Before = ref.String(), head }))
 
 	theirs := must(os.ReadFile(firstMatch(t, native.Dir, "*.parquet")))(t)

@@ -8,7 +8,9 @@ import (
 	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate/internal/job"
 	"github.com/xlate-tables/xlate/verify"
 )
 
@@ -28,42 +30,31 @@ type Cutover struct {
 // it needs a named approver.
 func PlanCutover(ctx context.Context, request Request, cutover Cutover) (*plans.Plan, error) {
 	ctx = connect.Ensure(ctx)
-	if err := request.normalise(); err != nil {
-		return nil, err
-	}
-	switch {
-	case cutover.Retain < time.Second:
-		return nil, fmt.Errorf("%w: --cutover needs --retain: how long the target keeps old versions, such as 90d, or forever", plans.ErrUsage)
-	case cutover.OpenToWriters && request.To != string(history.Delta):
-		return nil, fmt.Errorf("%w: --open-to-writers goes with --to delta", plans.ErrUsage)
-	case request.Prune || request.Last > 0 || !request.Since.IsZero():
-		return nil, fmt.Errorf("%w: --since, --last and --prune do not go with --cutover; --retain says what the target keeps", plans.ErrUsage)
-	}
-	job, state, err := request.open(ctx)
+	opened, state, err := job.Open(ctx, &option.Values{Request: option.Request(request), CutsOver: true, Cutover: option.Cutover(cutover)})
 	if err != nil {
-		return nil, err
+		return nil, job.Public(ctx, err)
 	}
-	job.Readers = request.Readers
-	return migrate.PlanCutover(ctx, job, state, migrate.Cutover{
-		Retain: min(cutover.Retain, Forever), OpenToWriters: cutover.OpenToWriters, Now: time.Now(), Verify: verifier(job),
+	plan, err := migrate.PlanCutover(ctx, opened, state, migrate.Cutover{
+		Retain: min(cutover.Retain, Forever), OpenToWriters: cutover.OpenToWriters, Now: time.Now(), Verify: verifier(opened),
 	})
+	return plan, job.Public(ctx, err)
 }
 
 func applyCutover(ctx context.Context, plan *plans.Plan, result *Result) error {
-	job, err := openPlanned(ctx, plan)
+	opened, err := job.OpenPlanned(ctx, plan)
 	if err != nil {
 		return err
 	}
-	state, err := migrate.ApplyCutover(ctx, job, plan, verifier(job))
+	state, err := migrate.ApplyCutover(ctx, opened, plan, verifier(opened))
 	if err == nil {
 		result.MetadataLocation = state.MetadataLocation
 	}
 	return err
 }
 
-func verifier(job migrate.Job) func(context.Context) (string, error) {
+func verifier(opened migrate.Job) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
-		result, err := verify.Tables(ctx, job.Source.Table().Ref, job.Target.Ref(), verify.Options{RequireCurrent: true, Read: job.Options})
+		result, err := verify.Tables(ctx, opened.Source.Table().Ref, opened.Target.Ref(), verify.Options{RequireCurrent: true, Read: opened.Options})
 		switch {
 		case err != nil || result.Verdict == verify.Identical:
 			return "", err

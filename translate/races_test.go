@@ -22,7 +22,7 @@ func TestRacesOfEightApplies(t *testing.T) {
 			var errs [8]error
 			var racers sync.WaitGroup
 			for i := range results {
-				store := storage.New()
+				store := storage.From(new(translate.Client).Context(s.ctx))
 				if round%2 == 1 && storage.IsLocal(s.root) {
 					store = newFaultyStore(new(fault)) // publishes file by file, which leaves more to race for
 				}

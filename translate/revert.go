@@ -6,19 +6,26 @@ import (
 	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate/internal/job"
 )
 
 // PlanRevert returns a plan that removes exactly what applying a plan wrote.
 // It is blocked if anyone has built on that, and needs a named approver.
 func PlanRevert(ctx context.Context, applied *plans.Plan) (*plans.Plan, error) {
 	ctx = connect.Ensure(ctx)
+	plan, err := planRevert(ctx, applied)
+	return plan, option.Reword(ctx, err)
+}
+
+func planRevert(ctx context.Context, applied *plans.Plan) (*plans.Plan, error) {
 	if err := applied.Validate(); err != nil {
 		return nil, err
 	}
-	target, err := openPlannedTarget(ctx, storage.From(ctx), applied)
+	target, err := job.OpenPlannedTarget(ctx, storage.From(ctx), applied)
 	if err != nil {
 		return nil, err
 	}
@@ -31,14 +38,14 @@ func PlanRevert(ctx context.Context, applied *plans.Plan) (*plans.Plan, error) {
 
 func sourceOf(ctx context.Context, plan *plans.Plan) migrate.SourceOpener {
 	return func() (history.Source, error) {
-		job, err := openPlanned(ctx, plan)
-		return job.Source, err
+		opened, err := job.OpenPlanned(ctx, plan)
+		return opened.Source, err
 	}
 }
 
 func applyRevert(ctx context.Context, plan *plans.Plan, result *Result) error {
 	store := storage.From(ctx)
-	target, err := openPlannedTarget(ctx, store, plan)
+	target, err := job.OpenPlannedTarget(ctx, store, plan)
 	if err != nil {
 		return err
 	}

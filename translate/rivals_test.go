@@ -13,6 +13,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
+	"github.com/xlate-tables/xlate/internal/targets"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 )
@@ -23,7 +24,7 @@ func (s *scenario) openTarget() (history.Target, *history.TargetState, error) {
 		return nil, nil, err
 	}
 	ref.Format = history.Format(s.to)
-	target, err := tables.TargetOf(s.ctx, storage.New(), ref, s.root, plans.Options{})
+	target, err := targets.Open(s.ctx, tables.Place{Store: storage.From(new(translate.Client).Context(s.ctx)), Ref: ref, SourceRoot: s.root})
 	if err != nil {
 		return nil, nil, err
 	}

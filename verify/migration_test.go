@@ -14,6 +14,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/jsondoc"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
+	"github.com/xlate-tables/xlate/internal/targets"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/verify"
@@ -132,7 +133,7 @@ func (m *migration) rewrite(edit func([]*state) []*state) {
 		protocol.DeltaReader = 3
 		protocol.Features = slices.Sorted(slices.Values(append([]string{"deletionVectors"}, protocol.Features...)))
 	}
-	writer := must(must(tables.Target(storage.New(), ref)).Begin(m.Context(), history.Commit{
+	writer := must(must(targets.Open(m.Context(), tables.Place{Store: storage.New(), Ref: ref, SourceRoot: ref.Location})).Begin(m.Context(), history.Commit{
 		Plan: "0123456789abcdef", Seed: m.plan.Source.ID, Protocol: protocol, Properties: m.plan.Target.Properties,
 	}))
 	defer writer.Close()

@@ -1,7 +1,6 @@
 package verify
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/audit/facts"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
@@ -117,7 +117,7 @@ func openInOrder(ctx context.Context, open opener, source, target string, plan *
 	if plan != nil {
 		inherited = plan.Options
 	}
-	p.read = overlay(given, inherited)
+	p.read = option.Overlay(given, inherited)
 	if table, err = open(ctx, source, p.read); err != nil {
 		return nil, err
 	}
@@ -182,15 +182,4 @@ func (o *outline) sourceOptions() plans.Options {
 	}
 	fields := o.commits[len(o.commits)-1].schema.Fields
 	return plans.Options{KeepMetaColumns: slices.ContainsFunc(fields, func(f history.Field) bool { return facts.IsMetaColumn(f.Name) })}
-}
-
-func overlay(given, inherited plans.Options) plans.Options {
-	inherited.CommitTime = cmp.Or(given.CommitTime, inherited.CommitTime)
-	inherited.SourceTimezone = cmp.Or(given.SourceTimezone, inherited.SourceTimezone)
-	inherited.AuthorKey = cmp.Or(given.AuthorKey, inherited.AuthorKey)
-	inherited.Ref = cmp.Or(given.Ref, inherited.Ref)
-	inherited.MergeOnRead = cmp.Or(given.MergeOnRead, inherited.MergeOnRead)
-	inherited.KeepMetaColumns = given.KeepMetaColumns || inherited.KeepMetaColumns
-	inherited.RewritePrefixes = slices.Concat(inherited.RewritePrefixes, given.RewritePrefixes)
-	return inherited
 }

@@ -7,9 +7,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/xlate-tables/xlate/internal/connect"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
 	"github.com/xlate-tables/xlate/plans"
@@ -120,21 +120,7 @@ func (o *Options) settle() error {
 	if o.Latest && (o.From != "" || o.To != "") {
 		return fmt.Errorf("%w: --latest compares the heads, so it takes no --versions; drop one of them", plans.ErrUsage)
 	}
-	return settleReading(&o.Read)
-}
-
-// settleReading refuses what the readers would silently take for a default.
-func settleReading(read *plans.Options) (err error) {
-	read.CommitTime, read.MergeOnRead = strings.ToLower(read.CommitTime), strings.ToLower(read.MergeOnRead)
-	if !slices.Contains([]string{"", "reader", "commit-info"}, read.CommitTime) {
-		return fmt.Errorf("%w: --commit-time is %q; give reader or commit-info", plans.ErrUsage, read.CommitTime)
-	}
-	if !slices.Contains([]string{"", "skip", "read-optimized"}, read.MergeOnRead) {
-		return fmt.Errorf("%w: --merge-on-read is %q; give skip or read-optimized", plans.ErrUsage, read.MergeOnRead)
-	}
-	read.RewritePrefixes = slices.Clone(read.RewritePrefixes)
-	for i := 0; i < len(read.RewritePrefixes) && err == nil; i++ {
-		read.RewritePrefixes[i].New, err = storage.Absolute(read.RewritePrefixes[i].New)
-	}
+	var err error
+	o.Read, err = option.NormaliseReading(o.Read)
 	return err
 }

@@ -3,12 +3,13 @@ package main
 import (
 	"embed"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/config"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -68,14 +69,16 @@ func flagValues(name, usage string) []string {
 	switch name {
 	case "output":
 		_, formats, _ := strings.Cut(usage, ": ")
-		return config.SplitList(formats)
+		return option.SplitList(formats)
 	case "depth":
 		return []string{"metadata", "files", "rows"}
 	case "accept":
 		return findingCodes(plans.Decision)
-	default:
-		return config.Choices(name)
 	}
+	if at := slices.IndexFunc(planOptions, func(o option.Option) bool { return o.Name == name }); at >= 0 {
+		return planOptions[at].Choices
+	}
+	return nil
 }
 
 // findingCodes lists the codes of one severity, or of all.

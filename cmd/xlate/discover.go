@@ -12,6 +12,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/jsondoc"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/targets"
 	"github.com/xlate-tables/xlate/internal/terminal"
 	"github.com/xlate-tables/xlate/translate/batch"
 )
@@ -20,7 +21,7 @@ func discoverCommand() *cli.Command {
 	return &cli.Command{
 		Name: "discover", ArgsUsage: "PREFIX|catalog://NAME/namespace...", Usage: "find tables, and write the config of a batch", Action: discoverAction,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "to", Usage: "keep only the tables that translate to `FORMAT`: iceberg or delta"},
+			&cli.StringFlag{Name: "to", Usage: "keep only the tables that translate to `FORMAT`: " + english.WordSeries(targets.Names(), "or")},
 			&cli.StringFlag{Name: "out", Usage: "save the config as a new `FILE` instead of printing it"},
 			outputFlag(),
 		},

@@ -6,9 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/internal/jsondoc"
-	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/internal/option"
 )
 
 // flagsFirst moves a command's flags before its arguments, since the flag
@@ -82,33 +81,5 @@ func acceptFlag() cli.Flag {
 
 // acceptedCodes also takes a list with commas, as people type one.
 func acceptedCodes(c *cli.Context) []string {
-	return config.SplitList(strings.Join(c.StringSlice("accept"), ","))
-}
-
-// readingFlags say how to read a source table.
-func readingFlags() []cli.Flag {
-	return []cli.Flag{
-		&cli.StringSliceFlag{Name: "rewrite-prefix", Usage: "read a copied or moved table by replacing a path prefix, `OLD=NEW`"},
-		&cli.StringFlag{Name: "commit-time", Usage: "date Delta versions by `CLOCK`: reader (default), or commit-info for copied tables"},
-		&cli.StringFlag{Name: "source-timezone", Usage: "the `ZONE` of times that the source wrote without one (default UTC)"},
-		&cli.StringFlag{Name: "author-key", Usage: "the `KEY` of the commit information that names the author"},
-		&cli.StringFlag{Name: "ref", Usage: "the Iceberg branch or tag `NAME` to read (default main)"},
-		&cli.StringFlag{Name: "merge-on-read", Usage: "for Hudi commits with live logs, `MODE` skip (default) or read-optimized"},
-		&cli.BoolFlag{Name: "keep-meta-columns", Usage: "expose Hudi's _hoodie_* columns"},
-	}
-}
-
-func readingOptions(c *cli.Context) (plans.Options, error) {
-	options := plans.Options{
-		CommitTime: c.String("commit-time"), SourceTimezone: c.String("source-timezone"), AuthorKey: c.String("author-key"),
-		Ref: c.String("ref"), MergeOnRead: c.String("merge-on-read"), KeepMetaColumns: c.Bool("keep-meta-columns"),
-	}
-	for _, text := range c.StringSlice("rewrite-prefix") {
-		rewrite, err := config.SplitRewrite(text)
-		if err != nil {
-			return options, usageError("--rewrite-prefix: %v", err)
-		}
-		options.RewritePrefixes = append(options.RewritePrefixes, rewrite)
-	}
-	return options, nil
+	return option.SplitList(strings.Join(c.StringSlice("accept"), ","))
 }

@@ -248,7 +248,8 @@ func TestEachPlanOptionIsAConfigKey(t *testing.T) {
 			flags = append(flags, name)
 		}
 	}
-	if slices.Sort(flags); !slices.Equal(flags, config.Keys()) || !slices.Equal(flags, schemaFields(t, "config", "options")) {
+	slices.Sort(flags)
+	if !slices.Equal(flags, slices.Sorted(slices.Values(config.Keys()))) || !slices.Equal(flags, schemaFields(t, "config", "options")) {
 		t.Errorf("flags:  %v\nkeys:   %v\nschema: %v", flags, config.Keys(), schemaFields(t, "config", "options"))
 	}
 }

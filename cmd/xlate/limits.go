@@ -8,6 +8,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/config"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/translate/batch"
@@ -15,13 +16,19 @@ import (
 
 const catalogConfigFlag = "iceberg-catalog-config"
 
+// Groups of flags in help.
+const (
+	batchGroup   = "In a batch:"
+	storageGroup = "Stores and catalogs:"
+)
+
 // inBatches adds the flags of a command that takes a config or a folder of plans.
 func inBatches(command *cli.Command) *cli.Command {
 	command.Flags = append(command.Flags,
-		&cli.StringFlag{Name: "shard", Usage: "in a batch, take only part `I/N` of the tables, for I from 0 to N-1", Action: checkShard},
+		&cli.StringFlag{Name: "shard", Category: batchGroup, Usage: "take only part `I/N` of the tables, for I from 0 to N-1", Action: checkShard},
 		// Tables mostly wait for storage, so more of them run than there are cores.
-		&cli.IntFlag{Name: "jobs", Value: 4 * runtime.GOMAXPROCS(0), DefaultText: "4 for each core", Usage: "in a batch, work on `N` tables at once"},
-		&cli.StringFlag{Name: "memory", Value: "2GiB", Usage: "in a batch, go on with one table at a time while more than `SIZE` is in use"},
+		&cli.IntFlag{Name: "jobs", Category: batchGroup, Value: 4 * runtime.GOMAXPROCS(0), DefaultText: "4 for each core", Usage: "work on `N` tables at once"},
+		&cli.StringFlag{Name: "memory", Category: batchGroup, Value: "2GiB", Usage: "go on with one table at a time while more than `SIZE` is in use"},
 	)
 	return command
 }
@@ -29,14 +36,14 @@ func inBatches(command *cli.Command) *cli.Command {
 // onTables gives all of a command's tables one store, and with it one bound on requests.
 func onTables(command *cli.Command) *cli.Command {
 	command.Flags = append(command.Flags,
-		&cli.IntFlag{Name: "requests", Value: storage.DefaultRequests, Usage: "keep at most `N` requests to object stores in flight"},
-		&cli.StringFlag{Name: catalogConfigFlag, Aliases: []string{"icebergCatalogConfig"}, Usage: "define a catalog by XTable's catalog `FILE`"},
+		&cli.IntFlag{Name: "requests", Category: storageGroup, Value: storage.DefaultRequests, Usage: "keep at most `N` requests to object stores in flight"},
+		&cli.StringFlag{Name: catalogConfigFlag, Category: storageGroup, Aliases: []string{"icebergCatalogConfig"}, Usage: "define a catalog by XTable's catalog `FILE`"},
 	)
 	command.Before = func(c *cli.Context) error {
 		if c.Int("requests") < 1 {
 			return usageError("--requests is %d; give 1 or more", c.Int("requests"))
 		}
-		c.Context = (&translate.Client{Requests: c.Int("requests")}).Context(c.Context)
+		c.Context = (&translate.Client{Requests: c.Int("requests")}).Context(option.WithFlags(c.Context))
 		return defineCatalog(c, c.String(catalogConfigFlag))
 	}
 	return command

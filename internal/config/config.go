@@ -12,25 +12,21 @@ import (
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/xlate-tables/xlate/internal/option"
+	"github.com/xlate-tables/xlate/internal/targets"
 	"github.com/xlate-tables/xlate/plans"
-	"github.com/xlate-tables/xlate/translate"
 )
 
 // Table is one entry of a config.
 type Table struct {
-	// Request has its locations absolute and canonical.
-	translate.Request
-	// CutsOver asks for a cutover plan, on the terms of Cutover.
-	CutsOver bool
-	Cutover  translate.Cutover
+	// Values has its locations absolute and canonical.
+	option.Values
 	// Destination is where the table will be written, as far as the config tells.
 	Destination string
 	// Lacking, if set, says that xlate has no such translation.
 	Lacking string
 
 	at *yaml.Node
-	// since is Since as it was typed.
-	since string
 }
 
 // Fingerprint is equal for entries that ask for the same. It does not change
@@ -39,7 +35,7 @@ func (t Table) Fingerprint() []byte {
 	t.Since = time.Time{}
 	// Unset fields are left out, so that a release with more options gives the same.
 	data, _ := json.Marshal(t, json.OmitZeroStructFields(true), jsonv1.FormatDurationAsNano(true)) // plain data always marshals
-	return append(data, t.since...)
+	return append(data, t.SinceText...)
 }
 
 // Overrides is what the command line adds to a config.
@@ -56,16 +52,7 @@ func Load(path string, overrides Overrides) ([]Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	flags := settings{}
-	for key, values := range overrides.Flags {
-		flags[key] = &yaml.Node{Kind: yaml.SequenceNode}
-		for _, value := range values {
-			flags[key].Content = append(flags[key].Content, scalar(value, 0))
-		}
-		if !options[key].many {
-			flags[key] = flags[key].Content[0]
-		}
-	}
+	flags := flagSettings(overrides.Flags)
 	var entries []Table
 	switch {
 	case d.has("sourceCatalog", "targetCatalogs"):
@@ -100,7 +87,7 @@ func (d *document) has(keys ...string) bool {
 
 func (d *document) tables(flags settings) []Table {
 	for _, p := range d.pairs(d.root) {
-		if _, isOption := options[p.key.Value]; isOption || p.key.Value == "source" {
+		if slices.Contains(Keys(), p.key.Value) || p.key.Value == "source" {
 			d.problem(p.key, "%q belongs to an entry of tables, or under defaults; indent it there", p.key.Value)
 			return nil
 		}
@@ -114,8 +101,8 @@ func (d *document) tables(flags settings) []Table {
 		defaults = d.fields(top["defaults"], Keys()...)
 	}
 	maps.Copy(defaults, flags)
-	for _, key := range Keys() {
-		d.set(new(Table), key, defaults[key]) // a default that no table uses is checked too
+	for _, o := range options {
+		d.set(new(Table), o, defaults[o.Name]) // a default that no table uses is checked too
 	}
 	var entries []Table
 	for _, item := range items(top["tables"]) {
@@ -142,8 +129,8 @@ func (d *document) table(item *yaml.Node, defaults settings) (Table, bool) {
 	case strings.HasPrefix(request.Source, "source:"):
 		d.problem(item, `put a space after "source:"`)
 	case request.To == "" && known == 0:
-		d.problem(item, `the entry has no target format; add "to: iceberg" or "to: delta", here or under defaults`)
-	case !request.CutsOver && request.Cutover != translate.Cutover{}:
+		d.problem(item, `the entry has no target format; add "to: %s", here or under defaults`, strings.Join(targets.Names(), `" or "to: `))
+	case !request.CutsOver && request.Cutover != option.Cutover{}:
 		d.problem(item, `retain and open-to-writers go with "cutover: true"; add it, or take them out`)
 	case request.To != "":
 		return d.locate(item, request, filepath.Dir(d.path))

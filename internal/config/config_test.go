@@ -13,8 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/xlate-tables/xlate/internal/limit"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/plans"
-	"github.com/xlate-tables/xlate/translate"
 )
 
 func save(t *testing.T, text string) string {
@@ -35,9 +35,9 @@ func load(t *testing.T, text string, overrides Overrides) []Table {
 	return tables
 }
 
-func wantRequests(t *testing.T, tables []Table, want ...translate.Request) {
+func wantRequests(t *testing.T, tables []Table, want ...option.Request) {
 	t.Helper()
-	var got []translate.Request
+	var got []option.Request
 	for _, table := range tables {
 		got = append(got, table.Request)
 	}
@@ -77,11 +77,11 @@ tables:
     rewrite-prefix: [/old/env=a=/lake/env=b]
 `, Overrides{})
 	wantRequests(t, tables,
-		translate.Request{
+		option.Request{
 			Source: "/lake/orders", To: "iceberg", Target: "/ice/orders", Accept: []string{"table-moved"}, Last: 5, By: "platform-team",
 			Options: plans.Options{IcebergVersion: 3},
 		},
-		translate.Request{
+		option.Request{
 			Source: "iceberg:/lake/events", To: "delta", AllFooters: true, By: "platform-team", Readers: []string{"trino"},
 			Since:   time.Date(2024, 3, 1, 0, 0, 0, 0, time.UTC),
 			Options: plans.Options{ColumnMapping: "name", Ref: "1.10", RewritePrefixes: []plans.Rewrite{{Old: "/old/env=a", New: "/lake/env=b"}}},
@@ -95,11 +95,12 @@ func TestEveryOptionReachesTheFingerprint(t *testing.T) {
 		"keep-meta-columns": "yes", "by": "b", "reason": "r", "since": "3 days ago", "last": "2", "prune": "on", "readers": "trino",
 		"allow-millis-timestamps": "true", "cutover": "true", "retain": "90d", "open-to-writers": "true",
 	}
-	for _, key := range Keys() {
+	for _, o := range options {
+		key := o.Name
 		if key == "to" {
 			continue
 		}
-		base := "defaults: {to: " + map[bool]string{true: "delta", false: "iceberg"}[options[key].onlyTo == "delta"]
+		base := "defaults: {to: " + map[bool]string{true: "delta", false: "iceberg"}[o.OnlyTo == "delta"]
 		if key == "retain" || key == "open-to-writers" {
 			base += ", cutover: true"
 		}
@@ -114,12 +115,12 @@ func TestEveryOptionReachesTheFingerprint(t *testing.T) {
 
 func TestPruningReachesTargetsOfEveryFormat(t *testing.T) {
 	tables := load(t, "defaults: {prune: true}\ntables: [{source: /a, to: iceberg}, {source: /b, to: delta}]", Overrides{})
-	wantRequests(t, tables, translate.Request{Source: "/a", To: "iceberg", Prune: true}, translate.Request{Source: "/b", To: "delta", Prune: true})
+	wantRequests(t, tables, option.Request{Source: "/a", To: "iceberg", Prune: true}, option.Request{Source: "/b", To: "delta", Prune: true})
 }
 
 func TestFlagsReplaceTheDefaultsButNotATablesOwnValues(t *testing.T) {
 	tables := load(t, "defaults: {to: delta}\ntables: [/a, {source: /b, to: delta}]", Overrides{Flags: map[string][]string{"to": {"iceberg"}}})
-	wantRequests(t, tables, translate.Request{Source: "/a", To: "iceberg"}, translate.Request{Source: "/b", To: "delta"})
+	wantRequests(t, tables, option.Request{Source: "/a", To: "iceberg"}, option.Request{Source: "/b", To: "delta"})
 }
 
 func TestRelativePathsStartAtTheConfig(t *testing.T) {
@@ -129,7 +130,7 @@ func TestRelativePathsStartAtTheConfig(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := filepath.Dir(path)
-	wantRequests(t, tables, translate.Request{Source: "delta:" + dir + "/lake/a", To: "iceberg", Target: filepath.Dir(dir) + "/ice"})
+	wantRequests(t, tables, option.Request{Source: "delta:" + dir + "/lake/a", To: "iceberg", Target: filepath.Dir(dir) + "/ice"})
 }
 
 func TestAConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
@@ -149,7 +150,7 @@ func TestAConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"JSON":            `{"tables": [{"source": "/lake/caf\u00e9", "to": "iceberg", "keep-meta-columns": true}]}`,
 	} {
 		t.Run(name, func(t *testing.T) {
-			wantRequests(t, load(t, text, Overrides{}), translate.Request{Source: "/lake/café", To: "iceberg", Options: plans.Options{KeepMetaColumns: true}})
+			wantRequests(t, load(t, text, Overrides{}), option.Request{Source: "/lake/café", To: "iceberg", Options: plans.Options{KeepMetaColumns: true}})
 		})
 	}
 }
@@ -242,12 +243,13 @@ datasets:
 
 func TestXTableDatasets(t *testing.T) {
 	tables := load(t, "sourceFormat: HUDI\ntargetFormats:\n  - DELTA\n  - ICEBERG"+datasets, Overrides{})
-	wantRequests(t, tables, translate.Request{Source: "hudi:/lake/people", To: "delta"}, translate.Request{Source: "hudi:/lake/people", To: "iceberg"})
-	if !strings.Contains(tables[0].Lacking, "HUDI to DELTA") || tables[1].Lacking != "" {
-		t.Errorf("only Delta is lacking, but got %q and %q", tables[0].Lacking, tables[1].Lacking)
+	wantRequests(t, tables, option.Request{Source: "hudi:/lake/people", To: "delta"}, option.Request{Source: "hudi:/lake/people", To: "iceberg"})
+	tables = load(t, "sourceFormat: DELTA\ntargetFormats: [HUDI, ICEBERG]"+datasets, Overrides{})
+	if !strings.Contains(tables[0].Lacking, "DELTA to HUDI") || tables[1].Lacking != "" {
+		t.Errorf("only Hudi is lacking, but got %q and %q", tables[0].Lacking, tables[1].Lacking)
 	}
 	picked := load(t, "sourceFormat: DELTA\ntargetFormats: [HUDI, ICEBERG]"+datasets, Overrides{Flags: map[string][]string{"to": {"iceberg"}, "last": {"3"}}})
-	wantRequests(t, picked, translate.Request{Source: "delta:/lake/people", To: "iceberg", Last: 3})
+	wantRequests(t, picked, option.Request{Source: "delta:/lake/people", To: "iceberg", Last: 3})
 
 	for text, want := range map[string]string{
 		"sourceFormat: DELTA\ntargetFormats: [HUDI]" + datasets:                           "xlate does not translate DELTA to HUDI",
@@ -284,7 +286,7 @@ func TestXTableCatalogs(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantRequests(t, load(t, "sourceFormat: DELTA\ntargetFormats: [ICEBERG]"+datasets, Overrides{Catalog: hadoop}),
-		translate.Request{Source: "delta:/lake/people", To: "iceberg", Target: "/wh/hr/core/people"})
+		option.Request{Source: "delta:/lake/people", To: "iceberg", Target: "/wh/hr/core/people"})
 }
 
 func TestADottedFolderIsOneNameInACatalog(t *testing.T) {

@@ -9,8 +9,10 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
+	"github.com/xlate-tables/xlate/internal/targets"
 )
 
 const catalogScheme = "catalog://"
@@ -22,12 +24,12 @@ var catalogEscaper = strings.NewReplacer("%", "%25", ".", "%2E")
 func (d *document) locate(at *yaml.Node, request Table, dir string) (Table, bool) {
 	source, err := parseRef(request.Source, dir)
 	if err != nil {
-		d.problem(at, "source: %s", cause(err))
+		d.problem(at, "source: %s", option.Cause(err))
 		return Table{}, false
 	}
 	request.Source = source.String()
 	to := history.Format(request.To)
-	target := tables.DefaultTarget(history.Table{Location: rootOf(request.Source)}, to)
+	target := targets.Default(rootOf(request.Source), to)
 	if request.Target != "" {
 		name := ShortName(request.Source)
 		if strings.Contains(request.Target, catalogScheme) && !strings.Contains(request.Source, catalogScheme) {
@@ -40,7 +42,7 @@ func (d *document) locate(at *yaml.Node, request Table, dir string) (Table, bool
 		// The name comes last, so that one such as "~" or "iceberg:" stays a name.
 		prefix, template := splitFormat(request.Target)
 		if target, err = parseRef(prefix+strings.ReplaceAll(within(dir, template), "{name}", name), dir); err != nil {
-			d.problem(at, "target: %s", cause(err))
+			d.problem(at, "target: %s", option.Cause(err))
 			return Table{}, false
 		}
 		if target.Format != "" && target.Format != to {
@@ -56,13 +58,10 @@ func (d *document) locate(at *yaml.Node, request Table, dir string) (Table, bool
 	return request, true
 }
 
+// splitFormat is tables.CutFormat, with the prefix as it goes back on.
 func splitFormat(ref string) (prefix, location string) {
-	for _, format := range []history.Format{history.Delta, history.Iceberg, history.Hudi} {
-		if n := len(format) + 1; len(ref) >= n && strings.EqualFold(ref[:n], string(format)+":") {
-			return ref[:n], ref[n:]
-		}
-	}
-	return "", ref
+	_, location = tables.CutFormat(ref)
+	return strings.TrimSuffix(ref, location), location
 }
 
 func parseRef(text, dir string) (tables.Ref, error) {
@@ -100,10 +99,7 @@ func within(dir, location string) string {
 // rootOf is the folder of a table that may be named by one of its metadata files.
 func rootOf(ref string) string {
 	_, location := splitFormat(ref)
-	if strings.HasSuffix(strings.TrimSuffix(location, ".gz"), ".metadata.json") {
-		return storage.Dir(storage.Dir(location))
-	}
-	return location
+	return tables.RootOf(location)
 }
 
 // ShortName is the last name of a table reference: its folder, or its name in a catalog.
@@ -143,7 +139,7 @@ func realPath(path string) string {
 
 // claims lists what an entry writes, as identities.
 func (t Table) claims() []string {
-	beside := tables.DefaultTarget(history.Table{Location: rootOf(t.Source)}, history.Format(t.To)).String()
+	beside := targets.Default(rootOf(t.Source), history.Format(t.To)).String()
 	if strings.Contains(t.Source, catalogScheme) {
 		beside = t.To + " beside " + Identity(t.Source) // only the catalog knows where that is
 	} else {

@@ -7,14 +7,17 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/xlate-tables/xlate/translate"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/option"
+	"github.com/xlate-tables/xlate/internal/tables"
+	"github.com/xlate-tables/xlate/internal/targets"
 )
 
-// translations lists the target formats of each source format.
-var translations = map[string]string{"delta": "iceberg", "iceberg": "delta", "hudi": "iceberg"}
+// xtableFormats are the names that XTable knows, whatever xlate makes of them.
+var xtableFormats = []string{"iceberg", "delta", "hudi", "paimon"}
 
-// TargetFormat is the format to which xlate translates a source format.
-func TargetFormat(source string) string { return translations[source] }
+// catalogFormat is that of the tables in XTable's catalog file.
+const catalogFormat = "iceberg"
 
 // xtableDatasets reads the dataset file of XTable's RunSync. Each dataset gives
 // a table for each target format. Its partitionSpec and tableDataPath go
@@ -22,7 +25,7 @@ func TargetFormat(source string) string { return translations[source] }
 func (d *document) xtableDatasets(flags settings, catalog *Catalog) []Table {
 	top := d.fields(d.root, "sourceFormat", "targetFormats", "datasets")
 	from := strings.ToLower(d.text(top["sourceFormat"], "sourceFormat"))
-	targets := d.xtableTargets(top, from, flags["to"])
+	formats := d.xtableTargets(top, from, flags["to"])
 	if len(d.problems) > 0 {
 		return nil
 	}
@@ -36,7 +39,7 @@ func (d *document) xtableDatasets(flags settings, catalog *Catalog) []Table {
 			}
 			continue
 		}
-		for _, to := range targets {
+		for _, to := range formats {
 			if entry, ok := d.xtableDataset(item, dataset, from, to, flags, catalog); ok {
 				entries = append(entries, entry)
 			}
@@ -47,49 +50,57 @@ func (d *document) xtableDatasets(flags settings, catalog *Catalog) []Table {
 
 // xtableTargets returns the target formats, or only the one that --to picks.
 func (d *document) xtableTargets(top settings, from string, picked *yaml.Node) []string {
-	var targets []string
+	var formats []string
 	for _, item := range items(top["targetFormats"]) {
-		for _, to := range SplitList(strings.ToLower(d.text(item, "targetFormats"))) {
-			if known := []string{"iceberg", "delta", "hudi", "paimon"}; !slices.Contains(known, to) {
-				d.problem(item, "there is no format %q; the nearest is %s", strings.ToUpper(to), strings.ToUpper(nearest(to, known)))
-			} else if to != from && !slices.Contains(targets, to) {
-				targets = append(targets, to)
+		for _, to := range option.SplitList(strings.ToLower(d.text(item, "targetFormats"))) {
+			if !slices.Contains(xtableFormats, to) {
+				d.problem(item, "there is no format %q; the nearest is %s", strings.ToUpper(to), strings.ToUpper(nearest(to, xtableFormats)))
+			} else if to != from && !slices.Contains(formats, to) {
+				formats = append(formats, to)
 			}
 		}
 	}
 	if picked != nil {
-		targets = []string{strings.ToLower(picked.Value)}
+		formats = []string{strings.ToLower(picked.Value)}
 	}
+	_, readable := tables.SourceFormat(history.Format(from))
+	possible := targets.Of(history.Format(from))
 	switch {
 	case len(d.problems) > 0:
 	case from == "":
-		d.problem(d.root, `the source format is missing; add "sourceFormat:" with DELTA, ICEBERG or HUDI`)
-	case translations[from] == "":
-		d.problem(top["sourceFormat"], "xlate does not read %s tables; it reads DELTA, ICEBERG and HUDI", strings.ToUpper(from))
-	case len(targets) == 0:
-		d.problem(d.root, `there is no other format to write; add "targetFormats: [%s]"`, strings.ToUpper(translations[from]))
-	case !slices.Contains(targets, translations[from]):
-		d.problem(d.root, "%s", lacking(from, strings.Join(targets, " or ")))
+		d.problem(d.root, `the source format is missing; add "sourceFormat:" with %s`, inCapitals(tables.Titles("or")))
+	case !readable:
+		d.problem(top["sourceFormat"], "xlate does not read %s tables; it reads %s", inCapitals(from), inCapitals(tables.Titles("and")))
+	case len(formats) == 0:
+		d.problem(d.root, `there is no other format to write; add "targetFormats: [%s]"`, inCapitals(possible[0]))
+	case !slices.ContainsFunc(formats, func(to string) bool { return slices.Contains(possible, to) }):
+		d.problem(d.root, "%s", lacking(from, strings.Join(formats, " or ")))
 	}
-	return targets
+	return formats
+}
+
+// inCapitals spells the formats in a phrase as XTable does.
+func inCapitals(phrase string) string {
+	return strings.NewReplacer(" OR ", " or ", " AND ", " and ").Replace(strings.ToUpper(phrase))
 }
 
 func lacking(from, to string) string {
+	possible := targets.Of(history.Format(from))
 	return fmt.Sprintf("xlate does not translate %s to %s, only to %s; plan with --to %s",
-		strings.ToUpper(from), strings.ToUpper(to), strings.ToUpper(translations[from]), translations[from])
+		inCapitals(from), inCapitals(to), inCapitals(strings.Join(possible, " or ")), possible[0])
 }
 
 func (d *document) xtableDataset(at *yaml.Node, dataset settings, from, to string, flags settings, catalog *Catalog) (Table, bool) {
 	base := d.text(dataset["tableBasePath"], "tableBasePath")
 	// XTable resolves relative paths against the working directory.
-	if to != translations[from] {
-		entry, ok := d.locate(at, Table{Request: translate.Request{Source: from + ":" + base, To: to}}, ".")
+	if !slices.Contains(targets.Of(history.Format(from)), to) {
+		entry, ok := d.locate(at, Table{Values: option.Values{Request: option.Request{Source: from + ":" + base, To: to}}}, ".")
 		entry.Lacking = lacking(from, to)
 		return entry, ok
 	}
 	request := d.request(flags, settings{"to": scalar(to, at.Line)})
 	request.Source = from + ":" + base
-	if catalog != nil {
+	if catalog != nil && (from == catalogFormat || to == catalogFormat) {
 		namespace, name := d.text(dataset["namespace"], "namespace"), d.text(dataset["tableName"], "tableName")
 		if name == "" || namespace == "" && catalog.warehouse == "" {
 			d.problem(at, "a table in the catalog %s needs a tableName and a namespace; add them", catalog.Name)
@@ -99,8 +110,8 @@ func (d *document) xtableDataset(at *yaml.Node, dataset settings, from, to strin
 			d.problem(at, "the tableName %q would lead out of its namespace's folder; give a plain name", name)
 			return Table{}, false
 		}
-		if from == "iceberg" {
-			request.Source, request.Target = "iceberg:"+catalog.table(namespace, name), base
+		if from == catalogFormat {
+			request.Source, request.Target = from+":"+catalog.table(namespace, name), base
 		} else {
 			request.Target = catalog.table(namespace, name)
 		}

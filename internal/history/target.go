@@ -1,6 +1,9 @@
 package history
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 // Protocol is what a target demands of its readers and writers.
 type Protocol struct {
@@ -16,6 +19,9 @@ type Written struct {
 	Mark
 	Stamps map[string]string // without StampSourceVersion if another tool wrote it
 }
+
+// SourceID names the version as the source does or, if no stamp says how, as the target does.
+func (w Written) SourceID() string { return cmp.Or(w.Stamps[StampSourceVersion], w.ID) }
 
 // TargetState is a target's head.
 type TargetState struct {
@@ -34,6 +40,9 @@ type TargetState struct {
 	// Of the other fields, only the head's stamps may then be known.
 	Remnant bool
 }
+
+// IsCutOver reports whether there is a table, and it owns the data files.
+func (s *TargetState) IsCutOver() bool { return s != nil && s.Properties[PropertyCutover] != "" }
 
 // Commit describes one run of a writer.
 type Commit struct {

@@ -3,7 +3,6 @@ package migrate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/harmless"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/progress"
+	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -39,14 +39,14 @@ func Apply(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error) {
 	case err == nil && !plan.Empty():
 		job.Target.Sweep(ctx)
 	case errors.Is(err, fs.ErrExist):
-		return nil, stale("someone else wrote to the target meanwhile (%v)", err)
+		return nil, survey.Stale("someone else wrote to the target meanwhile (%v)", err)
 	case errors.Is(err, fs.ErrNotExist) && overtaken(ctx, job.Target, plan):
-		return nil, stale("someone else wrote to the target meanwhile")
-	case errors.Is(err, history.ErrVersionGone), errors.Is(err, errDiverged):
+		return nil, survey.Stale("someone else wrote to the target meanwhile")
+	case errors.Is(err, history.ErrVersionGone), errors.Is(err, survey.ErrDiverged):
 		if id := job.Source.Table().ID; id != plan.Source.ID {
-			return nil, stale("the source %s was recreated: the plan is for the table %s, and this is %s", plan.Source.Location, plan.Source.ID, id)
+			return nil, survey.Stale("the source %s was recreated: the plan is for the table %s, and this is %s", plan.Source.Location, plan.Source.ID, id)
 		}
-		return nil, stale("the source %s has changed since the plan was made: %v", plan.Source.Location, err)
+		return nil, survey.Stale("the source %s has changed since the plan was made: %v", plan.Source.Location, err)
 	}
 	return applied, err
 }
@@ -56,10 +56,6 @@ func Apply(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error) {
 func overtaken(ctx context.Context, target history.Target, plan *plans.Plan) bool {
 	state, _ := target.State(ctx) // if this fails too, the first failure is reported
 	return state != nil && state.Head.Stamps[history.StampPlan] != plan.ID() && (plan.Target.Base == nil || state.Token != plan.Target.Base.Token)
-}
-
-func stale(cause string, args ...any) error {
-	return fmt.Errorf("the plan is %w: %s; run xlate plan again", plans.ErrStale, fmt.Sprintf(cause, args...))
 }
 
 func applyOnce(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error) {
@@ -74,12 +70,11 @@ func applyOnce(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error)
 	maps.DeleteFunc(commit.Properties, harmless.PropertyTells) // which a plan of the first release may list
 	if state != nil && state.Remnant {
 		if !plan.Target.Rebuild {
-			return nil, stale("some of the commits of the target %s are gone", plan.Target.Table)
+			return nil, survey.Stale("some of the commits of the target %s are gone", plan.Target.Table)
 		}
 		state = nil
 	}
-	run := &application{examiner: newExaminer(job), job: job, plan: plan, applied: Applied{State: state}}
-	run.scan = true
+	run := &application{job: job, plan: plan, applied: Applied{State: state}}
 	if err := run.findProgress(ctx); err != nil {
 		return nil, err
 	}
@@ -124,10 +119,9 @@ func applyOnce(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error)
 
 // application is one attempt at a plan.
 type application struct {
-	*examiner
 	job     Job
 	plan    *plans.Plan
-	start   origin
+	start   survey.Origin
 	drop    []string
 	retire  []history.Retirement
 	mends   *history.Mends
@@ -141,17 +135,17 @@ func (a *application) findProgress(ctx context.Context) error {
 	case state == nil && base == nil:
 		return nil
 	case state == nil:
-		return stale("the target %s is gone", target)
-	case cutOver(state) && base != nil && base.Source == "" && a.plan.Target.Mends != nil:
+		return survey.Stale("the target %s is gone", target)
+	case state.IsCutOver() && base != nil && base.Source == "" && a.plan.Target.Mends != nil:
 		return a.findOwnersProgress()
-	case cutOver(state):
-		return stale("the target %s has been cut over", target)
+	case state.IsCutOver():
+		return survey.Stale("the target %s has been cut over", target)
 	case len(state.Issues) > 0:
-		return stale("the target %s cannot be continued: %s", target, state.Issues[0].Detail)
+		return survey.Stale("the target %s cannot be continued: %s", target, state.Issues[0].Detail)
 	}
 	untouched := base != nil && state.Token == base.Token
 	if untouched {
-		a.start = origin{from: history.Mark{ID: base.Source, Time: base.SourceTime}, stamps: state.Head.Stamps, jump: base.Jump}
+		a.start = survey.Origin{From: history.Mark{ID: base.Source, Time: base.SourceTime}, Stamps: state.Head.Stamps, Jump: base.Jump}
 		a.mends = mendsOf(a.plan)
 		if a.drop, a.retire = a.plan.Target.Drop, retirementsOf(a.plan); len(a.drop) == 0 {
 			return nil
@@ -163,7 +157,7 @@ func (a *application) findProgress(ctx context.Context) error {
 	}
 	remaining := slices.DeleteFunc(slices.Clone(versions), func(v history.Written) bool { return slices.Contains(a.plan.Target.Drop, v.ID) })
 	if untouched && len(remaining) > 0 {
-		a.start.stamps = remaining[len(remaining)-1].Stamps
+		a.start.Stamps = remaining[len(remaining)-1].Stamps
 		return nil
 	}
 	for _, v := range versions {
@@ -180,9 +174,9 @@ func (a *application) findProgress(ctx context.Context) error {
 	ownHead := state.Head.Stamps[history.StampPlan] == a.plan.ID() && done > 0 && done <= len(a.plan.Versions) && head.Same(markOf(a.plan.Versions[done-1]))
 	onlyDropped := len(a.plan.Versions) == 0 && state.Properties[history.StampPlan] == a.plan.ID() && base != nil && head.ID == base.Source
 	if !ownHead && !onlyDropped && !onlyMended {
-		return stale("the target %s has moved since the plan was made: its head is now %s", target, state.Head.ID)
+		return survey.Stale("the target %s has moved since the plan was made: its head is now %s", target, state.Head.ID)
 	}
-	a.start = origin{from: head, stamps: state.Head.Stamps, jump: onlyMended && base != nil && base.Jump}
+	a.start = survey.Origin{From: head, Stamps: state.Head.Stamps, Jump: onlyMended && base != nil && base.Jump}
 	return nil
 }
 
@@ -196,7 +190,7 @@ func (a *application) findOwnersProgress() error {
 	case state.Head.Stamps[history.StampPlan] == a.plan.ID() || state.Properties[history.StampPlan] == a.plan.ID():
 		return nil
 	}
-	return stale("the target %s has moved since the plan was made", a.plan.Target.Table)
+	return survey.Stale("the target %s has moved since the plan was made", a.plan.Target.Table)
 }
 
 // mendsOf is not nil for a plan that must commit even with no version to write.
@@ -214,8 +208,8 @@ func mendsOf(plan *plans.Plan) *history.Mends {
 // checkSourceAtRest guards a commit that a server dates at the present, after
 // which it would refuse the versions that the source has gained meanwhile.
 func (a *application) checkSourceAtRest() error {
-	if head := a.job.Source.Table().Head.ID; a.job.Target.Abilities().OnlyAppends && head != a.plan.Source.Head && !cutOver(a.applied.State) {
-		return stale("the source has moved on to version %s, which must reach the catalog in the same commit", head)
+	if head := a.job.Source.Table().Head.ID; a.job.Target.Abilities().OnlyAppends && head != a.plan.Source.Head && !a.applied.State.IsCutOver() {
+		return survey.Stale("the source has moved on to version %s, which must reach the catalog in the same commit", head)
 	}
 	return nil
 }
@@ -223,10 +217,10 @@ func (a *application) checkSourceAtRest() error {
 // checkSameSource tells a recreated source from one that only changed its id,
 // as some writers do on an overwrite: the latter still has the target's head.
 func (a *application) checkSameSource(ctx context.Context) error {
-	if a.job.Source.Table().ID == a.plan.Source.ID || cutOver(a.applied.State) {
+	if a.job.Source.Table().ID == a.plan.Source.ID || a.applied.State.IsCutOver() {
 		return nil
 	}
-	for _, err := range (cursor{source: a.job.Source, origin: a.start}).steps(ctx) {
+	for _, err := range (survey.Cursor{Source: a.job.Source, Origin: a.start}).Steps(ctx) {
 		return err
 	}
 	return nil

@@ -7,22 +7,23 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
 )
 
 // findOrigin works out where an existing target left off. It adds a blocker
 // to the survey if the target cannot be continued.
-func (p *planner) findOrigin(ctx context.Context) (origin, error) {
+func (p *planner) findOrigin(ctx context.Context) (survey.Origin, error) {
 	base := p.survey.Base
 	if base == nil {
-		return origin{}, nil
+		return survey.Origin{}, nil
 	}
 	from, ours := history.SourceMark(base.Head.Stamps)
 	if !ours {
-		return origin{}, p.foreignHead(ctx)
+		return survey.Origin{}, p.foreignHead(ctx)
 	}
-	start := origin{from: from, stamps: base.Head.Stamps}
-	if start.stamps[history.StampSourceFormat] != string(p.survey.Table.Format) {
+	start := survey.Origin{From: from, Stamps: base.Head.Stamps}
+	if start.Stamps[history.StampSourceFormat] != string(p.survey.Table.Format) {
 		p.otherSource(start)
 		return start, nil
 	}
@@ -35,11 +36,11 @@ func (p *planner) findOrigin(ctx context.Context) (origin, error) {
 }
 
 // checkSourceStayed blocks a target that names the source's files by a place that they have left.
-func (p *planner) checkSourceStayed(start origin) {
-	earlier, place := start.stamps[history.StampSourceLocation], placeOf(p.job, true)
+func (p *planner) checkSourceStayed(start survey.Origin) {
+	earlier, place := start.Stamps[history.StampSourceLocation], placeOf(p.job, true)
 	relative := p.job.Target.Abilities().RelativePaths && place.Folder == place.SourceRoot
 	if earlier != place.SourceRoot && !relative && p.sameTable(start) {
-		p.report(finding.RebuildRequired, "The target lists the source's files under %s, and the source is now at %s. If that is only another path to it, name the source by the first.",
+		p.survey.Report(finding.RebuildRequired, "The target lists the source's files under %s, and the source is now at %s. If that is only another path to it, name the source by the first.",
 			earlier, place.SourceRoot)
 	}
 }
@@ -49,14 +50,14 @@ func (p *planner) rebuild() {
 	stamps := p.survey.Base.Head.Stamps
 	p.survey.Base, p.plan.Target.Rebuild = nil, true
 	if table := stamps[history.StampSourceTable]; table != "" && table != p.survey.Table.ID {
-		p.otherSource(origin{stamps: stamps})
+		p.otherSource(survey.Origin{Stamps: stamps})
 		return
 	}
 	detail := "Some of the files that xlate wrote to %s are gone."
 	if len(stamps) == 0 {
 		detail += " So is the record of its options: repeat any that its first plan had, such as --ref."
 	}
-	p.report(finding.TargetRebuilt, detail, p.job.Target.Ref())
+	p.survey.Report(finding.TargetRebuilt, detail, p.job.Target.Ref())
 	p.plan.Writes = append(p.plan.Writes, "Deletes the commits and checkpoints that are left of the target's log.")
 }
 
@@ -70,19 +71,19 @@ func (p *planner) askAboutRemnant(ctx context.Context) error {
 	for _, v := range p.plan.Versions {
 		planned[v.Source] = true
 	}
-	if at := slices.IndexFunc(versions, func(v history.Written) bool { return !planned[sourceID(v)] }); at >= 0 {
-		p.report(finding.OnlyCopy, "What is left of the target has version %s, which the plan does not write again.", sourceID(versions[at]))
+	if at := slices.IndexFunc(versions, func(v history.Written) bool { return !planned[v.SourceID()] }); at >= 0 {
+		p.survey.Report(finding.OnlyCopy, "What is left of the target has version %s, which the plan does not write again.", versions[at].SourceID())
 	}
 	return err
 }
 
-func (p *planner) sameTable(start origin) bool {
-	return start.stamps[history.StampSourceTable] == p.survey.Table.ID
+func (p *planner) sameTable(start survey.Origin) bool {
+	return start.Stamps[history.StampSourceTable] == p.survey.Table.ID
 }
 
 // sourceHead is the source's newest version in the order that the target has them.
-func (p *planner) sourceHead(start origin) history.Mark {
-	return p.job.Source.Follow([]map[string]string{start.stamps}).Table().Head
+func (p *planner) sourceHead(start survey.Origin) history.Mark {
+	return p.job.Source.Follow([]map[string]string{start.Stamps}).Table().Head
 }
 
 func (p *planner) foreignHead(ctx context.Context) error {
@@ -96,25 +97,25 @@ func (p *planner) foreignHead(ctx context.Context) error {
 				plans.ErrStale, p.survey.Base.Head.ID, p.job.Target.Ref())
 		}
 	}
-	p.report(finding.TargetOccupied, "%s already holds a table that xlate did not write.", p.job.Target.Ref())
+	p.survey.Report(finding.TargetOccupied, "%s already holds a table that xlate did not write.", p.job.Target.Ref())
 	p.survey.Issues = append(p.survey.Issues, p.survey.Base.Issues...)
 	return nil
 }
 
 // otherSource blocks a plan whose source is not the one that the target follows.
-func (p *planner) otherSource(start origin) {
-	switch earlier := start.stamps[history.StampSourceLocation]; {
-	case earlier != p.survey.Table.Location || start.stamps[history.StampSourceFormat] != string(p.survey.Table.Format):
-		p.report(finding.TargetOccupied, "%s holds the translation of another table, %s:%s.", p.job.Target.Ref(), start.stamps[history.StampSourceFormat], earlier)
+func (p *planner) otherSource(start survey.Origin) {
+	switch earlier := start.Stamps[history.StampSourceLocation]; {
+	case earlier != p.survey.Table.Location || start.Stamps[history.StampSourceFormat] != string(p.survey.Table.Format):
+		p.survey.Report(finding.TargetOccupied, "%s holds the translation of another table, %s:%s.", p.job.Target.Ref(), start.Stamps[history.StampSourceFormat], earlier)
 	case !p.sameTable(start):
-		p.report(finding.RebuildRequired, "The source was recreated: the target follows the table %s, and this is %s.", start.stamps[history.StampSourceTable], p.survey.Table.ID)
+		p.survey.Report(finding.RebuildRequired, "The source was recreated: the target follows the table %s, and this is %s.", start.Stamps[history.StampSourceTable], p.survey.Table.ID)
 	default:
-		p.report(finding.RebuildRequired, "The source's history was rewritten: it no longer holds what the target has as version %s.", start.from.ID)
+		p.survey.Report(finding.RebuildRequired, "The source's history was rewritten: it no longer holds what the target has as version %s.", start.From.ID)
 	}
 }
 
 // rewind drops the target's versions from the first that the source has undone.
-func (p *planner) rewind(ctx context.Context, start origin) (origin, error) {
+func (p *planner) rewind(ctx context.Context, start survey.Origin) (survey.Origin, error) {
 	versions, err := p.job.Target.History(ctx)
 	if err != nil {
 		return start, err
@@ -129,13 +130,13 @@ func (p *planner) rewind(ctx context.Context, start origin) (origin, error) {
 		return start, err
 	}
 	if first == 0 {
-		p.report(finding.RebuildRequired, "The source rolled back %s, the oldest commit that the target has.", ids[0])
+		p.survey.Report(finding.RebuildRequired, "The source rolled back %s, the oldest commit that the target has.", ids[0])
 		return start, nil
 	}
 	for _, v := range versions[first:] {
 		p.plan.Target.Drop = append(p.plan.Target.Drop, v.ID)
 	}
-	p.report(finding.HistoryRewound, "The source rolled back %s. The target goes back to %s and loses %d of its snapshots.", ids[first], ids[first-1], len(ids)-first)
+	p.survey.Report(finding.HistoryRewound, "The source rolled back %s. The target goes back to %s and loses %d of its snapshots.", ids[first], ids[first-1], len(ids)-first)
 	from, _ := history.SourceMark(versions[first-1].Stamps)
-	return origin{from: from, stamps: versions[first-1].Stamps}, nil
+	return survey.Origin{From: from, Stamps: versions[first-1].Stamps}, nil
 }

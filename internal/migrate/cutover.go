@@ -14,8 +14,6 @@ import (
 	"github.com/xlate-tables/xlate/plans"
 )
 
-const retainForever = "forever"
-
 // Cutover is a request to hand the data files to the target.
 type Cutover struct {
 	Retain        time.Duration // or history.Forever
@@ -25,34 +23,16 @@ type Cutover struct {
 	Verify func(ctx context.Context) (string, error)
 }
 
-// sourceHarms names the commands on a source that no setting of the target stops.
-var sourceHarms = map[history.Format]string{
-	history.Delta:   "On the source, VACUUM and DROP TABLE would delete files that the target needs.",
-	history.Iceberg: "On the source, expire_snapshots, expireSnapshots(), remove_orphan_files, DROP TABLE (in Trino, or in a Hadoop catalog), DROP TABLE PURGE and PyIceberg's purge_table would delete files that the target needs, or its log.",
-	history.Hudi:    "On the source, cleaning (run_clean), rollbacks, restores, DROP TABLE PURGE and the drop of a managed table would delete files that the target needs.",
-}
-
-var sourceJobs = map[history.Format]string{
-	history.Delta:   "Stop the source's writers, VACUUM, OPTIMIZE and any automatic form of them. VACUUM deletes files that only the target lists.",
-	history.Iceberg: "Stop the source's writers, expire_snapshots, remove_orphan_files and compaction, a catalog's automatic maintenance included. Never drop the source with PURGE.",
-	history.Hudi:    "Stop the source's writers and table services: cleaning, compaction, clustering and rollback all delete files that the target lists.",
-}
-
-var targetCleanup = map[history.Format]string{
-	history.Iceberg: "Once snapshots expire, the source's versions that share their files break. remove_orphan_files deletes xlate's older metadata files, after which no plan can be reverted.",
-	history.Delta:   "VACUUM deletes every file below the table that the Delta log does not list, the source's metadata and delete files included, and the source is then gone. Log clean-up deletes the old commits, with their authors and stamps.",
-}
-
 // PlanCutover returns the last plan of a migration.
 func PlanCutover(ctx context.Context, job Job, base *history.TargetState, cutover Cutover) (*plans.Plan, error) {
 	p := newPlanner(job, base)
 	p.survey.Issues = nil
-	p.plan.Kind, p.plan.Cutover = plans.KindCutover, &plans.Cutover{Retain: retainForever, OpenToWriters: cutover.OpenToWriters}
+	p.plan.Kind, p.plan.Cutover = plans.KindCutover, &plans.Cutover{Retain: plans.RetainForever, OpenToWriters: cutover.OpenToWriters}
 	if cutover.Retain < history.Forever {
 		p.plan.Cutover.Retain = cutover.Retain.String()
 	}
 	err := p.checkCutover(ctx, cutover)
-	if err == nil && !p.blocked() {
+	if err == nil && !p.survey.Blocked() {
 		err = p.describeCutover(ctx, cutover)
 	}
 	if err != nil {
@@ -66,21 +46,17 @@ func PlanCutover(ctx context.Context, job Job, base *history.TargetState, cutove
 	return p.plan, carryApprovals(p.plan, base)
 }
 
-func cutOver(state *history.TargetState) bool {
-	return state != nil && state.Properties[history.PropertyCutover] != ""
-}
-
 func (p *planner) checkCutover(ctx context.Context, cutover Cutover) error {
 	base := p.survey.Base
 	if base == nil || base.Remnant {
-		p.report(finding.TargetNotCurrent, "There is no whole table at %s yet.", p.job.Target.Ref())
+		p.survey.Report(finding.TargetNotCurrent, "There is no whole table at %s yet.", p.job.Target.Ref())
 		return nil
 	}
 	p.plan.Target.Protocol, p.plan.Target.Base = plans.Protocol(base.Protocol), &plans.Base{Token: base.Token}
 	if err := p.checkPlacement(ctx); err != nil || p.refuseContinued() {
 		return err
 	}
-	if cutOver(base) {
+	if base.IsCutOver() {
 		return nil // the target has its own life now; only its retention is at stake
 	}
 	issues, err := cutoverIssues(ctx, p.job.Source)
@@ -88,22 +64,22 @@ func (p *planner) checkCutover(ctx context.Context, cutover Cutover) error {
 		return err
 	}
 	start, err := p.findOrigin(ctx)
-	if err != nil || p.blocked() {
+	if err != nil || p.survey.Blocked() {
 		return err
 	}
-	p.plan.Target.Base.Source, p.plan.Target.Base.SourceTime = start.from.ID, start.from.Time
-	p.plan.Target.Uses = newUsage(base.Protocol, base).list()
-	if head := p.sourceHead(start); head.ID != start.from.ID || len(p.plan.Target.Drop) > 0 {
-		p.report(finding.TargetNotCurrent, "The source is at version %s, and the target at %s.", head.ID, base.Head.Stamps[history.StampSourceVersion])
+	p.plan.Target.Base.Source, p.plan.Target.Base.SourceTime = start.From.ID, start.From.Time
+	p.listFeatures(Usage{Protocol: base.Protocol})
+	if head := p.sourceHead(start); head.ID != start.From.ID || len(p.plan.Target.Drop) > 0 {
+		p.survey.Report(finding.TargetNotCurrent, "The source is at version %s, and the target at %s.", head.ID, base.Head.Stamps[history.StampSourceVersion])
 		return nil
 	}
-	if view := start.stamps[history.StampView]; view != "" {
-		p.report(finding.TargetNotCurrent, "The target's head is the %s view, which lacks the changes in the source's log files. Compact the source first.", view)
+	if view := start.Stamps[history.StampView]; view != "" {
+		p.survey.Report(finding.TargetNotCurrent, "The target's head is the %s view, which lacks the changes in the source's log files. Compact the source first.", view)
 		return nil
 	}
 	difference, err := cutover.Verify(ctx)
 	if difference != "" {
-		p.report(finding.VerificationFailed, "%s", difference)
+		p.survey.Report(finding.VerificationFailed, "%s", difference)
 	}
 	return err
 }
@@ -113,8 +89,8 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 	if err != nil {
 		return err
 	}
-	if !cutOver(p.survey.Base) {
-		if err := p.resurvey(ctx, versions); err != nil || p.blocked() {
+	if !p.survey.Base.IsCutOver() {
+		if err := p.resurvey(ctx, versions); err != nil || p.survey.Blocked() {
 			return err
 		}
 	}
@@ -123,29 +99,26 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 	if at := slices.IndexFunc(exposed, func(v history.Written) bool { return v.Time.After(cutover.Now.Add(-cutover.Retain)) }); at >= 0 {
 		exposed = exposed[:at]
 	}
-	overruled := ""
-	if p.job.To == history.Iceberg {
-		overruled = " Trino's expire_snapshots keeps only 7 days unless it is told otherwise."
-	}
+	overruled := sentence(p.job.To.Info().RetentionCaveat)
 	switch n := len(exposed); {
 	case cutover.Retain >= history.Forever:
-		p.report(finding.RetentionSet, "The target keeps every version for ever, and with them every row that was deleted.%s", overruled)
+		p.survey.Report(finding.RetentionSet, "The target keeps every version for ever, and with them every row that was deleted.%s", overruled)
 	case n == 0:
-		p.report(finding.RetentionSet, "The target keeps versions for %s. None is that old yet.%s", describePeriod(cutover.Retain), overruled)
+		p.survey.Report(finding.RetentionSet, "The target keeps versions for %s. None is that old yet.%s", describePeriod(cutover.Retain), overruled)
 	default:
-		p.plan.Cutover.Exposed = []string{versionRange(sourceID(exposed[0]), sourceID(exposed[n-1]))}
-		p.report(finding.RetentionSet, "The target keeps versions for %s. Its next clean-up may expire %d of its %d: %s.%s",
+		p.plan.Cutover.Exposed = []string{versionRange(exposed[0].SourceID(), exposed[n-1].SourceID())}
+		p.survey.Report(finding.RetentionSet, "The target keeps versions for %s. Its next clean-up may expire %d of its %d: %s.%s",
 			describePeriod(cutover.Retain), n, len(versions), p.plan.Cutover.Exposed[0], overruled)
 	}
-	p.report(finding.MaintenanceMustStop, "%s", sourceJobs[p.survey.Table.Format])
-	p.report(finding.CleanupCanHarm, "%s", targetCleanup[p.job.To])
+	p.survey.Report(finding.MaintenanceMustStop, "%s", p.job.From.Info().JobsToStop)
+	p.survey.Report(finding.CleanupCanHarm, "%s", p.job.To.Info().CleanupHarm)
 	p.plan.Writes = []string{fmt.Sprintf("One commit to %s that sets its retention and ends syncing. No file is deleted.", p.job.Target.Ref())}
 	report, err := auditTarget(ctx, p.job, true)
 	if err != nil {
 		return err
 	}
 	if report.Mends.Stamps || report.Mends.OwnLocation || report.Mends.DeleteFiles {
-		p.report(finding.TargetNotCurrent, "The target has flaws, which the next plan without --cutover mends.")
+		p.survey.Report(finding.TargetNotCurrent, "The target has flaws, which the next plan without --cutover mends.")
 		return nil
 	}
 	// Whether collection is safe is settled below.
@@ -154,20 +127,14 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 	p.planMends(report)
 	p.plan.Target.Audited, p.plan.Target.Properties = true, map[string]string{}
 	p.askAboutCutover(report)
-	if p.job.To == history.Iceberg {
-		if err = p.decideCollection(ctx, versions, len(exposed), cutover.Retain, report.LastSharedVectors); err == nil {
-			err = p.resumeBounds(ctx)
-		}
-	} else {
-		p.describeDeltaWriters(cutover.OpenToWriters)
-	}
+	err = p.job.To.PlanCutover(ctx, CutoverDraft{Draft: p.draft(), Versions: versions, Expired: len(exposed), Retain: cutover.Retain, Audit: report})
 	p.listProperties(cutover.Retain)
 	return err
 }
 
 // askAboutCutover names the commands that would harm the new owner.
 func (p *planner) askAboutCutover(report *audit.Report) {
-	harms := sourceHarms[p.survey.Table.Format]
+	harms := p.job.From.Info().Harms
 	if len(report.TakenNames) > 0 {
 		harms += " On the target, " + audit.TakenNamesHarm(report.TakenNames)
 		p.plan.Target.Properties[audit.TakenNamesProperty] = strings.Join(report.TakenNames, ",")
@@ -175,10 +142,10 @@ func (p *planner) askAboutCutover(report *audit.Report) {
 	if report.ContestedPath != "" {
 		harms += " On the target, " + audit.ContestedPathHarm(report.ContestedPath)
 	}
-	if p.job.To == history.Delta && (report.Mended || p.plan.Target.Mends != nil) {
-		harms += " A RESTORE to a version from before a mend brings its flaw back, until another plan mends it."
+	if report.Mended || p.plan.Target.Mends != nil {
+		harms += sentence(p.job.To.Info().MendCaveat)
 	}
-	p.report(finding.Cutover, "%s takes over the data files of %s, and no longer follows it. %s", p.job.Target.Ref(), p.plan.Source.Table, harms)
+	p.survey.Report(finding.Cutover, "%s takes over the data files of %s, and no longer follows it. %s", p.job.Target.Ref(), p.plan.Source.Table, harms)
 }
 
 // listProperties completes the plan's account of what the commit sets and removes.
@@ -200,25 +167,17 @@ func (p *planner) listProperties(retain time.Duration) {
 	}
 }
 
-func (p *planner) describeDeltaWriters(open bool) {
-	p.plan.Cutover.Collect = true // nothing in Delta holds VACUUM back but the retention
-	if open {
-		p.report(finding.WritersAdmitted, "The target loses the writer feature inCommitTimestamp.")
-	} else if slices.Contains(p.plan.Target.Protocol.Features, "inCommitTimestamp") {
-		p.report(finding.WritersShutOut, "The target keeps the writer feature inCommitTimestamp.")
-	}
-}
-
-func sourceID(v history.Written) string {
-	if id := v.Stamps[history.StampSourceVersion]; id != "" {
-		return id
-	}
-	return v.ID
-}
-
 func describePeriod(period time.Duration) string {
 	if day := 24 * time.Hour; period >= 2*day && period%day == 0 {
 		return fmt.Sprintf("%d days", period/day)
 	}
 	return period.String()
+}
+
+// sentence prepares one that may be absent for appending to others.
+func sentence(text string) string {
+	if text == "" {
+		return ""
+	}
+	return " " + text
 }

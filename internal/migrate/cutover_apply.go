@@ -9,6 +9,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -29,22 +30,22 @@ func commitCutover(ctx context.Context, job Job, plan *plans.Plan, verify func(c
 	case state != nil && state.Properties[history.PropertyCutover] == plan.ID():
 		return state, settle(ctx, job.Target, state, plan)
 	case state == nil || plan.Target.Base == nil || state.Token != plan.Target.Base.Token:
-		return nil, stale("the target %s has moved since the plan was made", plan.Target.Table)
+		return nil, survey.Stale("the target %s has moved since the plan was made", plan.Target.Table)
 	}
 	if err := checkStillSafe(ctx, job, plan, state); err != nil {
 		return nil, err
 	}
-	if !cutOver(state) {
+	if !state.IsCutOver() {
 		if err := checkNothingNew(ctx, job.Source, plan); err != nil {
 			return nil, err
 		}
 		if table := job.Source.Table(); table.Head.ID != plan.Source.Head || table.ID != plan.Source.ID {
-			return nil, stale("the source has moved from version %s to %s, so something still writes to it", plan.Source.Head, table.Head.ID)
+			return nil, survey.Stale("the source has moved from version %s to %s, so something still writes to it", plan.Source.Head, table.Head.ID)
 		}
 		if difference, err := verify(ctx); err != nil {
 			return nil, err
 		} else if difference != "" {
-			return nil, stale("%s", difference)
+			return nil, survey.Stale("%s", difference)
 		}
 	}
 	cutover, err := cutoverOf(plan, state)
@@ -56,7 +57,7 @@ func commitCutover(ctx context.Context, job Job, plan *plans.Plan, verify func(c
 		return nil, err
 	}
 	if state, err = job.Target.State(ctx); err == nil && (state == nil || state.Properties[history.PropertyCutover] != plan.ID()) {
-		return nil, stale("someone else wrote to the target meanwhile")
+		return nil, survey.Stale("someone else wrote to the target meanwhile")
 	}
 	return state, err
 }
@@ -66,7 +67,7 @@ func commitCutover(ctx context.Context, job Job, plan *plans.Plan, verify func(c
 func checkStillSafe(ctx context.Context, job Job, plan *plans.Plan, state *history.TargetState) error {
 	for _, issue := range state.Issues {
 		if issue.Code == finding.TargetContinued {
-			return stale("%s", issue.Detail)
+			return survey.Stale("%s", issue.Detail)
 		}
 	}
 	if err := refuseUnsafePlace(ctx, job, true); err != nil || plan.Target.Audited {
@@ -74,7 +75,7 @@ func checkStillSafe(ctx context.Context, job Job, plan *plans.Plan, state *histo
 	}
 	report, err := auditTarget(ctx, job, true)
 	if err == nil && (len(report.Flaws) > 0 || report.LastSharedVectors != "" && plan.Cutover.Collect) {
-		return stale("an earlier release made it, and did not see that the target %s has flaws", plan.Target.Table)
+		return survey.Stale("an earlier release made it, and did not see that the target %s has flaws", plan.Target.Table)
 	}
 	return err
 }
@@ -95,7 +96,7 @@ func settle(ctx context.Context, target history.Target, state *history.TargetSta
 func cutoverOf(plan *plans.Plan, state *history.TargetState) (history.Cutover, error) {
 	approvals, err := approvalsStamp(plan, state)
 	retain := history.Forever
-	if err == nil && plan.Cutover.Retain != retainForever {
+	if err == nil && plan.Cutover.Retain != plans.RetainForever {
 		retain, err = time.ParseDuration(plan.Cutover.Retain)
 	}
 	cutover := history.Cutover{

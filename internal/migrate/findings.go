@@ -7,6 +7,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -25,7 +26,7 @@ type group struct {
 }
 
 // findingsOf gathers a survey's issues, blockers first.
-func findingsOf(survey *Survey) []plans.Finding {
+func findingsOf(s *survey.Survey) []plans.Finding {
 	var groups []*group
 	index := map[issueKey]*group{}
 	groupOf := func(issue history.Issue) *group {
@@ -37,14 +38,14 @@ func findingsOf(survey *Survey) []plans.Finding {
 		return index[key]
 	}
 	planWide := map[*group]bool{}
-	for _, issue := range survey.Issues {
+	for _, issue := range s.Issues {
 		planWide[groupOf(issue)] = true
 	}
-	last := len(survey.Versions) - 1
-	for i, v := range survey.Versions {
+	last := len(s.Versions) - 1
+	for i, v := range s.Versions {
 		omitted := v.Omitted()
 		for _, issue := range v.Issues {
-			if omitted && !issue.Omit && (!issue.Blocks() || i < last && vacuumed(v)) {
+			if omitted && !issue.Omit && (!issue.Blocks() || i < last && v.Vacuumed()) {
 				continue // it cannot matter for a version that is left out
 			}
 			g := groupOf(issue)
@@ -58,7 +59,7 @@ func findingsOf(survey *Survey) []plans.Finding {
 	findings := make([]plans.Finding, len(groups))
 	for i, g := range groups {
 		onlyPast := g.Blocks() && !planWide[g] && g.spans[len(g.spans)-1][1] < last
-		findings[i] = g.finding(survey, onlyPast)
+		findings[i] = g.finding(s, onlyPast)
 	}
 	rank := map[plans.Severity]int{plans.Blocker: 0, plans.Decision: 1, plans.Note: 2}
 	slices.SortStableFunc(findings, func(a, b plans.Finding) int {
@@ -67,13 +68,9 @@ func findingsOf(survey *Survey) []plans.Finding {
 	return findings
 }
 
-func vacuumed(v *Surveyed) bool {
-	return slices.ContainsFunc(v.Issues, func(i history.Issue) bool { return i.Code == finding.HistoryVacuumed })
-}
-
-func (g *group) finding(survey *Survey, onlyPast bool) plans.Finding {
+func (g *group) finding(s *survey.Survey, onlyPast bool) plans.Finding {
 	entry, _ := finding.Lookup(g.Code)
-	f := plans.Finding{Subject: validText(g.Subject), Message: validText(cmp.Or(g.Detail, entry.Meaning))}
+	f := plans.Finding{Subject: survey.ValidText(g.Subject), Message: survey.ValidText(cmp.Or(g.Detail, entry.Meaning))}
 	if g.Column {
 		f.Columns = []string{f.Subject}
 	}
@@ -87,7 +84,7 @@ func (g *group) finding(survey *Survey, onlyPast bool) plans.Finding {
 		f.Message += " The last range also spans versions that it does not touch."
 	}
 	for _, span := range g.spans {
-		f.Versions = append(f.Versions, versionRange(survey.Versions[span[0]].ID, survey.Versions[span[1]].ID))
+		f.Versions = append(f.Versions, versionRange(s.Versions[span[0]].ID, s.Versions[span[1]].ID))
 	}
 	return f
 }
@@ -101,17 +98,17 @@ func versionRange(first, last string) string {
 
 // omissionsOf lists the runs of versions that are left out, and asks about
 // those that lie inside the history and that no decision covers yet.
-func omissionsOf(survey *Survey) []plans.Omission {
+func omissionsOf(s *survey.Survey) []plans.Omission {
 	var runs []plans.Omission
 	extends, kept := false, 0
-	for _, v := range survey.Versions {
-		reason := v.reasonOmitted()
+	for _, v := range s.Versions {
+		reason := v.ReasonOmitted()
 		if reason == nil {
 			extends, kept = false, kept+1
 			continue
 		}
 		code := reason.Code
-		if vacuumed(v) {
+		if v.Vacuumed() {
 			code = finding.HistoryVacuumed
 		} else if reason.Blocks() {
 			code = finding.VersionsBlocked
@@ -121,7 +118,7 @@ func omissionsOf(survey *Survey) []plans.Omission {
 		}
 		run := &runs[len(runs)-1]
 		run.Last, run.LastTime, run.Count, extends = v.ID, v.Time, run.Count+1, true
-		if (kept > 0 || survey.Base != nil) && code.Severity() == finding.Note {
+		if (kept > 0 || s.Base != nil) && code.Severity() == finding.Note {
 			v.Report(history.Issue{Code: finding.HistoryGap, Subject: "from " + run.First, Omit: true,
 				Detail: "These versions can no longer be read, but an earlier one can. Travel in the target to their times gives that earlier one."})
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -48,12 +49,12 @@ func cutoverIssues(ctx context.Context, source history.Source) (kept []history.I
 func checkNothingNew(ctx context.Context, source history.Source, plan *plans.Plan) error {
 	issues, err := cutoverIssues(ctx, source)
 	for _, issue := range issues {
-		// A Hudi clock is a matter for the plans that translate.
+		// The source's clock is a matter for the plans that translate.
 		reported := issue.Code == finding.InstantZoneContradicted || slices.ContainsFunc(plan.Findings, func(f plans.Finding) bool {
-			return f.Code == string(issue.Code) && f.Message == validText(issue.Detail)
+			return f.Code == string(issue.Code) && f.Message == survey.ValidText(issue.Detail)
 		})
 		if !reported {
-			return stale("it does not report this of the source (%s): %s", issue.Code, issue.Detail)
+			return survey.Stale("it does not report this of the source (%s): %s", issue.Code, issue.Detail)
 		}
 	}
 	return err
@@ -67,18 +68,18 @@ var askedOfEveryFile = []finding.Code{finding.ColumnUnreadable, finding.FiltersL
 func (p *planner) resurvey(ctx context.Context, versions []history.Written) error {
 	whole := newPlanner(p.job, nil)
 	whole.job.SampleFooters, whole.survey.Issues = false, nil
-	if err := whole.runSurveyor(ctx, origin{}); err != nil {
+	if err := whole.survey.Run(ctx, whole.job.scope(), survey.Origin{}); err != nil {
 		return err
 	}
 	held := make(map[string]bool, len(versions))
 	for _, v := range versions {
-		held[sourceID(v)] = true
+		held[v.SourceID()] = true
 	}
 	var lacking []string
-	var translated []*Surveyed
+	var translated []*survey.Version
 	for _, v := range whole.survey.Versions {
 		switch {
-		case vacuumed(v):
+		case v.Vacuumed():
 		case held[v.ID]:
 			translated = append(translated, v)
 		default:

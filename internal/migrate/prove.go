@@ -5,9 +5,10 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
 )
 
-// prover checks, whatever the direction chose, that the target's rules read
+// prover checks, whatever the target chose, that the target's rules read
 // the same columns from each live layout as the source's rules.
 type prover struct {
 	to     history.Format
@@ -19,7 +20,7 @@ type proofKey struct {
 	layout         *history.Layout
 }
 
-func (p *prover) prove(v *Surveyed, target *history.Schema) {
+func (p *prover) prove(v *survey.Version, target *history.Schema) {
 	for _, example := range v.Live.Layouts {
 		key := proofKey{v.Schema, target, example.Fact}
 		issues, known := p.proven[key]
@@ -30,23 +31,18 @@ func (p *prover) prove(v *Surveyed, target *history.Schema) {
 		v.Issues = append(v.Issues, issues...)
 	}
 	for _, example := range v.Live.Traits {
-		if example.Fact.Name != TraitLegacyCalendar {
+		if example.Fact.Name != survey.TraitLegacyCalendar {
 			continue
 		}
 		for column := range v.Schema.Columns() {
 			if column.Key == example.Fact.Key {
-				v.Report(ColumnIssue(finding.CalendarLegacy, column, "has very old values in %s, which Spark wrote in its legacy calendar.", example.Path))
+				v.Report(survey.ColumnIssue(finding.CalendarLegacy, column, "has very old values in %s, which Spark wrote in its legacy calendar.", example.Path))
 			}
 		}
 	}
 }
 
-// ColumnIssue makes an issue about a column. The detail continues "Column NAME ".
-func ColumnIssue(code finding.Code, column history.Column, detail string, args ...any) history.Issue {
-	return history.Issue{Code: code, Subject: column.Path, Column: true, Detail: "Column " + column.Path + " " + fmt.Sprintf(detail, args...)}
-}
-
-func (p *prover) compare(source, target *history.Schema, example Example[*history.Layout]) (issues []history.Issue) {
+func (p *prover) compare(source, target *history.Schema, example survey.Example[*history.Layout]) (issues []history.Issue) {
 	sourceNodes, targetNodes, targetColumns := source.Bind(example.Fact), target.Bind(example.Fact), target.ByKey()
 	failed := map[*history.Field]bool{}
 	for column := range source.Columns() {
@@ -57,13 +53,13 @@ func (p *prover) compare(source, target *history.Schema, example Example[*histor
 		count := len(issues)
 		switch want, got := sourceNodes[column.Key], targetNodes[column.Key]; {
 		case want != got:
-			issues = append(issues, ColumnIssue(finding.ColumnUnresolvable, column,
+			issues = append(issues, survey.ColumnIssue(finding.ColumnUnresolvable, column,
 				"is read from %s of %s by the source, but %s would read it from %s.", describeNode(want), example.Path, p.to, describeNode(got)))
 		case got == nil && column.Default != translated.Default && (column.Parent == nil || sourceNodes[column.Parent.Key] != nil):
-			issues = append(issues, ColumnIssue(finding.DefaultUnrepresentable, column,
+			issues = append(issues, survey.ColumnIssue(finding.DefaultUnrepresentable, column,
 				"is missing from %s, where the source gives it the default %s.", example.Path, column.Default.Format(column.Type)))
 		case got != nil && !got.Fits(translated.Type):
-			issues = append(issues, ColumnIssue(finding.TypeChangeUnsupported, column,
+			issues = append(issues, survey.ColumnIssue(finding.TypeChangeUnsupported, column,
 				"is %s, but %s stores it as %s, which %s does not convert.", column.Type, example.Path, describeStored(got), p.to))
 		}
 		failed[column.Field] = len(issues) > count

@@ -12,6 +12,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -27,7 +28,7 @@ func PlanRevert(ctx context.Context, source SourceOpener, target history.Target,
 	if applied.Kind == plans.KindRevert {
 		return nil, fmt.Errorf("%w: a revert cannot be reverted; apply the original plan again", plans.ErrUsage)
 	}
-	p := &planner{survey: &Survey{}, plan: &plans.Plan{
+	p := &planner{survey: &survey.Survey{}, plan: &plans.Plan{
 		Kind: plans.KindRevert, Source: applied.Source, Options: applied.Options, Revert: &plans.Revert{Plan: applied.ID()},
 		Target: plans.Target{Table: applied.Target.Table, Format: applied.Target.Format, Protocol: applied.Target.Protocol, NewFolders: applied.Target.NewFolders, Catalog: catalog},
 	}}
@@ -40,13 +41,13 @@ func PlanRevert(ctx context.Context, source SourceOpener, target history.Target,
 	revert.Versions, revert.Files = removed.Versions, removed.Files
 	switch {
 	case errors.Is(err, errors.ErrUnsupported):
-		p.report(finding.TargetUnsupported, "%v.", err)
+		p.survey.Report(finding.TargetUnsupported, "%v.", err)
 	case errors.Is(err, history.ErrBuiltOn):
-		p.report(finding.TargetBuiltOn, "%v.", err)
+		p.survey.Report(finding.TargetBuiltOn, "%v.", err)
 	case err != nil:
 		return nil, err
 	case applied.Target.Erase && !p.plan.Empty():
-		p.report(finding.TargetUnsupported, "The plan %s erased files that the target's earlier state needs.", revert.Plan)
+		p.survey.Report(finding.TargetUnsupported, "The plan %s erased files that the target's earlier state needs.", revert.Plan)
 	case p.plan.Empty():
 		// Finding nothing proves nothing if the table is no longer there.
 		_, sourceGone := source()
@@ -59,16 +60,16 @@ func PlanRevert(ctx context.Context, source SourceOpener, target history.Target,
 		if lacking, err := onlyInTarget(ctx, source, target, p.plan); err != nil && (!errors.Is(err, errSourceUnread) || ctx.Err() != nil) {
 			return nil, err
 		} else if lacking != "" {
-			p.report(finding.OnlyCopy, "%s is gone or unreadable, was recreated, or no longer has version %s.", applied.Source.Table, lacking)
+			p.survey.Report(finding.OnlyCopy, "%s is gone or unreadable, was recreated, or no longer has version %s.", applied.Source.Table, lacking)
 		}
 		what := fmt.Sprintf("%s and %s that the plan %s wrote to %s",
 			english.Plural(removed.Versions, "version", ""), english.Plural(removed.Files, "metadata file", ""), revert.Plan, target.Ref())
 		if removed.FilesStay {
-			p.report(finding.Revert, "The plan takes %s out of the catalog. The files stay, since another catalog's table may use them.", what)
+			p.survey.Report(finding.Revert, "The plan takes %s out of the catalog. The files stay, since another catalog's table may use them.", what)
 			p.plan.Writes = []string{"Takes " + what + " out of the catalog. No file is deleted."}
 			break
 		}
-		p.report(finding.Revert, "The plan removes %s. %s Applying the original plan again restores it.", what, otherEntries)
+		p.survey.Report(finding.Revert, "The plan removes %s. %s Applying the original plan again restores it.", what, otherEntries)
 		p.plan.Writes = []string{"Removes " + what + ". No data file is touched."}
 	}
 	p.plan.Findings = findingsOf(p.survey)
@@ -90,11 +91,11 @@ func onlyInTarget(ctx context.Context, open SourceOpener, target history.Target,
 	}
 	readable, err := versionsOf(ctx, open, plan.Source.ID)
 	if err != nil {
-		return sourceID(versions[0]), fmt.Errorf("%w: %w", errSourceUnread, err)
+		return versions[0].SourceID(), fmt.Errorf("%w: %w", errSourceUnread, err)
 	}
 	for _, v := range versions {
-		if !readable[sourceID(v)] {
-			return sourceID(v), nil
+		if !readable[v.SourceID()] {
+			return v.SourceID(), nil
 		}
 	}
 	return "", nil
@@ -126,7 +127,7 @@ func refuseOnlyCopy(ctx context.Context, open SourceOpener, target history.Targe
 	case errors.Is(err, errSourceUnread):
 		return fmt.Errorf("%w; if it is gone for good, plan the revert again", err)
 	case lacking != "":
-		return stale("the source %s can no longer give version %s, so the target has the only copy", plan.Source.Table, lacking)
+		return survey.Stale("the source %s can no longer give version %s, so the target has the only copy", plan.Source.Table, lacking)
 	default:
 		return err
 	}
@@ -148,7 +149,7 @@ func ApplyRevert(ctx context.Context, store storage.Store, source SourceOpener, 
 	revert.Unpinned = revert.Unpinned || plan.Target.Catalog == "" // as in the first release's own revert plans
 	removed, err := runRevert(ctx, target, &revert, true)
 	if err == nil && (removed.Versions > plan.Revert.Versions || removed.Files > plan.Revert.Files) {
-		return 0, stale("the plan %s has written more to the target since this revert was planned", plan.Revert.Plan)
+		return 0, survey.Stale("the plan %s has written more to the target since this revert was planned", plan.Revert.Plan)
 	}
 	if err == nil {
 		err = refuseOnlyCopy(ctx, source, target, plan)
@@ -157,7 +158,7 @@ func ApplyRevert(ctx context.Context, store storage.Store, source SourceOpener, 
 		removed, err = runRevert(ctx, target, &revert, false)
 	}
 	if errors.Is(err, history.ErrBuiltOn) {
-		return 0, stale("%v", err)
+		return 0, survey.Stale("%v", err)
 	} else if err != nil {
 		return 0, err
 	}

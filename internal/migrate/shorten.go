@@ -8,6 +8,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -96,7 +97,7 @@ func (p *planner) reasonsToRetire(versions []history.Written, readable map[strin
 	first, codes := p.job.Window.first(times), make([]finding.Code, len(versions))
 	for i, v := range versions {
 		// The head goes only for what the source has erased, and only if a new one follows.
-		isHead := sourceID(v) == sourceID(versions[len(versions)-1]) && (i == len(versions)-1 || versions[i+1].Stamps[history.StampMend] != "")
+		isHead := v.SourceID() == versions[len(versions)-1].SourceID() && (i == len(versions)-1 || versions[i+1].Stamps[history.StampMend] != "")
 		switch {
 		case isHead && len(p.plan.Versions) == 0:
 		case p.job.Window.Prune && !readable[v.Stamps[history.StampSourceVersion]]:
@@ -115,7 +116,7 @@ func (p *planner) keepOnlyPrunedStart(codes []finding.Code) {
 		return
 	}
 	if !p.job.Window.Prune || slices.ContainsFunc(codes[end:], func(code finding.Code) bool { return code != "" }) {
-		p.report(finding.HistoryNotShortened, "The target keeps every version from the oldest that the source can read, with its statistics.")
+		p.survey.Report(finding.HistoryNotShortened, "The target keeps every version from the oldest that the source can read, with its statistics.")
 	}
 	clear(codes[end:])
 }
@@ -174,13 +175,13 @@ func (p *planner) readableVersions(ctx context.Context) (map[string]bool, error)
 	if !p.job.Window.Prune {
 		return nil, nil
 	}
-	survey := &Survey{Table: p.survey.Table}
-	if err := newSurveyor(p.job, survey).run(ctx, origin{}); err != nil {
+	s := &survey.Survey{Table: p.survey.Table}
+	if err := s.Run(ctx, p.job.scope(), survey.Origin{}); err != nil {
 		return nil, err
 	}
 	readable := map[string]bool{}
-	for _, v := range survey.Versions {
-		readable[v.ID] = readable[v.ID] || !vacuumed(v)
+	for _, v := range s.Versions {
+		readable[v.ID] = readable[v.ID] || !v.Vacuumed()
 	}
 	return readable, nil
 }
@@ -188,6 +189,6 @@ func (p *planner) readableVersions(ctx context.Context) (map[string]bool, error)
 // checkRemovals blocks a plan that takes versions out of a target that cannot lose any.
 func (p *planner) checkRemovals() {
 	if count := len(p.plan.Target.Drop) + len(p.plan.Target.Retire); count > 0 && p.job.Target.Abilities().OnlyAppends {
-		p.report(finding.TargetUnsupported, "%s would lose %d of its versions, and a REST catalog does not let xlate take snapshots out. Plan with --target at a new name, or without --prune, --since and --last.", p.job.Target.Ref(), count)
+		p.survey.Report(finding.TargetUnsupported, "%s would lose %d of its versions, and a REST catalog does not let xlate take snapshots out. Plan with --target at a new name, or without --prune, --since and --last.", p.job.Target.Ref(), count)
 	}
 }

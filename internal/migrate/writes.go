@@ -9,7 +9,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
 )
@@ -23,7 +22,7 @@ func localFolder(target plans.Target) (string, bool) {
 // describeWrites says what a sync plan writes, and notes the folders it will create.
 func (p *planner) describeWrites(ctx context.Context) error {
 	plan := p.plan
-	if !p.blocked() && !cutOver(p.survey.Base) && (p.survey.Base != nil || !plan.Empty()) {
+	if !p.survey.Blocked() && !p.survey.Base.IsCutOver() && (p.survey.Base != nil || !plan.Empty()) {
 		defer func() { plan.Writes = append(plan.Writes, p.job.Target.Steps()...) }()
 	}
 	if plan.Empty() {
@@ -33,13 +32,11 @@ func (p *planner) describeWrites(ctx context.Context) error {
 	say := func(text string, args ...any) { plan.Writes = append(plan.Writes, fmt.Sprintf(text, args...)) }
 	if count := len(plan.Versions); count == 0 {
 		say("One commit, with no new version of the source, to %s.", place)
-	} else if p.job.To == history.Delta {
-		say("%s, with checkpoints and any deletion vectors, in the Delta log at %s.", english.Plural(count, "commit", ""), place)
 	} else {
-		say("%s, with manifests and any delete files, and one metadata file, in the Iceberg table at %s.", english.Plural(count, "snapshot", ""), place)
+		plan.Writes = append(plan.Writes, p.job.To.Writes(count, place))
 	}
-	if p.job.To == history.Iceberg && p.survey.Base == nil {
-		say("Sets gc.enabled=false, so that Iceberg's maintenance deletes none of the source's files, and the name mapping in schema.name-mapping.default.")
+	if step := p.job.To.Info().NewTable; step != "" && p.survey.Base == nil {
+		plan.Writes = append(plan.Writes, step)
 	}
 	if count := len(plan.Target.Drop) + len(plan.Target.Retire); plan.Target.Erase {
 		say("The target loses %s, and the files that xlate wrote for those and for any that it lost before. No data file is deleted.", english.Plural(count, "earlier version", ""))

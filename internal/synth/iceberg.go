@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/iceberg/icebergwrite"
 	"github.com/xlate-tables/xlate/internal/storage"
-	"github.com/xlate-tables/xlate/internal/tables"
 )
 
 // icebergWriter goes through xlate's own Iceberg writer, since iceberg-go's
@@ -20,14 +20,11 @@ type icebergWriter struct {
 }
 
 func newIcebergWriter(ctx context.Context, dir string, spec Spec) (*icebergWriter, error) {
-	ref, err := tables.ParseRef("iceberg:" + dir)
+	root, err := storage.Absolute(dir)
 	if err != nil {
 		return nil, err
 	}
-	target, err := tables.Target(storage.New(), ref)
-	if err != nil {
-		return nil, err
-	}
+	target := icebergwrite.NewSpelledTarget(storage.New(), root, "")
 	run := history.Commit{
 		Plan: nameOf(spec.Commits, 0).String(), Seed: "synth",
 		Protocol: history.Protocol{IcebergVersion: 2}, Properties: map[string]string{"gc.enabled": "true"},
@@ -38,7 +35,7 @@ func newIcebergWriter(ctx context.Context, dir string, spec Spec) (*icebergWrite
 	if run.Base, err = target.State(ctx); err != nil {
 		return nil, err
 	}
-	w := &icebergWriter{root: ref.Location, schema: icebergSchema()}
+	w := &icebergWriter{root: root, schema: icebergSchema()}
 	w.writer, err = target.Begin(ctx, run)
 	return w, err
 }

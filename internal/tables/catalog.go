@@ -22,7 +22,8 @@ func openCatalog(ctx context.Context, name catalog.Name) (*catalog.Opened, error
 	return opened, err
 }
 
-func (r Ref) inCatalog(ctx context.Context) (*catalog.Opened, catalog.Name, error) {
+// Catalog opens the catalog that the reference names, and returns the table's name there.
+func (r Ref) Catalog(ctx context.Context) (*catalog.Opened, catalog.Name, error) {
 	name, err := catalog.ParseName(r.Location)
 	if err != nil {
 		return nil, name, err
@@ -41,7 +42,7 @@ func Locate(ctx context.Context, store storage.Store, ref Ref) (Ref, error) {
 	if ref.entry != nil {
 		return ref, nil
 	}
-	opened, name, err := ref.inCatalog(ctx)
+	opened, name, err := ref.Catalog(ctx)
 	if err != nil {
 		return ref, err
 	}
@@ -52,7 +53,7 @@ func Locate(ctx context.Context, store storage.Store, ref Ref) (Ref, error) {
 	case err != nil:
 		return ref, err
 	case entry.Format == "" || !storage.IsAbsolute(cmp.Or(entry.Metadata, entry.Location)):
-		return ref, fmt.Errorf("%s is not a Delta, Iceberg or Hudi table according to its catalog; if it is one, give its location", name)
+		return ref, fmt.Errorf("%s is not a %s table according to its catalog; if it is one, give its location", name, Titles("or"))
 	case ref.Format != "" && ref.Format != entry.Format:
 		return ref, fmt.Errorf("%w: %s is a %s table according to its catalog; leave out the prefix %s:, or correct it", plans.ErrUsage, name, entry.Format, ref.Format)
 	}
@@ -68,7 +69,7 @@ func Locate(ctx context.Context, store storage.Store, ref Ref) (Ref, error) {
 
 // served returns the metadata that a catalog hands to its clients, or nil if they read its file.
 func (r Ref) served(ctx context.Context) ([]byte, error) {
-	opened, name, err := r.inCatalog(ctx)
+	opened, name, err := r.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func (r Ref) served(ctx context.Context) ([]byte, error) {
 
 // tableFolder is the location, or the table's root if it is a metadata file.
 func tableFolder(location string) string {
-	if dir := storage.Dir(location); isIcebergMetadataFile(location) {
+	if dir := storage.Dir(location); formatOfFile(location) != "" {
 		return strings.TrimSuffix(dir, "/metadata")
 	}
 	return location
@@ -89,7 +90,7 @@ func ShareAccess(ctx context.Context, store storage.Store, source, target Ref) e
 	if !IsCatalog(target.Location) || IsCatalog(source.Location) {
 		return nil
 	}
-	opened, _, err := target.inCatalog(ctx)
+	opened, _, err := target.Catalog(ctx)
 	if err == nil {
 		store.Admit(tableFolder(source.Location), opened.Access)
 	}

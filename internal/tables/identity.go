@@ -13,7 +13,7 @@ func CatalogOf(ctx context.Context, text string) (string, error) {
 	if err != nil || !IsCatalog(ref.Location) {
 		return "", err
 	}
-	opened, name, err := ref.inCatalog(ctx)
+	opened, name, err := ref.Catalog(ctx)
 	if err != nil {
 		return "", err
 	}

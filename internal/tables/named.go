@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
-	"github.com/xlate-tables/xlate/internal/iceberg/icebergwrite"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
 )
@@ -22,13 +22,11 @@ func (r Ref) place() string {
 }
 
 // CheckRoot refuses to put a target beside a table unless the user or a catalog
-// named that folder. An Iceberg table's metadata can claim any root.
-func CheckRoot(source Ref, root string, rewrites []plans.Rewrite) error {
+// named that folder. An Iceberg table's metadata can claim any root. One that lies
+// in one of the homes, which are folders of the root, bears its claim out.
+func CheckRoot(source Ref, root string, rewrites []plans.Rewrite, homes []string) error {
 	place := source.place()
-	named := []string{place}
-	if isIcebergMetadataFile(place) {
-		named = append(named, storage.Dir(storage.Dir(place)))
-	}
+	named := []string{place, RootOf(place)}
 	if source.entry != nil {
 		named = append(named, storage.Canonical(source.entry.Location))
 	}
@@ -36,7 +34,11 @@ func CheckRoot(source Ref, root string, rewrites []plans.Rewrite) error {
 		named = append(named, storage.Canonical(rewrite.New))
 	}
 	root = storage.Canonical(root)
-	if (icebergwrite.CatalogPlace{Homes: catalogHomes(root)}).Holds(place) || slices.Contains(named, root) {
+	inHome := func(home string) bool {
+		below, inside := storage.Relative(storage.Join(root, home), place)
+		return inside && !strings.Contains("/"+below+"/", "/../")
+	}
+	if slices.ContainsFunc(homes, inHome) || slices.Contains(named, root) {
 		return nil
 	}
 	return fmt.Errorf("%w: %s is said to have its root at %s, a folder that you did not name, and the target would be written there; give a folder as --target, or allow it with --rewrite-prefix %[3]s=%[3]s",

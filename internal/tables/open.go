@@ -4,18 +4,14 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 	_ "time/tzdata" // so that zones work on machines without a zone database
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/option"
+	"github.com/xlate-tables/xlate/internal/source"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
 )
-
-// opener opens a table of one format. Each open_FORMAT.go file adds its own.
-type opener func(ctx context.Context, store storage.Store, location string, options Options) (history.Source, error)
-
-var openers = map[history.Format]opener{}
 
 // Options says how to read a table.
 type Options struct {
@@ -23,10 +19,6 @@ type Options struct {
 	// Independent asks for the reading that shares least with the
 	// translator's, where a format has two. The verifier sets it.
 	Independent bool
-
-	// inCatalog means that a catalog named the table, and served is what it gives as the metadata.
-	inCatalog bool
-	served    []byte
 }
 
 // Open opens a table, detecting its format if the reference names none.
@@ -41,15 +33,19 @@ func Open(ctx context.Context, store storage.Store, ref Ref, options Options) (h
 		return nil, err
 	}
 	place := ref
+	reading, err := options.ForSource()
+	if err != nil {
+		return nil, err
+	}
 	if entry := ref.entry; entry != nil {
-		place, options.inCatalog = Ref{Format: entry.Format, Location: ref.place()}, true
+		place, reading.InCatalog = Ref{Format: entry.Format, Location: ref.place()}, true
 		if options.Independent {
-			if options.served, err = ref.served(ctx); err != nil {
+			if reading.Served, err = ref.served(ctx); err != nil {
 				return nil, err
 			}
 		}
 	}
-	source, err := openPlace(ctx, DataStore(store, history.Table{Location: place.Location}, options), place, options)
+	source, err := openPlace(ctx, DataStore(store, history.Table{Location: place.Location}, options), place, reading)
 	if err != nil {
 		return nil, err
 	}
@@ -91,29 +87,29 @@ func DataStore(store storage.Store, table history.Table, options Options) storag
 	return storage.WithoutLocalFiles(store, named...)
 }
 
-func openPlace(ctx context.Context, store storage.Store, ref Ref, options Options) (history.Source, error) {
+func openPlace(ctx context.Context, store storage.Store, ref Ref, options source.Options) (history.Source, error) {
 	formats := []history.Format{ref.Format}
 	if ref.Format == "" {
 		var err error
-		if formats, err = present(ctx, store, ref.Location); err != nil {
+		if formats, err = formatsAt(ctx, store, ref.Location); err != nil {
 			return nil, err
 		}
 	}
 	var originals []history.Source
 	for _, format := range formats {
-		open, ok := openers[format]
+		reader, ok := SourceFormat(format)
 		if !ok {
 			return nil, fmt.Errorf("%s: %s tables cannot be read", ref.Location, format)
 		}
-		source, err := open(ctx, store, ref.Location, options)
+		table, err := reader.Open(ctx, store, ref.Location, options)
 		if len(formats) == 1 {
-			return source, err
+			return table, err
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%w (%w)", ambiguous(ref.Location, formats), err)
 		}
-		if !source.Table().Derived {
-			originals = append(originals, source)
+		if !table.Table().Derived {
+			originals = append(originals, table)
 		}
 	}
 	if len(originals) != 1 {
@@ -130,20 +126,20 @@ func ambiguous(location string, formats []history.Format) error {
 	return fmt.Errorf("%w: %s holds more than one table format; name one: %s", plans.ErrUsage, location, strings.Join(forms, " or "))
 }
 
-// Zone returns the zone of the source's zoneless times.
-func (o Options) Zone() (*time.Location, error) {
-	zone, err := time.LoadLocation(o.SourceTimezone)
-	if err != nil || o.SourceTimezone == "Local" {
-		return nil, fmt.Errorf("%w: --source-timezone %q is not an IANA zone; give one such as Europe/Berlin", plans.ErrUsage, o.SourceTimezone)
+// ForSource restates the options for a format's reader.
+func (o Options) ForSource() (source.Options, error) {
+	reading := source.Options{
+		AuthorKey:       o.AuthorKey,
+		Ref:             o.Ref,
+		CommitInfoTime:  o.CommitTime == plans.CommitTimeCommitInfo,
+		ReadOptimized:   o.MergeOnRead == plans.MergeOnReadOptimized,
+		KeepMetaColumns: o.KeepMetaColumns,
+		Independent:     o.Independent,
 	}
-	return zone, nil
-}
-
-// Rewriter returns the mapping of recorded paths to real ones.
-func (o Options) Rewriter() storage.Rewriter {
-	var rewriter storage.Rewriter
 	for _, rewrite := range o.RewritePrefixes {
-		rewriter = rewriter.With(rewrite.Old, rewrite.New)
+		reading.Rewriter = reading.Rewriter.With(rewrite.Old, rewrite.New)
 	}
-	return rewriter
+	var err error
+	reading.Zone, err = option.Zone(o.SourceTimezone)
+	return reading, err
 }

@@ -2,10 +2,7 @@
 package tables
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/catalog"
@@ -14,7 +11,7 @@ import (
 	"github.com/xlate-tables/xlate/plans"
 )
 
-// Ref is a parsed table reference: [delta:|iceberg:|hudi:]LOCATION, where
+// Ref is a parsed table reference: [FORMAT:]LOCATION, where
 // LOCATION may also be catalog://NAME/namespace.table.
 type Ref struct {
 	Format   history.Format // empty when it is to be detected
@@ -25,22 +22,10 @@ type Ref struct {
 	entry *catalog.Table
 }
 
-// formatFolders names the folder that gives each format away.
-var formatFolders = []struct {
-	format history.Format
-	folder string
-}{{history.Delta, "_delta_log"}, {history.Iceberg, "metadata"}, {history.Hudi, ".hoodie"}}
-
 // ParseRef reads a table reference as a user typed it.
 func ParseRef(text string) (Ref, error) {
 	var ref Ref
-	for _, known := range formatFolders {
-		prefix := string(known.format) + ":"
-		if len(text) >= len(prefix) && strings.EqualFold(text[:len(prefix)], prefix) {
-			ref.Format, text = known.format, text[len(prefix):]
-			break
-		}
-	}
+	ref.Format, text = CutFormat(text)
 	if strings.TrimSpace(text) == "" {
 		return Ref{}, fmt.Errorf("%w: the table's location is empty; give a folder, such as ./orders", plans.ErrUsage)
 	}
@@ -88,43 +73,11 @@ func (r Ref) String() string {
 	return string(r.Format) + ":" + r.Spell(r.Location)
 }
 
-// present lists the formats whose metadata the location holds.
-func present(ctx context.Context, store storage.Store, location string) ([]history.Format, error) {
-	if isIcebergMetadataFile(location) {
-		return []history.Format{history.Iceberg}, nil
+// Beside returns the reference of a folder in a table's root, or of the root itself if folder is "".
+func Beside(root, folder string, format history.Format) Ref {
+	ref := Ref{Format: format, Location: storage.Canonical(root), spelling: root}
+	if folder != "" {
+		ref.Location = storage.Join(ref.Location, folder)
 	}
-	var formats []history.Format
-	for _, known := range formatFolders {
-		objects, err := store.List(ctx, storage.Join(location, known.folder), storage.SizesAndTimes)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
-			// Other things are called "metadata" too.
-			if known.format != history.Iceberg || isIcebergMetadataFile(object.Location) {
-				formats = append(formats, known.format)
-				break
-			}
-		}
-	}
-	if len(formats) == 0 {
-		return nil, noTable(ctx, store, location)
-	}
-	return formats, nil
-}
-
-func isIcebergMetadataFile(location string) bool {
-	return strings.HasSuffix(strings.TrimSuffix(location, ".gz"), ".metadata.json")
-}
-
-func noTable(ctx context.Context, store storage.Store, location string) error {
-	if _, err := store.Stat(ctx, location); errors.Is(err, fs.ErrNotExist) && storage.IsLocal(location) {
-		return fmt.Errorf("%s: no such folder; check the table's path", location)
-	}
-	for _, known := range formatFolders {
-		if storage.Base(location) == known.folder {
-			return fmt.Errorf("%s is a table's metadata folder; give the table's root, %s", location, storage.Dir(location))
-		}
-	}
-	return fmt.Errorf("%s is not a table: it has no _delta_log, Iceberg metadata or .hoodie; give the table's root folder", location)
+	return ref
 }

@@ -252,7 +252,8 @@ func TestDiscoverFindsOriginalsOnce(t *testing.T) {
 	l.write(l.config, string(text))
 	l.want(l.plan(), counts{batch.Ready: 2, batch.Current: 1})
 
-	if found, err = batch.Discover(l.ctx(), []string{l.root}, "delta"); err != nil || !slices.Equal(found.Tables, want[2:]) {
+	want[1].To = "delta"
+	if found, err = batch.Discover(l.ctx(), []string{l.root}, "delta"); err != nil || !slices.Equal(found.Tables, want[1:]) {
 		t.Errorf("with a target format: %v, %v", found, err)
 	}
 	if _, err = batch.Discover(l.ctx(), []string{l.root + "/absent"}, ""); err == nil {

@@ -12,8 +12,10 @@ import (
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/progress"
+	"github.com/xlate-tables/xlate/internal/source"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
+	"github.com/xlate-tables/xlate/internal/targets"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -21,8 +23,9 @@ import (
 // set, it keeps those that xlate translates to that format.
 func Discover(ctx context.Context, places []string, to string) (*Discovery, error) {
 	ctx = connect.Ensure(ctx)
-	if to = strings.ToLower(to); to != "" && to != "iceberg" && to != "delta" {
-		return nil, fmt.Errorf("%w: --to is %q; give iceberg or delta", plans.ErrUsage, to)
+	to = strings.ToLower(to)
+	if _, err := targets.Lookup(to); to != "" && err != nil {
+		return nil, err
 	}
 	s := &search{store: storage.From(ctx), to: to, seen: map[string]bool{}, Discovery: Discovery{FormatVersion: plans.FormatVersion}}
 	for _, place := range places {
@@ -31,7 +34,7 @@ func Discover(ctx context.Context, places []string, to string) (*Discovery, erro
 		}
 	}
 	if len(s.Tables) == 0 {
-		reason := "give a folder above Delta, Iceberg or Hudi tables"
+		reason := "give a folder above " + tables.Titles("or") + " tables"
 		if remarks := slices.Concat(s.Unsearched, s.Skipped); len(remarks) > 0 {
 			reason = remarks[0].Location + ": " + remarks[0].Reason
 		}
@@ -89,7 +92,7 @@ func (s *search) namespace(ctx context.Context, namespace string) error {
 	var sights []sight
 	for _, table := range listed {
 		if table.Format == "" {
-			s.Skipped = append(s.Skipped, Remark{table.Ref, "it is not a Delta, Iceberg or Hudi table"})
+			s.Skipped = append(s.Skipped, Remark{table.Ref, "it is not a " + tables.Titles("or") + " table"})
 		} else if !s.visited(table.Ref) {
 			names, sights = append(names, table.Ref), append(sights, sight{format: table.Format})
 		}
@@ -127,10 +130,12 @@ func (s *search) note(dirs []string, sights []sight) (next []string) {
 }
 
 func (s *search) add(ref tables.Ref, format history.Format) {
-	if to := config.TargetFormat(string(format)); s.to == "" || s.to == to {
-		s.Tables = append(s.Tables, Found{ref.String(), to})
+	reader, _ := tables.SourceFormat(format) // which has found it
+	to := cmp.Or(s.to, string(reader.Info().UsualTarget))
+	if to == string(format) {
+		s.Skipped = append(s.Skipped, Remark{ref.String(), "it is a " + to + " table already"})
 	} else {
-		s.Skipped = append(s.Skipped, Remark{ref.String(), "xlate translates it to " + to + " only"})
+		s.Tables = append(s.Tables, Found{ref.String(), to})
 	}
 }
 
@@ -148,33 +153,26 @@ func (s *sight) look(ctx context.Context, store storage.Store, dir string) error
 	if err != nil {
 		return err
 	}
-	var formats []history.Format
-	var below []string
+	var suspected []source.Format
 	for _, object := range objects {
-		switch name := storage.Base(object.Location); {
-		case !object.IsDir:
-		case name == "_delta_log":
-			formats = append(formats, history.Delta)
-		case name == ".hoodie":
-			formats = append(formats, history.Hudi)
-		case name == "metadata":
-			files, err := store.List(ctx, object.Location, storage.SizesAndTimes)
-			if err != nil {
-				return err
+		name := storage.Base(object.Location)
+		if !object.IsDir {
+			continue
+		}
+		for _, format := range tables.Sources {
+			if format.Info().Folder == name {
+				suspected = append(suspected, format)
 			}
-			if slices.ContainsFunc(files, func(file storage.Object) bool { return strings.Contains(storage.Base(file.Location), ".metadata.json") }) {
-				formats = append(formats, history.Iceberg)
-			} else {
-				below = append(below, storage.Join(dir, name))
-			}
-		case !strings.HasPrefix(name, ".") && name != "_temporary":
-			below = append(below, storage.Join(dir, name))
+		}
+		if !strings.HasPrefix(name, ".") && name != "_temporary" {
+			s.below = append(s.below, storage.Join(dir, name))
 		}
 	}
-	if len(formats) == 0 {
-		s.below = below
-		return nil
+	formats, err := tables.Detect(ctx, store, storage.Canonical(dir), suspected)
+	if err != nil || len(formats) == 0 {
+		return err
 	}
+	s.below = nil
 	return s.identify(ctx, store, dir, formats...)
 }
 
@@ -187,8 +185,10 @@ func (s *sight) identify(ctx context.Context, store storage.Store, location stri
 	if s.format = formats[0]; len(formats) == 1 {
 		s.ref.Format = s.format
 	}
-	if source, err := tables.Open(ctx, store, s.ref, tables.Options{}); err == nil {
-		s.ref.Format, s.format, s.derived = source.Table().Format, source.Table().Format, source.Table().Derived
+	if opened, err := tables.Open(ctx, store, s.ref, tables.Options{}); err == nil {
+		s.format = opened.Table().Format
+		s.ref.Format = s.format
+		s.derived = opened.Table().Derived
 	}
 	return nil
 }

@@ -3,8 +3,11 @@ package batch
 import (
 	"bytes"
 	"errors"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/xlate-tables/xlate/internal/targets"
 )
 
 // Discovery is a config of the tables that were found. Its JSON is a config too.
@@ -34,10 +37,7 @@ func (d *Discovery) YAML() ([]byte, error) {
 	for _, table := range d.Tables {
 		counts[table.To]++
 	}
-	to := "iceberg"
-	if counts["delta"] > counts["iceberg"] {
-		to = "delta"
-	}
+	to := slices.MaxFunc(targets.Names(), func(a, b string) int { return counts[a] - counts[b] })
 	entries := make([]any, len(d.Tables))
 	for i, table := range d.Tables {
 		if entries[i] = table; table.To == to {

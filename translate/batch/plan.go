@@ -125,9 +125,9 @@ func (f *Folder) planTable(ctx context.Context, e entry, wanted config.Table, ta
 
 func makePlan(ctx context.Context, wanted config.Table) (*plans.Plan, error) {
 	if wanted.CutsOver {
-		return translate.PlanCutover(ctx, wanted.Request, wanted.Cutover)
+		return translate.PlanCutover(ctx, translate.Request(wanted.Request), translate.Cutover(wanted.Cutover))
 	}
-	return translate.Plan(ctx, wanted.Request)
+	return translate.Plan(ctx, translate.Request(wanted.Request))
 }
 
 // keepApprovals carries people's approvals over from an earlier plan with the very same content.

@@ -1,17 +1,19 @@
 package timeline
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
+	"github.com/xlate-tables/xlate/internal/targets"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -148,23 +150,30 @@ func (p *pair) usualOther(ctx context.Context) (string, error) {
 			return "", err
 		}
 		format := history.Format(stamps[history.StampSourceFormat])
-		if !slices.Contains([]history.Format{history.Delta, history.Iceberg, history.Hudi}, format) {
+		if _, known := tables.SourceFormat(format); !known {
 			return "", fmt.Errorf("the stamps name the unknown format %q", format)
 		}
 		return string(format) + ":" + location, nil
 	}
-	to := history.Iceberg
-	if p.own.Table().Format == history.Iceberg {
-		to = history.Delta
+	table := p.own.Table()
+	for _, format := range targets.All {
+		to := format.Info().Format
+		if to == table.Format {
+			continue
+		}
+		// The location comes from the table's metadata, so its store is not admitted, as targets.Open would.
+		place := tables.Place{Store: p.storeOf(p.own), Ref: targets.Default(table.Location, to), SourceRoot: table.Location}
+		target, err := format.Open(ctx, place)
+		if err != nil {
+			return "", err
+		}
+		if state, err := target.State(ctx); err != nil {
+			return "", err
+		} else if state != nil {
+			return target.Ref(), nil
+		}
 	}
-	target, err := tables.Target(p.storeOf(p.own), tables.DefaultTarget(p.own.Table(), to))
-	if err != nil {
-		return "", err
-	}
-	if state, err := target.State(ctx); state == nil {
-		return "", err
-	}
-	return target.Ref(), nil
+	return "", nil
 }
 
 // assign gives the sides their roles, and reads the source again if it was translated under other options.
@@ -174,7 +183,7 @@ func (p *pair) assign(ctx context.Context, source, target *side, counting bool) 
 	stamped.RewritePrefixes = slices.DeleteFunc(stamped.RewritePrefixes, func(rewrite plans.Rewrite) bool {
 		return p.mayFollow(ctx, target, rewrite.New) != nil
 	})
-	if options, changed := inherit(source.options, stamped); changed {
+	if options := option.Overlay(source.options, stamped); !reflect.DeepEqual(options, source.options) {
 		again, err := p.read(ctx, source.Table().Ref, options, counting)
 		if err != nil {
 			return err
@@ -183,23 +192,6 @@ func (p *pair) assign(ctx context.Context, source, target *side, counting bool) 
 	}
 	source.role, target.role = roleSource, roleTarget
 	return nil
-}
-
-// inherit fills the reading options that were not given from those stamped on a target.
-func inherit(given, stamped plans.Options) (merged plans.Options, changed bool) {
-	fill := func(given, stamped string) string {
-		changed = changed || given == "" && stamped != ""
-		return cmp.Or(given, stamped)
-	}
-	merged = plans.Options{
-		CommitTime: fill(given.CommitTime, stamped.CommitTime), SourceTimezone: fill(given.SourceTimezone, stamped.SourceTimezone),
-		AuthorKey: fill(given.AuthorKey, stamped.AuthorKey), Ref: fill(given.Ref, stamped.Ref),
-		MergeOnRead: fill(given.MergeOnRead, stamped.MergeOnRead), RewritePrefixes: given.RewritePrefixes,
-	}
-	if len(given.RewritePrefixes) == 0 && len(stamped.RewritePrefixes) > 0 {
-		merged.RewritePrefixes, changed = stamped.RewritePrefixes, true
-	}
-	return merged, changed
 }
 
 // link matches versions by stamps. The id decides, because a copy can lose its times, unless a rollback repeats it.

@@ -9,25 +9,19 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/tables"
 )
 
-// query returns a Spark expression that reads a version. It is not SQL, which cannot name Iceberg or
-// Hudi tables by path, and it names the version, not the time, which readers round and zone differently.
+// query returns a Spark expression that reads a version. It is not SQL, which cannot name most
+// formats' tables by path, and it names the version, not the time, which readers round and zone differently.
 func (s *side) query(v *Version) (query, caveat string) {
 	table := s.Table()
-	id, _, schemaOnly := strings.Cut(v.Version, "+schema-")
-	options := option("versionAsOf", id)
-	switch {
-	case table.Format == history.Hudi:
-		if options = option("as.of.instant", id); s.options.MergeOnRead == "read-optimized" {
-			options += option("hoodie.datasource.query.type", "read_optimized")
-		}
-	case schemaOnly && v == &s.versions[len(s.versions)-1] && s.options.Ref != "" && s.options.Ref != "main":
-		options = option("branch", s.options.Ref)
-	case schemaOnly && v == &s.versions[len(s.versions)-1]:
-		options = "" // only a read of the head has a schema that came after the last snapshot
-	case schemaOnly:
-		caveat = "This version changed only the schema. The query gives its rows under the schema before."
+	format, _ := tables.SourceFormat(table.Format) // which has opened it
+	reading, _ := tables.Options{Options: s.options}.ForSource()
+	travel := format.Travel(v.Version, v == &s.versions[len(s.versions)-1], reading)
+	options, caveat := "", travel.Caveat
+	for _, option := range travel.Options {
+		options += fmt.Sprintf(".option(%s, %s)", literal(option.Key), literal(option.Value))
 	}
 	if name, inCatalog := strings.CutPrefix(table.Ref, "catalog://"); inCatalog {
 		return fmt.Sprintf("spark.read%s.table(%s)", options, literal(identifier(name))), caveat
@@ -38,10 +32,6 @@ func (s *side) query(v *Version) (query, caveat string) {
 		location = table.MetadataFile // Spark finds a folder's head only through a version hint
 	}
 	return fmt.Sprintf("spark.read.format(%s)%s.load(%s)", literal(string(table.Format)), options, literal(location)), caveat
-}
-
-func option(key, value string) string {
-	return fmt.Sprintf(".option(%s, %s)", literal(key), literal(value))
 }
 
 // identifier turns CATALOG/namespace.table into Spark's name for it.

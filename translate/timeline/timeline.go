@@ -8,6 +8,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
 )
@@ -75,12 +76,14 @@ type Version struct {
 }
 
 // Read reads a table's history.
-func Read(ctx context.Context, request Request) (*Result, error) {
+func Read(ctx context.Context, request Request) (_ *Result, err error) {
 	ctx = connect.Ensure(ctx)
-	store := storage.From(ctx)
-	p, err := openPair(ctx, store, request)
+	if request.Options, err = option.NormaliseReading(request.Options); err != nil {
+		return nil, option.Reword(ctx, err)
+	}
+	p, err := openPair(ctx, storage.From(ctx), request)
 	if err != nil {
-		return nil, err
+		return nil, option.Reword(ctx, err)
 	}
 	result := &Result{FormatVersion: plans.FormatVersion, Table: p.own.describe(), Versions: p.own.versions, Notes: p.notes}
 	if p.other != nil {

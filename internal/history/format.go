@@ -1,0 +1,36 @@
+package history
+
+import "time"
+
+// FormatInfo is what a source format says of itself.
+type FormatInfo struct {
+	Format Format
+	// Title is its name in a sentence.
+	Title string
+	// Folder, in a table's root, holds its metadata.
+	Folder string
+	// UsualTarget is the format to which discovery offers to translate it.
+	UsualTarget Format
+
+	// FieldIDs means that each column has a lasting id, which is also its key.
+	FieldIDs bool
+	// PartitionsFromFolders means that partition values come from folders'
+	// names. A file may store other values, or have none for a partition field.
+	PartitionsFromFolders bool
+
+	// Retention lists the settings that end old versions.
+	Retention []RetentionRule
+	// JobsToStop and Harms are for a cutover: what must no longer run on the
+	// source, and the commands on it that no setting of the target stops.
+	JobsToStop, Harms string
+}
+
+// RetentionRule is a source format's setting that ends old versions.
+type RetentionRule struct {
+	Setting, Default, Effect string
+	// FromRemoval means that its clock starts when a file is removed, rather
+	// than when a version is made.
+	FromRemoval bool
+	// Parse is nil if the setting is no duration.
+	Parse func(string) (time.Duration, error)
+}

@@ -1,0 +1,71 @@
+package migrate
+
+import (
+	"context"
+	"time"
+
+	"github.com/xlate-tables/xlate/internal/audit"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+// TargetFormat is what planning needs of a format that xlate writes.
+type TargetFormat interface {
+	Info() TargetInfo
+	// Rules returns those for a kind of source. They depend on what the source
+	// says of itself, never on its name.
+	Rules(source history.FormatInfo) survey.Rules
+	// Features names what a reader needs, in the words of package compat. The format comes first.
+	Features(usage Usage) []string
+	// Writes describes the files that a plan's versions become, in a table at a place.
+	Writes(versions int, place string) string
+	// ReportNew reports what a new table exposes its source to.
+	ReportNew(d Draft)
+	// ReportMends reports what it costs to mend a table's flaws.
+	ReportMends(d Draft, flaws []audit.Flaw)
+	// PlanCutover decides how the table's own maintenance is to run from now on.
+	PlanCutover(ctx context.Context, d CutoverDraft) error
+}
+
+// TargetInfo is what a target format says of itself.
+type TargetInfo struct {
+	Format history.Format
+	// Title is its name in a sentence.
+	Title string
+	// Folder is where in the source's root a target goes by default, or "" for the root itself.
+	Folder string
+	// CatalogFolders, in the source's root, hold the files of catalogs' tables. New ones go in the first.
+	CatalogFolders []string
+	// PlacementIsAFlaw means that a cutover makes a badly placed table no
+	// worse, so that one which exists is a flaw to accept, and not a blocker.
+	PlacementIsAFlaw bool
+
+	// NewTable is a further step of a table's first plan.
+	NewTable string
+	// StopCleanup is the step that disarms a badly placed table after its cutover.
+	StopCleanup string
+	// CleanupHarm says what the table's own clean-up deletes after a cutover.
+	CleanupHarm string
+	// RetentionCaveat names the engines that ignore its retention.
+	RetentionCaveat string
+	// MendCaveat says how a mended flaw can come back.
+	MendCaveat string
+}
+
+// Draft is a plan in the making. A format adds findings to its Survey.
+type Draft struct {
+	Job    Job
+	Plan   *plans.Plan
+	Survey *survey.Survey
+}
+
+// CutoverDraft is the Draft of a cutover.
+type CutoverDraft struct {
+	Draft
+	// Versions are the target's, of which the first Expired are older than Retain.
+	Versions []history.Written
+	Expired  int
+	Retain   time.Duration
+	Audit    *audit.Report
+}

@@ -1,0 +1,52 @@
+// Package migrate plans, proves, applies, reverts and cuts over a translation.
+// It names no format: a Job brings the rules of its source and of its target.
+package migrate
+
+import (
+	"context"
+
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/parquetfile"
+	"github.com/xlate-tables/xlate/internal/source"
+	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/survey"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+// Job is one translation's opened parts.
+type Job struct {
+	// Store reads what the source may name, and Everywhere also the target's surroundings.
+	Store, Everywhere storage.Store
+	Source            history.Source
+	Target            history.Target
+	From              source.Format
+	To                TargetFormat
+	Notes             survey.Notes
+	// ReadTarget opens the target as its readers do, with the store for its files.
+	ReadTarget func(context.Context) (history.Source, storage.Store, error)
+	// SourceRoot is the source's location, even once the target has outlived it.
+	SourceRoot string
+	// SourceCatalog and TargetCatalog identify the catalogs that name the tables, if any do.
+	SourceCatalog, TargetCatalog string
+	Options                      plans.Options
+	// SampleFooters reads only some footers of a large table.
+	SampleFooters bool
+	// CheckInherited looks for every file that the target has already, however many.
+	CheckInherited bool
+	Window         Window
+	// Readers are the engines that must be able to read the target.
+	Readers []string
+}
+
+func (j Job) rules() survey.Rules { return j.To.Rules(j.From.Info()) }
+
+func (j Job) scope() survey.Scope {
+	rules := j.rules()
+	inspect := rules.Inspect
+	if j.Notes.Inspect != nil {
+		inspect = func(schema *history.Schema, file *history.File, footer *parquetfile.Footer) []survey.Trait {
+			return append(rules.Inspect(schema, file, footer), j.Notes.Inspect(schema, file, footer)...)
+		}
+	}
+	return survey.Scope{Store: j.Store, Source: j.Source, Inspect: inspect, SampleFooters: j.SampleFooters, CheckInherited: j.CheckInherited}
+}

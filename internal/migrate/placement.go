@@ -1,0 +1,58 @@
+package migrate
+
+import (
+	"context"
+	"strings"
+
+	"github.com/xlate-tables/xlate/internal/audit"
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/survey"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+func placeOf(job Job, exists bool) audit.Place {
+	return audit.Place{Format: job.To.Info().Format, Folder: storage.Canonical(job.Target.Folder()), SourceRoot: job.SourceRoot, Exists: exists}
+}
+
+// checkPlacement blocks a target that would harm, or be harmed by, what lies around it.
+func (p *planner) checkPlacement(ctx context.Context) error {
+	danger, err := placementDanger(ctx, p.job, p.survey.Base != nil)
+	if danger != "" {
+		p.survey.Report(finding.PlacementUnsafe, "%s", danger)
+	}
+	return err
+}
+
+func placementDanger(ctx context.Context, job Job, exists bool) (string, error) {
+	if exists && job.To.Info().PlacementIsAFlaw {
+		return "", nil
+	}
+	return audit.CheckPlacement(ctx, job.Everywhere, placeOf(job, exists))
+}
+
+func refuseUnsafePlace(ctx context.Context, job Job, exists bool) error {
+	danger, err := placementDanger(ctx, job, exists)
+	if danger != "" {
+		return survey.Stale("%s", strings.TrimSuffix(danger, "."))
+	}
+	return err
+}
+
+func (p *planner) askAboutLocation() {
+	p.survey.Report(finding.LocationShared, "The location of %s is %s. Trino's DROP TABLE would delete all of it, the source's own metadata included.",
+		p.job.Target.Ref(), p.job.SourceRoot)
+}
+
+// reportNew says which commands harm a new target, or its source.
+func (p *planner) reportNew() {
+	p.job.To.ReportNew(p.draft())
+	if p.job.TargetCatalog != "" && p.job.Options.CatalogLocation == plans.CatalogLocationSource {
+		p.askAboutLocation()
+	}
+	place := placeOf(p.job, false)
+	_, inside := storage.Relative(place.SourceRoot, storage.Join(place.Folder, "log"))
+	if note := p.job.Notes.Inside; inside && note.Code != "" {
+		p.survey.Issues = append(p.survey.Issues, note)
+	}
+}

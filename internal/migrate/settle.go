@@ -1,0 +1,58 @@
+package migrate
+
+import (
+	"encoding/json"
+
+	"github.com/xlate-tables/xlate/internal/harmless"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+// settle applies the source's rules, has the target make its choices, and proves them.
+func (p *planner) settle() error {
+	p.job.From.Check(p.survey)
+	settlement, err := p.job.rules().Settle(p.survey)
+	if err != nil {
+		return err
+	}
+	if p.job.Notes.Report != nil {
+		p.job.Notes.Report(p.survey)
+	}
+	p.plan.Target.Protocol = plans.Protocol(settlement.Protocol)
+	p.plan.Target.Properties = settlement.Properties
+	for key, value := range p.survey.Table.Properties {
+		if p.job.From.Carries(key, value) {
+			p.plan.Target.Properties[harmless.PropertyPrefix+key] = value
+		}
+	}
+	p.plan.Rules, err = json.Marshal(settlement.Choices)
+	if err != nil || p.survey.Blocked() {
+		return err
+	}
+	return p.prove(settlement.Protocol)
+}
+
+// prove translates each version's schema from the saved choices, as Apply will.
+func (p *planner) prove(protocol history.Protocol) error {
+	translator, err := p.job.rules().Translator(p.plan.Rules, protocol)
+	if err != nil {
+		return err
+	}
+	proofs := prover{to: p.job.To.Info().Format, proven: map[proofKey][]history.Issue{}}
+	usage := p.newUsage(protocol)
+	var table columnTable
+	for _, v := range p.survey.Kept() {
+		target, err := translator.Schema(v.Mark, v.Schema)
+		if err != nil {
+			return err
+		}
+		proofs.prove(v, target)
+		table.see(v.Schema, target)
+		usage.see(v, target)
+	}
+	p.listFeatures(*usage)
+	p.plan.Columns = table.columns
+	p.plan.Source.Partitioning = partitioningOf(table.source)
+	p.plan.Target.Partitioning = partitioningOf(table.target)
+	return nil
+}

@@ -1,0 +1,78 @@
+package survey
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/parquetfile"
+	"github.com/xlate-tables/xlate/internal/storage"
+)
+
+// Completer gives added files what a writer needs: their true sizes and rows,
+// statistics, and loaded deletes.
+type Completer struct {
+	*examiner
+	overrule bool
+}
+
+// NewCompleter returns one for a source's files. With overrule, it takes rows
+// and statistics from every footer, whatever the source says.
+func NewCompleter(store storage.Store, source history.Source, overrule bool) *Completer {
+	c := &Completer{examiner: newExaminer(store, source), overrule: overrule}
+	c.scan = true
+	return c
+}
+
+// Complete returns the steps' added files in order, as restate makes them. That
+// is called concurrently, with the index of the file's step and perhaps its footer.
+func (c *Completer) Complete(
+	ctx context.Context, steps []Step, restate func(step int, file *history.File, footer *parquetfile.Footer) *history.File,
+) ([]*history.File, error) {
+	probes := make([]probe, 0, addedIn(steps))
+	stepOf := make([]int, 0, addedIn(steps))
+	for i, s := range steps {
+		for _, file := range s.Added {
+			probes = append(probes, probe{file: file, schema: s.Schema, wantFooter: c.overrule || lacksMetadata(file)})
+			stepOf = append(stepOf, i)
+		}
+	}
+	files := make([]*history.File, len(probes))
+	return files, c.examine(ctx, probes, func(i int) error {
+		p := &probes[i]
+		file, err := c.complete(p, steps[stepOf[i]].ID)
+		if err == nil {
+			files[i] = restate(stepOf[i], file, p.footer)
+		}
+		p.footer = nil
+		return err
+	})
+}
+
+func (c *Completer) complete(p *probe, version string) (*history.File, error) {
+	if errors.Is(p.fault, fs.ErrNotExist) {
+		return nil, Stale("%s, which version %s needs, is gone", missingPath(p.fault, p.file.Path), version)
+	} else if p.fault != nil {
+		return nil, p.fault
+	}
+	file := *p.file
+	file.Size, file.Rows, file.Deletes = p.size, p.rows(), nil
+	if p.deleted != nil && !p.deleted.IsEmpty() {
+		file.Deletes = history.LoadedDeletes{Name: p.file.Deletes.ID(), Bitmap: p.deleted}
+	}
+	if p.footer == nil {
+		return &file, nil
+	}
+	buffer := statsBuffers.Get().(*statsBuffer)
+	defer statsBuffers.Put(buffer)
+	if err := c.readStored(p, buffer); err != nil {
+		return nil, err
+	}
+	stats := make(history.StatsList, len(buffer.stored))
+	for i, column := range buffer.stored {
+		stats[i] = column.ColumnStats
+	}
+	file.Stats = stats
+	return &file, nil
+}

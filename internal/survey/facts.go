@@ -1,0 +1,165 @@
+package survey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/parquetfile"
+	"github.com/xlate-tables/xlate/internal/storage"
+)
+
+// facts is what a survey keeps of a live file.
+type facts struct {
+	layout *history.Layout // nil if its footer was not read
+	traits []Trait
+	fault  error
+	// wrongSize and wrongStats say how the source's metadata is mistaken.
+	wrongSize, wrongStats string
+}
+
+func (s *surveyor) factsOf(p *probe) *facts {
+	f := &facts{fault: p.fault}
+	if _, inside := storage.Relative(s.root, p.file.Path); !inside {
+		f.traits = append(f.traits, Trait{Name: TraitOutside})
+	}
+	if p.fault != nil {
+		return f
+	}
+	if p.file.Deletes != nil && (p.deleted == nil || !p.deleted.IsEmpty()) {
+		f.traits = append(f.traits, Trait{Name: TraitDeletes})
+	}
+	if p.size != p.file.Size {
+		f.wrongSize = fmt.Sprintf("The source gives %s %d bytes; it has %d.", p.file.Path, p.file.Size, p.size)
+	}
+	if p.footer != nil {
+		f.layout = p.footer.Layout
+		s.checkFooter(p, f)
+	}
+	if f.fault == nil {
+		f.traits = append(f.traits, s.scope.Inspect(p.schema, p.file, p.footer)...)
+		f.traits = append(f.traits, nullPartitions(p.schema, p.file)...)
+	}
+	return f
+}
+
+func (s *surveyor) checkFooter(p *probe, f *facts) {
+	buffer := statsBuffers.Get().(*statsBuffer)
+	defer statsBuffers.Put(buffer)
+	if f.fault = s.readStored(p, buffer); f.fault != nil {
+		return
+	}
+	if p.file.Rows >= 0 && p.file.Rows != p.footer.Rows {
+		f.wrongStats = fmt.Sprintf("The source gives %s %d rows; it has %d.", p.file.Path, p.file.Rows, p.footer.Rows)
+	}
+	if buffer.claimed = buffer.claimed[:0]; p.file.Stats != nil {
+		buffer.claimed = p.file.Stats.AppendTo(buffer.claimed)
+	}
+	stored, claimed := buffer.stored, buffer.claimed
+	columns := s.columnsOf(p.schema)
+	next := 0
+	if len(stored) < len(columns) {
+		nodes := p.footer.Bind(p.schema)
+		for _, claim := range claimed {
+			if f.wrongStats == "" && claimsAbsentValues(p, claim, columns[claim.Key], nodes) {
+				f.wrongStats = fmt.Sprintf("The source's statistics give values to column %s, which %s lacks.", columns[claim.Key].Path, p.file.Path)
+			}
+		}
+	}
+	for _, actual := range stored {
+		if _, constant := p.file.Constant(actual.Key); constant {
+			continue
+		}
+		column, claim := columns[actual.Key], findStats(claimed, actual.Key, &next)
+		if f.wrongStats == "" && contradicts(actual, claim, column.Parent == nil) {
+			f.wrongStats = fmt.Sprintf("The source's statistics for column %s do not hold for %s.", column.Path, p.file.Path)
+		}
+		// Below an optional struct, the count includes the rows where that is null.
+		if neverNull(column, columns) && (actual.Nulls > 0 || actual.Nulls < 0 && claim.Nulls != 0) {
+			f.traits = append(f.traits, Trait{Name: TraitNulls, Key: column.Key})
+		}
+	}
+}
+
+// claimsAbsentValues reports whether statistics give values to a column that
+// the file lacks, and that is therefore null.
+func claimsAbsentValues(p *probe, claim history.ColumnStats, column history.Column, nodes map[string]*history.Node) bool {
+	_, constant := p.file.Constant(claim.Key)
+	absent := column.Field != nil && nodes[claim.Key] == nil && !constant && column.Default.IsNull()
+	return absent && claim.Nulls >= 0 && claim.Nulls < p.footer.Rows
+}
+
+// neverNull reports whether a column and all that holds it are required.
+func neverNull(column history.Column, columns map[string]history.Column) bool {
+	return column.Required && (column.Parent == nil || neverNull(columns[column.Parent.Key], columns))
+}
+
+// findStats searches from where the last search ended, because statistics
+// usually come in the schema's order.
+func findStats(stats []history.ColumnStats, key string, next *int) history.ColumnStats {
+	for i := range stats {
+		if at := (*next + i) % len(stats); stats[at].Key == key {
+			*next = at + 1
+			return stats[at]
+		}
+	}
+	return history.ColumnStats{Nulls: history.Unknown}
+}
+
+// contradicts reports whether a footer proves the source's statistics wrong.
+// Below a struct, writers differ on whether a null parent counts as a null.
+func contradicts(actual parquetfile.ColumnStats, claim history.ColumnStats, topLevel bool) bool {
+	if claim.Nulls >= 0 && actual.Nulls >= 0 && claim.Nulls != actual.Nulls && (topLevel || claim.Nulls == 0 || claim.Nulls > actual.Nulls) {
+		return true
+	}
+	if actual.Lower.IsNull() {
+		return false
+	}
+	least, most := actual.Lower, actual.Upper
+	if actual.Loose {
+		least, most = most, least // all that is certain is some value between them
+	}
+	return !claim.Lower.IsNull() && claim.Lower.Compare(least) > 0 || !claim.Upper.IsNull() && claim.Upper.Compare(most) < 0
+}
+
+// checkCalendar may read a column, where nothing else says how old its values are.
+func (s *surveyor) checkCalendar(ctx context.Context, p *probe, f *facts) error {
+	if f.fault != nil || p.footer == nil || !p.footer.UsesLegacyCalendar() {
+		return nil
+	}
+	var claims []history.ColumnStats
+	if p.file.Stats != nil && f.wrongStats == "" {
+		claims = p.file.Stats.AppendTo(nil)
+	}
+	columns, err := p.footer.LegacyColumns(ctx, s.store, p.file.Path, p.schema, claims)
+	for _, column := range columns {
+		f.traits = append(f.traits, Trait{Name: TraitLegacyCalendar, Key: column.Key})
+	}
+	if errors.Is(err, history.ErrDamaged) {
+		f.fault, err = err, nil
+	}
+	return err
+}
+
+func (s *surveyor) columnsOf(schema *history.Schema) map[string]history.Column {
+	columns, ok := s.schemaColumns.Load(schema)
+	if !ok {
+		columns, _ = s.schemaColumns.LoadOrStore(schema, schema.ByKey())
+	}
+	return columns.(map[string]history.Column)
+}
+
+// nullPartitions finds the required columns that a file's partition values make null.
+func nullPartitions(schema *history.Schema, file *history.File) (traits []Trait) {
+	for _, partition := range file.Partition {
+		if !partition.Value.IsNull() || partition.Transform != history.Identity {
+			continue
+		}
+		if slices.ContainsFunc(schema.Fields, func(f history.Field) bool { return f.Key == partition.Key && f.Required }) {
+			traits = append(traits, Trait{Name: TraitNulls, Key: partition.Key})
+		}
+	}
+	return traits
+}

@@ -1,0 +1,158 @@
+package survey
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/parallel"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+// Origin is where in the source a run starts.
+type Origin struct {
+	// From is the source version that the target holds, with its stamps there.
+	// It is zero for a new target.
+	From   history.Mark
+	Stamps map[string]string
+	// Jump means that the source no longer has that version.
+	Jump bool
+}
+
+// ErrDiverged means that the source has a version under the id of one that was translated, with other files.
+var ErrDiverged = errors.New("the source no longer holds what was translated from it")
+
+// Step is a source version that the target does not have yet.
+type Step struct {
+	*history.Version
+	Line plans.Version
+	Data plans.Data
+}
+
+// Cursor reads the source's versions after an origin.
+type Cursor struct {
+	Source history.Source
+	Origin Origin
+	// onBase, if set, is given the version that the target holds, once
+	// onBaseFile has been given the path of each of its files.
+	onBase     func(*history.Version)
+	onBaseFile func(path string)
+}
+
+// Steps yields every version after the origin.
+func (c Cursor) Steps(ctx context.Context) iter.Seq2[Step, error] {
+	return func(yield func(Step, error) bool) {
+		var scan history.Scan
+		state := tally{root: c.Source.Table().Location}
+		if c.Origin.From.ID != "" && !c.Origin.Jump {
+			scan = history.Scan{From: c.Origin.From, Stamps: c.Origin.Stamps, Visit: func(file *history.File) {
+				if state.add(file); c.onBaseFile != nil {
+					c.onBaseFile(file.Path)
+				}
+			}}
+		}
+		var older history.Change
+		atBase := scan.From.ID != ""
+		for v, err := range c.Source.Versions(ctx, scan) {
+			if err != nil {
+				yield(Step{}, err)
+				return
+			}
+			previous := state.schema
+			digest := state.advance(v)
+			switch {
+			case atBase && (v.ID != scan.From.ID || digest != scan.Stamps[history.StampSourceDigest]):
+				yield(Step{}, fmt.Errorf("version %s: %w", scan.From.ID, ErrDiverged))
+				return
+			case atBase:
+				if atBase = false; c.onBase != nil {
+					c.onBase(v)
+				}
+			case c.Origin.Jump && !v.Time.After(c.Origin.From.Time) && (v.Whole || older.Pending()):
+				older.Fold(v)
+			default:
+				if v = older.Take(v); v.Whole && c.Origin.Jump {
+					replacement := *v
+					replacement.Operation, v = history.Overwrite, &replacement
+				}
+				changed := previous != nil && previous != v.Schema && previous.Fingerprint() != v.Schema.Fingerprint()
+				if !yield(Step{v, lineOf(v, digest, changed), state.data}, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Chosen yields the steps with these marks. Each carries the changes of the
+// steps left out before it.
+func (c Cursor) Chosen(ctx context.Context, marks []history.Mark) iter.Seq2[Step, error] {
+	return func(yield func(Step, error) bool) {
+		var skipped history.Change
+		schemaChanged := false
+		for s, err := range c.Steps(ctx) {
+			if err != nil {
+				yield(s, err)
+				return
+			}
+			if schemaChanged = schemaChanged || s.Line.SchemaChanged; !s.Same(marks[0]) {
+				skipped.Fold(s.Version)
+				continue
+			}
+			if skipped.Pending() {
+				s.Version = skipped.Take(s.Version)
+				if s.Operation = history.NetOperation(s.Removed, s.Added); s.Whole && c.Origin.Jump {
+					s.Operation = history.Overwrite
+				}
+				s.Line = lineOf(s.Version, s.Line.Digest, schemaChanged && !s.Whole)
+			}
+			if marks, schemaChanged = marks[1:], false; !yield(s, nil) || len(marks) == 0 {
+				return
+			}
+		}
+		yield(Step{}, fmt.Errorf("version %s of %s: %w", marks[0].ID, marks[0].Time.Format(history.TimeLayout), history.ErrVersionGone))
+	}
+}
+
+const (
+	// A batch ends at about this many added files, or this many versions.
+	batchFiles    = 2048
+	batchVersions = 256
+)
+
+// Batches groups steps, so that small commits' files are still read in
+// parallel, and reads the next batch meanwhile. Until more than held files
+// have passed, only the count of versions ends a batch.
+func Batches(ctx context.Context, held int, steps func(context.Context) iter.Seq2[Step, error]) iter.Seq2[[]Step, error] {
+	return parallel.Ahead(ctx, func(ctx context.Context) iter.Seq2[[]Step, error] {
+		return func(yield func([]Step, error) bool) {
+			var batch []Step
+			files := 0
+			for s, err := range steps(ctx) {
+				if err != nil {
+					yield(nil, err)
+					return
+				}
+				batch, files, held = append(batch, s), files+len(s.Added), held-len(s.Added)
+				if len(batch) == batchVersions || files >= batchFiles && held < 0 {
+					if !yield(batch, nil) {
+						return
+					}
+					batch, files = nil, 0
+				}
+			}
+			if len(batch) > 0 {
+				yield(batch, nil)
+			}
+		}
+	})
+}
+
+func addedIn(batch []Step) (files int) {
+	for _, s := range batch {
+		files += len(s.Added)
+	}
+	return files
+}

@@ -1,0 +1,255 @@
+package todelta
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/xlate-tables/xlate/internal/delta"
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+// Delta's column mapping modes.
+const (
+	modeNone = "none"
+	modeName = "name"
+	modeID   = "id"
+)
+
+// modes is in order of strength. More readers can read a weaker one.
+var modes = []string{modeNone, modeName, modeID}
+
+type columnMapping struct {
+	Mode string `json:"column_mapping"`
+	// Physical holds each struct field's physical name, by key.
+	Physical map[string]string `json:"physical_names,omitempty"`
+}
+
+func (m *columnMapping) physical(field history.Field) string {
+	return cmp.Or(m.Physical[field.Key], syntheticName(field.Key))
+}
+
+func syntheticName(key string) string { return "col-" + key }
+
+// settleColumnMapping picks the weakest mode under which Delta finds every
+// column of every live file where Iceberg does. Failing that, it picks the mode
+// that serves the head, and then the most versions.
+func settleColumnMapping(surveyed *survey.Survey, r *choices) (columnMapping, error) {
+	least := slices.Index(modes, cmp.Or(surveyed.Options.ColumnMapping, modeNone))
+	if least < 0 {
+		return columnMapping{}, fmt.Errorf("%w: --column-mapping %q is not none, name or id", plans.ErrUsage, surveyed.Options.ColumnMapping)
+	}
+	kept, allowed := surveyed.Kept(), allowedModes(surveyed.Base, least)
+	names := gatherNames(kept)
+	var best trial
+	for i, mode := range allowed {
+		t := try(kept, r, names.mapping(mode, pinnedNames(surveyed, names, mode)), surveyed.BaseSchema)
+		if i == 0 || t.beats(best) {
+			best = t
+		}
+		if len(t.failed) == 0 && t.respelled.Code == "" {
+			return t.mapping, nil
+		}
+	}
+	if len(best.failed) == 0 {
+		surveyed.Issues = append(surveyed.Issues, best.respelled)
+		return best.mapping, nil
+	}
+	if surveyed.Base != nil && suggestRebuild(surveyed, kept, r, names, best) {
+		return best.mapping, nil
+	}
+	for v, failure := range best.failed {
+		v.Report(failure)
+	}
+	return best.mapping, nil
+}
+
+// allowedModes allows the one change that Delta does to a table that exists: none to name.
+func allowedModes(base *history.TargetState, least int) []string {
+	if base == nil {
+		return modes[least:]
+	}
+	if mode := modeOf(base.Schema); mode != modeNone {
+		return []string{mode}
+	}
+	return modes[min(least, 1):2]
+}
+
+func modeOf(schema *history.Schema) string {
+	switch {
+	case schema.Lookup == history.ByID:
+		return modeID
+	case len(schema.Fields) > 0 && schema.Fields[0].HasID:
+		return modeName
+	default:
+		return modeNone
+	}
+}
+
+// suggestRebuild blocks the plan if a new target would do better than this one can.
+func suggestRebuild(surveyed *survey.Survey, kept []*survey.Version, r *choices, names *storedNames, current trial) bool {
+	for _, mode := range slices.Backward(modes[1:]) {
+		if len(try(kept, r, names.mapping(mode, nil), nil).failed) == 0 {
+			first := kept[slices.IndexFunc(kept, func(v *survey.Version) bool { return current.failed[v].Code != "" })]
+			surveyed.Issues = append(surveyed.Issues, issue(finding.RebuildRequired, "column mapping",
+				"The target has the column mapping mode %s, which no longer fits. %s Rebuild with --column-mapping %s.",
+				modeOf(surveyed.Base.Schema), current.failed[first].Detail, mode))
+			return true
+		}
+	}
+	return false
+}
+
+// pinnedNames returns the physical names that the target already has, or forces.
+func pinnedNames(surveyed *survey.Survey, names *storedNames, mode string) map[string]string {
+	pinned := map[string]string{}
+	switch {
+	case surveyed.Base == nil || mode == modeNone:
+	case modeOf(surveyed.Base.Schema) != modeNone:
+		if mode == modeID && hasDroppedColumns(surveyed) {
+			// Older files' statistics may use any name but these for a dropped column.
+			for _, field := range names.fields {
+				pinned[field.key] = syntheticName(field.key)
+			}
+		}
+		for column := range surveyed.Base.Schema.Columns() {
+			if column.HasID {
+				pinned[strconv.Itoa(int(column.ID))] = column.Physical
+			}
+		}
+	case surveyed.BaseSchema != nil:
+		for column := range surveyed.BaseSchema.Columns() {
+			pinned[column.Key] = column.Name
+		}
+	}
+	return pinned
+}
+
+// lastColumnID clears every id that the source has used or that a file holds,
+// since a new column with such an id would read a dropped column's values.
+func lastColumnID(surveyed *survey.Survey) int32 {
+	last := surveyed.Table.LastColumnID
+	if last > history.LastOrdinaryID {
+		last = 0
+	}
+	var live *survey.Live
+	for _, v := range surveyed.Versions {
+		for i := 0; v.Live != live && i < len(v.Live.Layouts); i++ {
+			last = max(last, v.Live.Layouts[i].Fact.LastID())
+		}
+		live = v.Live
+	}
+	return last
+}
+
+// hasDroppedColumns reports whether the target has had a column that the first
+// version to be written lacks.
+func hasDroppedColumns(surveyed *survey.Survey) bool {
+	kept := surveyed.Kept()
+	if len(kept) == 0 {
+		return false
+	}
+	highest, _ := strconv.Atoi(surveyed.Base.Properties[delta.MaxColumnIDProperty])
+	left := 0
+	for column := range kept[0].Schema.Columns() {
+		if column.ID > 0 && int(column.ID) <= highest {
+			left++
+		}
+	}
+	return left < highest
+}
+
+// trial is how one mapping fares.
+type trial struct {
+	mapping   columnMapping
+	failed    map[*survey.Version]history.Issue
+	headFails bool
+	// respelled names a column that is found only by ignoring its case.
+	respelled history.Issue
+}
+
+func (t trial) beats(other trial) bool {
+	if t.headFails != other.headFails {
+		return other.headFails
+	}
+	return len(t.failed) < len(other.failed)
+}
+
+// try checks a mapping on each version. Previous is the source's schema before the first.
+func try(versions []*survey.Version, r *choices, mapping columnMapping, previous *history.Schema) trial {
+	t := trial{mapping: mapping, failed: map[*survey.Version]history.Issue{}}
+	candidate := translator{choices: choices{columnMapping: mapping, Partitioning: r.Partitioning, Untimely: r.Untimely}}
+	var lastTarget *history.Schema
+	var lastLive *survey.Live
+	var failure history.Issue
+	for _, v := range versions {
+		target, _ := candidate.Schema(v.Mark, v.Schema)
+		if target != lastTarget || v.Live != lastLive {
+			if failure = misread(v, target); t.respelled.Code == "" {
+				t.respelled = respelled(v, target)
+			}
+			if mapping.Mode == modeNone && failure.Code == "" {
+				failure = renamedPartition(previous, target)
+			}
+		}
+		if t.headFails = failure.Code != ""; t.headFails {
+			t.failed[v] = failure
+		} else {
+			previous = v.Schema
+		}
+		lastTarget, lastLive = target, v.Live
+	}
+	return t
+}
+
+// misread names a column that the target would not take from where the source does.
+func misread(v *survey.Version, target *history.Schema) history.Issue {
+	for _, layout := range v.Live.Layouts {
+		want, got := v.Schema.Bind(layout.Fact), target.Bind(layout.Fact)
+		for column := range target.Columns() {
+			if want[column.Key] != got[column.Key] && !target.PartitionedBy(column.Key) {
+				return survey.ColumnIssue(finding.ColumnUnresolvable, column, "is not where Delta would look for it in %s.", layout.Path)
+			}
+		}
+		if target.Lookup == history.ByID && !layout.Fact.HasIDs {
+			return issue(finding.ColumnUnresolvable, "field ids", "Columns must be mapped by id, and %s has no field ids.", layout.Path)
+		}
+	}
+	return history.Issue{}
+}
+
+// respelled names a column whose physical name differs by case from a file's.
+func respelled(v *survey.Version, target *history.Schema) history.Issue {
+	if target.Lookup == history.ByID {
+		return history.Issue{}
+	}
+	for _, layout := range v.Live.Layouts {
+		bound := target.Bind(layout.Fact)
+		for column := range target.Columns() {
+			named := column.Parent == nil || column.Parent.Type.Kind == history.Struct
+			if node := bound[column.Key]; named && node != nil && node.Name != column.Physical && !target.PartitionedBy(column.Key) {
+				return survey.ColumnIssue(finding.ReaderFault, column, "is spelled %q in %s. Spark ignores the case, but delta-rs reads nulls there.", node.Name, layout.Path)
+			}
+		}
+	}
+	return history.Issue{}
+}
+
+// renamedPartition finds the one rename that files cannot show: the log names
+// partition values by their columns' physical names.
+func renamedPartition(previous, target *history.Schema) history.Issue {
+	if previous == nil {
+		return history.Issue{}
+	}
+	for _, field := range target.Fields {
+		renamed := func(old history.Field) bool { return (old.Key == field.Key) != (old.Name == field.Name) }
+		if target.PartitionedBy(field.Key) && slices.ContainsFunc(previous.Fields, renamed) {
+			return issue(finding.ColumnUnresolvable, field.Name, "The partition column %s was renamed, which needs column mapping.", field.Name)
+		}
+	}
+	return history.Issue{}
+}

@@ -1,0 +1,137 @@
+package todelta
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
+)
+
+// slot is a name among the fields of one struct. Delta ignores its case.
+type slot struct{ parent, name string }
+
+func slotOf(parent, name string) slot { return slot{parent, strings.ToLower(name)} }
+
+// storedNames is what the live files call each struct field.
+type storedNames struct {
+	fields []namedField // newest first
+	stored map[string][]string
+	// owners holds the keys whose values files store under a name. The empty
+	// key stands for a column that no schema reads.
+	owners map[slot]map[string]bool
+}
+
+type namedField struct{ key, parent, name string }
+
+func gatherNames(versions []*survey.Version) *storedNames {
+	n := &storedNames{stored: map[string][]string{}, owners: map[slot]map[string]bool{}}
+	type reading struct {
+		schema *history.Schema
+		layout *history.Layout
+	}
+	done, listed := map[reading]bool{}, map[string]bool{}
+	for _, v := range slices.Backward(versions) {
+		if !done[reading{v.Schema, nil}] {
+			done[reading{v.Schema, nil}] = true
+			n.listFields(v.Schema, listed)
+		}
+		for _, layout := range v.Live.Layouts {
+			if !done[reading{v.Schema, layout.Fact}] {
+				done[reading{v.Schema, layout.Fact}] = true
+				n.observe("", v.Schema.Fields, layout.Fact.Nodes, v.Schema.Bind(layout.Fact))
+			}
+		}
+	}
+	return n
+}
+
+func (n *storedNames) listFields(schema *history.Schema, listed map[string]bool) {
+	for column := range schema.Columns() {
+		field := namedField{key: column.Key, name: column.Name}
+		if column.Parent != nil {
+			field.parent = column.Parent.Key
+		}
+		if !listed[field.key] && (column.Parent == nil || column.Parent.Type.Kind == history.Struct) {
+			listed[field.key], n.fields = true, append(n.fields, field)
+		}
+	}
+}
+
+func (n *storedNames) observe(parent string, fields []history.Field, nodes []history.Node, bound map[string]*history.Node) {
+	keys := make(map[*history.Node]string, len(fields))
+	for _, field := range fields {
+		if node := bound[field.Key]; node != nil {
+			if keys[node] = field.Key; !slices.Contains(n.stored[field.Key], node.Name) {
+				n.stored[field.Key] = append(n.stored[field.Key], node.Name)
+			}
+			n.observe(field.Key, field.Type.Fields, node.Children, bound)
+		}
+	}
+	for i := range nodes {
+		key, at := keys[&nodes[i]], slotOf(parent, nodes[i].Name)
+		if key == "" && nodes[i].HasID {
+			key = strconv.Itoa(int(nodes[i].ID))
+		}
+		if n.owners[at] == nil {
+			n.owners[at] = map[string]bool{}
+		}
+		n.owners[at][key] = true
+	}
+}
+
+// mapping names each field as its files do, where no other field's files use
+// that name. Some readers go by the name even in id mode.
+func (n *storedNames) mapping(mode string, pinned map[string]string) columnMapping {
+	m := columnMapping{Mode: mode}
+	if mode == modeNone {
+		return m
+	}
+	m.Physical = map[string]string{}
+	taken := map[slot]bool{}
+	assign := func(field namedField, name string) {
+		if at := slotOf(field.parent, name); m.Physical[field.key] == "" && name != "" && !taken[at] {
+			m.Physical[field.key], taken[at] = name, true
+		}
+	}
+	for _, field := range n.fields {
+		assign(field, pinned[field.key])
+	}
+	for _, field := range n.fields {
+		for _, name := range n.stored[field.key] {
+			if mode == modeName || len(n.owners[slotOf(field.parent, name)]) == 1 {
+				assign(field, name)
+			}
+		}
+	}
+	for _, field := range n.fields {
+		// No file has the field yet. Iceberg's writers will give it this name.
+		if name := sanitize(field.name); len(n.owners[slotOf(field.parent, name)]) == 0 {
+			assign(field, name)
+		}
+		for name := syntheticName(field.key); m.Physical[field.key] == ""; name += "_" {
+			assign(field, name)
+		}
+	}
+	return m
+}
+
+// sanitize spells a name as Iceberg's writers do in files.
+func sanitize(name string) string {
+	var out strings.Builder
+	for i, unit := range utf16.Encode([]rune(name)) {
+		switch r := rune(unit); {
+		case r == '_' || unicode.IsLetter(r) || i > 0 && unicode.IsDigit(r):
+			out.WriteRune(r)
+		case unicode.IsDigit(r):
+			out.WriteString("_" + string(r))
+		default:
+			fmt.Fprintf(&out, "_x%X", unit)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,127 @@
+package todelta
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/xlate-tables/xlate/internal/delta/deltawrite"
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
+)
+
+// The table features that readers must know.
+const (
+	columnMappingFeature = "columnMapping"
+	deletionVectors      = "deletionVectors"
+	timestampNtz         = "timestampNtz"
+	typeWidening         = "typeWidening"
+	variantType          = "variantType"
+	variantShredding     = "variantShredding"
+)
+
+// inCommitTimestamp binds only writers.
+const inCommitTimestamp = "inCommitTimestamp"
+
+// needs gathers the features that the files and schemas call for.
+type needs struct {
+	reasons map[string]string // by feature
+	// narrow holds the narrowest stored type of each promoted column.
+	narrow map[string]history.Type
+}
+
+func (n *needs) add(feature, reason string) {
+	if n.reasons[feature] == "" {
+		n.reasons[feature] = reason
+	}
+}
+
+// settleProtocol picks the oldest protocol that is exact.
+func settleProtocol(surveyed *survey.Survey, mode string, properties map[string]string) history.Protocol {
+	n := needs{reasons: map[string]string{}, narrow: map[string]history.Type{}}
+	if mode != modeNone {
+		n.add(columnMappingFeature, "columns are mapped by "+mode)
+	}
+	reportEach(surveyed, func(v *survey.Version) []history.Issue { n.inspect(v); return nil })
+	protocol := history.Protocol{DeltaReader: 1, DeltaWriter: 7, Features: slices.Clone(deltawrite.BaseFeatures)}
+	if surveyed.Base != nil {
+		protocol.DeltaReader, protocol.Features = surveyed.Base.Protocol.DeltaReader, slices.Clone(surveyed.Base.Protocol.Features)
+	}
+	for _, feature := range slices.Sorted(maps.Keys(n.reasons)) {
+		if slices.Contains(protocol.Features, feature) {
+			continue
+		}
+		reader := 3
+		if feature == columnMappingFeature {
+			reader = 2
+		}
+		protocol.DeltaReader, protocol.Features = max(protocol.DeltaReader, reader), append(protocol.Features, feature)
+		surveyed.Issues = append(surveyed.Issues, issue(finding.ProtocolUpgrade, feature,
+			"The target needs Delta reader version %d and the feature %s, because %s.", reader, feature, n.reasons[feature]))
+		if feature == typeWidening {
+			surveyed.Issues = append(surveyed.Issues, issue(finding.ReaderFault, feature, "delta-rs 1.7 refuses a table with the feature typeWidening."))
+		}
+	}
+	slices.Sort(protocol.Features)
+	n.recordNarrowTypes(surveyed.Base, properties)
+	return protocol
+}
+
+func (n *needs) inspect(v *survey.Version) {
+	for _, trait := range v.Live.Traits {
+		if trait.Fact.Name == survey.TraitDeletes {
+			n.add(deletionVectors, "rows are deleted from files that stay")
+		}
+	}
+	for column := range v.Schema.Columns() {
+		switch column.Type.Kind {
+		case history.TimestampNTZ:
+			n.add(timestampNtz, "column "+column.Path+" is a timestamp without a zone")
+		case history.Variant:
+			n.add(variantType, "column "+column.Path+" is a variant")
+		}
+	}
+	for _, layout := range v.Live.Layouts {
+		bound := v.Schema.Bind(layout.Fact)
+		for column := range v.Schema.Columns() {
+			if node := bound[column.Key]; node != nil {
+				n.inspectStored(column, node)
+			}
+		}
+	}
+}
+
+func (n *needs) inspectStored(column history.Column, node *history.Node) {
+	if column.Type.Kind == history.Variant && node.Child("typed_value") != nil {
+		n.add(variantShredding, "files hold column "+column.Path+" shredded")
+	}
+	stored := node.Type
+	if stored.Kind == history.Byte || stored.Kind == history.Short {
+		stored.Kind = history.Int
+	}
+	switch t := column.Type; {
+	case t.Kind == history.Long && stored.Kind == history.Int, t.Kind == history.Double && stored.Kind == history.Float,
+		t.Kind == history.Decimal && stored.Kind == history.Decimal && stored.Precision < t.Precision:
+		n.add(typeWidening, "column "+column.Path+" was promoted over files that hold it as "+stored.String())
+		if known, ok := n.narrow[column.Key]; !ok || stored.Precision < known.Precision {
+			n.narrow[column.Key] = stored
+		}
+	}
+}
+
+func (n *needs) recordNarrowTypes(base *history.TargetState, properties map[string]string) {
+	if len(n.narrow) == 0 {
+		return
+	}
+	names := map[string]string{}
+	for key, stored := range n.narrow {
+		names[key] = deltawrite.TypeName(stored)
+	}
+	if base != nil {
+		// Older files are the narrower ones. The property is absent if there were none.
+		_ = json.Unmarshal([]byte(base.Properties[deltawrite.NarrowTypesProperty]), &names)
+	}
+	text, _ := json.Marshal(names) // strings always marshal
+	properties[deltawrite.NarrowTypesProperty] = string(text)
+}

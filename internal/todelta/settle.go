@@ -1,0 +1,181 @@
+package todelta
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/xlate-tables/xlate/internal/delta"
+	"github.com/xlate-tables/xlate/internal/delta/deltawrite"
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/parquetfile"
+	"github.com/xlate-tables/xlate/internal/survey"
+)
+
+// rules implements survey.Rules.
+type rules struct{ source history.FormatInfo }
+
+// choices hold for the whole table. A plan saves them.
+type choices struct {
+	columnMapping
+	// Partitioning lists the versions at which the partition columns change.
+	Partitioning []partitioning `json:"partitioning,omitempty"`
+	// Untimely lists the versions whose times would place them wrongly among
+	// those changes: a log can hold equal times, and times that run backwards.
+	Untimely []partitioning `json:"partitioning_at,omitempty"`
+	// Nullable lists the keys of required columns in which files hold nulls.
+	Nullable []string `json:"nullable,omitempty"`
+}
+
+type partitioning struct {
+	From     string    `json:"from"`
+	FromTime time.Time `json:"from_time"`
+	Keys     []string  `json:"columns"`
+}
+
+// Settle implements survey.Rules.
+func (rules) Settle(surveyed *survey.Survey) (survey.Settlement, error) {
+	checkSchemas(surveyed)
+	properties := map[string]string{}
+	r := choices{Nullable: nullableKeys(surveyed)}
+	r.Partitioning, r.Untimely = settlePartitioning(surveyed, properties)
+	var err error
+	if r.columnMapping, err = settleColumnMapping(surveyed, &r); err != nil {
+		return survey.Settlement{}, err
+	}
+	if r.Mode != modeNone {
+		properties[delta.ColumnMappingProperty] = r.Mode
+		properties[delta.MaxColumnIDProperty] = strconv.Itoa(int(lastColumnID(surveyed)))
+	}
+	recordUnreadPartitions(surveyed, &r, properties)
+	checkStoredVariants(surveyed)
+	protocol := settleProtocol(surveyed, r.Mode, properties)
+	noteLostPruning(surveyed, &r)
+	maps.Copy(properties, deltawrite.Properties(protocol, surveyed.Base == nil))
+	if surveyed.Base == nil {
+		surveyed.Issues = append(surveyed.Issues, issue(finding.TargetReadOnly, "",
+			"Both of Delta's retentions are set to %s. In-commit timestamps shut out writers that lack the feature, such as delta-rs, and Delta Lake before 3.3.",
+			strings.TrimPrefix(deltawrite.Retention, "interval ")))
+	}
+	return survey.Settlement{Choices: r, Protocol: protocol, Properties: properties}, nil
+}
+
+// nullableKeys lists the required columns in which files hold nulls, counting
+// those that an earlier plan found in files that this one does not look at.
+func nullableKeys(surveyed *survey.Survey) []string {
+	var keys []string
+	if surveyed.Base != nil && surveyed.BaseSchema != nil {
+		for _, field := range surveyed.BaseSchema.Fields {
+			if field.Required && slices.ContainsFunc(surveyed.Base.Schema.Fields, func(f history.Field) bool { return f.Name == field.Name && !f.Required }) {
+				keys = append(keys, field.Key)
+			}
+		}
+	}
+	for _, v := range surveyed.Kept() {
+		for _, trait := range v.Live.Traits {
+			if trait.Fact.Name == survey.TraitNulls && !slices.Contains(keys, trait.Fact.Key) {
+				keys = append(keys, trait.Fact.Key)
+			}
+		}
+	}
+	return keys
+}
+
+func issue(code finding.Code, subject, format string, args ...any) history.Issue {
+	return history.Issue{Code: code, Subject: subject, Detail: fmt.Sprintf(format, args...)}
+}
+
+// reportEach reports on each kept version what check finds, and checks a run
+// of versions with one schema and the same kinds of file only once.
+func reportEach(surveyed *survey.Survey, check func(v *survey.Version) []history.Issue) {
+	var last *survey.Version
+	var issues []history.Issue
+	for _, v := range surveyed.Kept() {
+		if last == nil || last.Schema != v.Schema || last.Live != v.Live {
+			last, issues = v, check(v)
+		}
+		for _, found := range issues {
+			v.Report(found)
+		}
+	}
+}
+
+// Translator implements survey.Rules.
+func (rules) Translator(saved json.RawMessage, _ history.Protocol) (survey.Translator, error) {
+	t := &translator{}
+	if err := json.Unmarshal(saved, &t.choices); err != nil {
+		return nil, fmt.Errorf("the plan's rules are malformed: %w", err)
+	}
+	return t, nil
+}
+
+type translator struct {
+	choices
+	source, target *history.Schema
+	partition      []string
+}
+
+// Schema implements survey.Translator.
+func (t *translator) Schema(at history.Mark, source *history.Schema) (*history.Schema, error) {
+	if partition := t.partitionAt(at); source != t.source || !slices.Equal(partition, t.partition) {
+		t.source, t.partition, t.target = source, partition, t.schema(source, partition)
+	}
+	return t.target, nil
+}
+
+// File implements survey.Translator.
+func (*translator) File(_, _ *history.Schema, file *history.File, _ *parquetfile.Footer) *history.File {
+	return file
+}
+
+func (r *choices) partitionAt(at history.Mark) []string {
+	for _, version := range r.Untimely {
+		if version.From == at.ID && version.FromTime.Equal(at.Time) {
+			return version.Keys
+		}
+	}
+	for _, change := range slices.Backward(r.Partitioning) {
+		if change.FromTime.Before(at.Time) || change.FromTime.Equal(at.Time) && change.From == at.ID {
+			return change.Keys
+		}
+	}
+	if len(r.Partitioning) > 0 {
+		return r.Partitioning[0].Keys
+	}
+	return nil
+}
+
+func (r *choices) schema(source *history.Schema, partition []string) *history.Schema {
+	target := &history.Schema{Fields: r.fields(source.Fields, true), Lookup: history.ByName}
+	if r.Mode == modeID {
+		target.Lookup = history.ByID
+	}
+	for _, key := range partition {
+		target.Partition = append(target.Partition, history.PartitionField{Key: key, Transform: history.Identity})
+	}
+	return target
+}
+
+func (r *choices) fields(source []history.Field, inStruct bool) []history.Field {
+	var fields []history.Field
+	for _, from := range source {
+		if from.Type.Kind == history.Void && inStruct {
+			continue
+		}
+		field := history.Field{
+			Key: from.Key, Name: from.Name, Physical: from.Name, Doc: from.Doc, Type: deltaType(from.Type),
+			Required: from.Required && !slices.Contains(r.Nullable, from.Key),
+		}
+		if inStruct && r.Mode != modeNone {
+			field.ID, field.HasID, field.Physical = from.ID, true, r.physical(from)
+		}
+		field.Type.Fields = r.fields(from.Type.Fields, from.Type.Kind == history.Struct)
+		fields = append(fields, field)
+	}
+	return fields
+}

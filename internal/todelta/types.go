@@ -1,0 +1,109 @@
+package todelta
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
+)
+
+// sameInDelta lists the kinds that Delta has too.
+var sameInDelta = []history.Kind{
+	history.Boolean, history.Int, history.Long, history.Float, history.Double, history.Decimal, history.Date, history.Timestamp,
+	history.TimestampNTZ, history.String, history.Binary, history.Variant, history.Struct, history.List, history.Map,
+}
+
+// substitutes gives a type to the kinds whose stored values Delta can show.
+var substitutes = map[history.Kind]struct {
+	kind  history.Kind
+	holds string
+}{
+	history.Time:  {history.Long, "microseconds since midnight"},
+	history.UUID:  {history.Binary, "its 16 bytes"},
+	history.Fixed: {history.Binary, "the same bytes, with no rule on their length"},
+}
+
+func deltaType(t history.Type) history.Type {
+	if substitute, ok := substitutes[t.Kind]; ok {
+		return history.Type{Kind: substitute.kind}
+	}
+	return t
+}
+
+func checkSchemas(surveyed *survey.Survey) {
+	checked := map[*history.Schema][]history.Issue{}
+	reportEach(surveyed, func(v *survey.Version) []history.Issue {
+		if _, ok := checked[v.Schema]; !ok {
+			checked[v.Schema] = checkSchema(v.Schema)
+		}
+		return checked[v.Schema]
+	})
+}
+
+func checkSchema(schema *history.Schema) []history.Issue {
+	var issues []history.Issue
+	if !hasStoredField(schema.Fields) {
+		issues = append(issues, issue(finding.TypeUnrepresentable, "", "The table has no column that holds values, and a Delta table needs one."))
+	}
+	type sibling struct {
+		parent *history.Field
+		name   string
+	}
+	seen := map[sibling]string{}
+	for column := range schema.Columns() {
+		issues = append(issues, checkType(column)...)
+		folded := sibling{column.Parent, strings.ToLower(column.Name)}
+		if other, ok := seen[folded]; ok {
+			issues = append(issues, survey.ColumnIssue(finding.NamesCollide, column, "differs from %s only by case.", other))
+		}
+		seen[folded] = column.Path
+	}
+	return issues
+}
+
+func hasStoredField(fields []history.Field) bool {
+	return slices.ContainsFunc(fields, func(f history.Field) bool { return f.Type.Kind != history.Void })
+}
+
+func checkType(column history.Column) []history.Issue {
+	kind := column.Type.Kind
+	substitute, substituted := substitutes[kind]
+	switch {
+	case substituted:
+		issues := []history.Issue{survey.ColumnIssue(finding.TypeChanged, column,
+			"is %s, which Delta lacks. It becomes %s, holding %s.", column.Type, substitute.kind, substitute.holds)}
+		if kind == history.Time {
+			issues = append(issues, survey.ColumnIssue(finding.ReaderFault, column,
+				"has Parquet's TIME annotation in the files. Readers without a time type, such as Spark 4.0, may refuse queries that read it."))
+		}
+		return issues
+	case kind == history.Void && (column.Parent == nil || column.Parent.Type.Kind == history.Struct):
+		return []history.Issue{survey.ColumnIssue(finding.TypeChanged, column, "has the type unknown, so it is always null. The target leaves it out.")}
+	case kind == history.Struct && !hasStoredField(column.Type.Fields):
+		return []history.Issue{survey.ColumnIssue(finding.TypeUnrepresentable, column, "is a struct with no field that holds values.")}
+	case !slices.Contains(sameInDelta, kind):
+		return []history.Issue{survey.ColumnIssue(finding.TypeUnrepresentable, column, "is %s, which Delta lacks.", column.Type)}
+	}
+	return nil
+}
+
+// checkStoredVariants asks about the variant columns whose files stop Spark.
+func checkStoredVariants(surveyed *survey.Survey) {
+	reportEach(surveyed, func(v *survey.Version) (issues []history.Issue) {
+		for column := range v.Schema.Columns() {
+			if column.Type.Kind != history.Variant {
+				continue
+			}
+			for _, layout := range v.Live.Layouts {
+				if node := v.Schema.Bind(layout.Fact)[column.Key]; node != nil && node.Type.Kind == history.Variant {
+					issues = append(issues, survey.ColumnIssue(finding.ColumnUnreadable, column,
+						"has Parquet's VARIANT annotation in %s. Spark 4.0's Delta reader fails on any scan of such a file; delta-rs reads it.", layout.Path))
+					break
+				}
+			}
+		}
+		return issues
+	})
+}

@@ -1,0 +1,176 @@
+package toiceberg
+
+import (
+	"fmt"
+
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
+)
+
+// rules implements survey.Rules.
+type rules struct{ source history.FormatInfo }
+
+// choices hold for the whole table. A plan saves them.
+type choices struct {
+	// Fields gives each column's id, by the source's key.
+	Fields  []fieldChoice        `json:"fields"`
+	Mapping []history.MappedName `json:"name_mapping"`
+	// Unpartitioned holds the keys of the source's partition columns by which
+	// the target is not partitioned.
+	Unpartitioned []string `json:"unpartitioned,omitempty"`
+}
+
+// fieldChoice is the choices for one column.
+type fieldChoice struct {
+	Key string `json:"key"`
+	ID  int32  `json:"id"`
+	// OptionalFrom is the time, in milliseconds, of the version from which a
+	// column that the source calls required is not.
+	OptionalFrom int64 `json:"optional_from,omitempty"`
+}
+
+// Settle makes the choices, picks the format version, and reports what they cost.
+func (r rules) Settle(surveyed *survey.Survey) (survey.Settlement, error) {
+	protocol := history.Protocol{IcebergVersion: chooseVersion(surveyed)}
+	reportTypes(surveyed, protocol.IcebergVersion)
+	x, keys := identify(surveyed)
+	checkIdentities(surveyed, x)
+	optionalFrom := relaxNullability(surveyed, x)
+	reportReaders(surveyed, x)
+	chosen := choices{Mapping: x.mapping()}
+	for _, key := range keys {
+		chosen.Fields = append(chosen.Fields, fieldChoice{key, x.byKey[key].id, optionalFrom[key]})
+	}
+	if r.source.PartitionsFromFolders {
+		chosen.Unpartitioned = settlePartitions(surveyed)
+	}
+	// A source's bounds enclose the values but need not be among them. Under
+	// any other mode Spark answers MIN and MAX from the bounds alone.
+	properties := map[string]string{defaultMetrics: onlyCounts}
+	return survey.Settlement{Choices: chosen, Protocol: protocol, Properties: properties}, nil
+}
+
+// eachSchema reports, on every kept version, the issues of its schema.
+func eachSchema(surveyed *survey.Survey, issuesOf func(*history.Schema) []history.Issue) {
+	var schema *history.Schema
+	var issues []history.Issue
+	for _, v := range surveyed.Kept() {
+		if v.Schema != schema {
+			schema, issues = v.Schema, issuesOf(v.Schema)
+		}
+		v.Issues = append(v.Issues, issues...)
+	}
+}
+
+// eachLayout reports, on every kept version, the issues of its live layouts.
+// It asks once for each pair of schema and layout, with the first version that has it.
+func eachLayout(surveyed *survey.Survey, issuesOf func(*survey.Version, survey.Example[*history.Layout]) []history.Issue) {
+	type pair struct {
+		schema *history.Schema
+		layout *history.Layout
+	}
+	known := map[pair][]history.Issue{}
+	for _, v := range surveyed.Kept() {
+		for _, example := range v.Live.Layouts {
+			issues, ok := known[pair{v.Schema, example.Fact}]
+			if !ok {
+				issues = issuesOf(v, example)
+				known[pair{v.Schema, example.Fact}] = issues
+			}
+			v.Issues = append(v.Issues, issues...)
+		}
+	}
+}
+
+// identify returns the columns' slots, and their keys in order of appearance.
+func identify(surveyed *survey.Survey) (*identities, []string) {
+	x := &identities{root: newSlot(), byKey: map[string]*slot{}, taken: map[int32]bool{}}
+	if surveyed.Base != nil {
+		x.root = slotsOf(surveyed.Base.Schema.Mapping)
+	}
+	if surveyed.BaseSchema != nil {
+		x.addFields(x.root, surveyed.BaseSchema.Fields, true)
+	}
+	var keys []string
+	listed := map[string]bool{}
+	eachSchema(surveyed, func(schema *history.Schema) []history.Issue {
+		x.addFields(x.root, schema.Fields, true)
+		for column := range schema.Columns() {
+			if !listed[column.Key] {
+				keys, listed[column.Key] = append(keys, column.Key), true
+			}
+		}
+		return nil
+	})
+	eachLayout(surveyed, func(v *survey.Version, example survey.Example[*history.Layout]) []history.Issue {
+		x.addLayout(v.Schema, example.Fact)
+		return nil
+	})
+	x.assign()
+	return x, keys
+}
+
+// checkIdentities blocks what no choice of ids can serve, or none that is still open.
+func checkIdentities(surveyed *survey.Survey, x *identities) {
+	eachSchema(surveyed, func(schema *history.Schema) (issues []history.Issue) {
+		holders := map[int32]string{}
+		for column := range schema.Columns() {
+			s := x.byKey[column.Key]
+			other, shared := holders[s.id]
+			switch holders[s.id] = column.Path; {
+			case s.published && s.stored != history.NoID && s.stored != s.id:
+				surveyed.Issues = append(surveyed.Issues, survey.ColumnIssue(finding.RebuildRequired, column,
+					"has the field id %d in the target, but new data files give it %d.", s.id, s.stored))
+			case shared && surveyed.Base != nil:
+				surveyed.Issues = append(surveyed.Issues, survey.ColumnIssue(finding.RebuildRequired, column,
+					"needs the field id %d, which the target has given to %s.", s.id, other))
+			case shared:
+				issues = append(issues, survey.ColumnIssue(finding.ColumnUnresolvable, column,
+					"has the field id %d in some data files, and so has %s.", s.id, other))
+			}
+		}
+		return issues
+	})
+}
+
+// relaxNullability finds the required columns that a live file leaves null.
+// Once optional, a column stays so, which makes one run and many agree.
+func relaxNullability(surveyed *survey.Survey, x *identities) map[string]int64 {
+	optionalFrom := map[string]int64{}
+	if surveyed.BaseSchema != nil {
+		published := surveyed.Base.Schema.ByKey()
+		for column := range surveyed.BaseSchema.Columns() {
+			if held, ok := published[fmt.Sprint(x.byKey[column.Key].id)]; ok && column.Required && !held.Required {
+				optionalFrom[column.Key] = 1
+			}
+		}
+	}
+	relax := func(v *survey.Version, column history.Column, path string) {
+		if from, done := optionalFrom[column.Key]; !done || from > v.Time.UnixMilli() {
+			optionalFrom[column.Key] = max(v.Time.UnixMilli(), 1)
+			surveyed.Issues = append(surveyed.Issues, survey.ColumnIssue(finding.NullabilityRelaxed, column,
+				"is declared not null, but may be null in %s. It is optional from version %s.", path, v.ID))
+		}
+	}
+	eachLayout(surveyed, func(v *survey.Version, example survey.Example[*history.Layout]) []history.Issue {
+		nodes := v.Schema.Bind(example.Fact)
+		for column := range v.Schema.Columns() {
+			inStoredStruct := column.Parent == nil || column.Parent.Type.Kind == history.Struct && nodes[column.Parent.Key] != nil
+			if column.Required && inStoredStruct && nodes[column.Key] == nil && !v.Schema.PartitionedBy(column.Key) {
+				relax(v, column, example.Path)
+			}
+		}
+		return nil
+	})
+	for _, v := range surveyed.Kept() {
+		for _, example := range v.Live.Traits {
+			if _, done := optionalFrom[example.Fact.Key]; example.Fact.Name == survey.TraitNulls && !done {
+				if column, ok := v.Schema.ByKey()[example.Fact.Key]; ok {
+					relax(v, column, example.Path)
+				}
+			}
+		}
+	}
+	return optionalFrom
+}

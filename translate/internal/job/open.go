@@ -1,0 +1,185 @@
+// Package job opens the two tables of a translation, for package translate and the packages of the pairs.
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"reflect"
+
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/migrate"
+	"github.com/xlate-tables/xlate/internal/option"
+	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/tables"
+	"github.com/xlate-tables/xlate/internal/targets"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+// opening is a job whose tables are being opened.
+type opening struct {
+	migrate.Job
+	store  storage.Store
+	source tables.Ref
+}
+
+// openJob opens both tables. An empty target is the default one.
+func openJob(ctx context.Context, source, target, format string, options plans.Options) (*opening, error) {
+	to, err := targets.Lookup(format)
+	if err != nil {
+		return nil, err
+	}
+	o := &opening{Job: migrate.Job{To: to}, store: storage.From(ctx)}
+	if o.source, err = tables.ParseRef(source); err != nil {
+		return nil, err
+	}
+	var targetRef tables.Ref
+	if target != "" {
+		if targetRef, err = parseTarget(target, format); err != nil {
+			return nil, err
+		}
+	}
+	if err := tables.ShareAccess(ctx, o.store, o.source, targetRef); err != nil {
+		return nil, err
+	}
+	if o.source, err = tables.Locate(ctx, o.store, o.source); err != nil {
+		return nil, err
+	}
+	if err := o.openSource(ctx, options); err != nil {
+		return nil, err
+	}
+	table := o.Source.Table()
+	if table.Format == to.Info().Format {
+		if table.Properties[history.PropertyCutover] == "" || target != "" && target != source {
+			return nil, fmt.Errorf("%w: %s is a %s table already; give another format with --to", plans.ErrUsage, table.Location, format)
+		}
+		// A target that has outlived its source is named alone, to be mended.
+		return o, o.openTarget(ctx, o.source, targets.RootAround(o.source.Spell(table.Location), to))
+	}
+	if target == "" || tables.IsCatalog(targetRef.Location) {
+		if err := targets.CheckRoot(o.source, table.Location, options.RewritePrefixes); err != nil {
+			return nil, err
+		}
+	}
+	root := o.source.Spell(table.Location)
+	if target == "" {
+		targetRef = targets.Default(root, to.Info().Format)
+	}
+	return o, o.openTarget(ctx, targetRef, root)
+}
+
+func (o *opening) openTarget(ctx context.Context, ref tables.Ref, sourceRoot string) (err error) {
+	if o.Target, err = targets.Open(ctx, tables.Place{Store: o.store, Ref: ref, SourceRoot: sourceRoot, Options: o.Options}); err != nil {
+		return err
+	}
+	o.SourceRoot = storage.Canonical(sourceRoot)
+	o.ReadTarget = func(ctx context.Context) (history.Source, storage.Store, error) {
+		ref, err := tables.ParseRef(o.Target.Ref())
+		if err != nil {
+			return nil, nil, err
+		}
+		target, err := tables.Open(ctx, o.store, ref, tables.Options{Independent: true})
+		if err != nil {
+			return nil, nil, err
+		}
+		return target, tables.DataStore(o.store, target.Table(), tables.Options{Options: o.Options}), nil
+	}
+	if o.SourceCatalog, err = tables.CatalogOf(ctx, o.Source.Table().Ref); err != nil {
+		return err
+	}
+	o.TargetCatalog, err = tables.CatalogOf(ctx, o.Target.Ref())
+	return err
+}
+
+func (o *opening) openSource(ctx context.Context, options plans.Options) (err error) {
+	reading := tables.Options{Options: options}
+	if o.Source, err = tables.Open(ctx, o.store, o.source, reading); err != nil {
+		return err
+	}
+	o.Options = options
+	o.source.Format = o.Source.Table().Format
+	o.From, _ = tables.SourceFormat(o.source.Format) // which has just opened it
+	o.Store, o.Everywhere = tables.DataStore(o.store, o.Source.Table(), reading), o.store
+	return nil
+}
+
+func parseTarget(text, format string) (tables.Ref, error) {
+	to := history.Format(format)
+	ref, err := tables.ParseRef(text)
+	if err == nil && ref.Format != "" && ref.Format != to {
+		err = fmt.Errorf("%w: --target names a %s table, but --to is %s", plans.ErrUsage, ref.Format, to)
+	}
+	ref.Format = to
+	return ref, err
+}
+
+// Open checks a request, and opens its tables under the options that the target passes on.
+func Open(ctx context.Context, r *option.Values) (job migrate.Job, state *history.TargetState, err error) {
+	if err := r.Normalise(targets.Names()); err != nil {
+		return job, nil, err
+	}
+	first, err := option.Inherit(r.Options, nil)
+	if err != nil {
+		return job, nil, err
+	}
+	o, err := openJob(ctx, r.Source, r.Target, r.To, first)
+	if err != nil {
+		return job, nil, err
+	}
+	if r.Options.CatalogLocation == plans.CatalogLocationSource && o.TargetCatalog == "" {
+		return job, nil, fmt.Errorf("%w: --catalog-location goes with a --target in a catalog", plans.ErrUsage)
+	}
+	o.SampleFooters = r.SampleFooters && !r.AllFooters
+	o.CheckInherited = r.AllFooters
+	o.Window = migrate.Window{Since: r.Since.UTC(), Last: r.Last, Prune: r.Prune}
+	o.Readers = r.Readers
+	if state, err = o.Target.State(ctx); err != nil {
+		return job, nil, err
+	}
+	// The target's stamps may say to read the source in another way.
+	options, err := option.Inherit(r.Options, state)
+	if err == nil && !reflect.DeepEqual(options, first) {
+		if err = tables.CheckInherited(ctx, o.store, o.source, first.RewritePrefixes, options.RewritePrefixes); err == nil {
+			err = o.openSource(ctx, options)
+		}
+	}
+	return o.Job, state, err
+}
+
+// OpenPlanned opens the tables that a plan names.
+func OpenPlanned(ctx context.Context, plan *plans.Plan) (migrate.Job, error) {
+	if err := cmp.Or(tables.CheckCatalog(ctx, plan.Source.Table, plan.Source.Catalog), tables.CheckCatalog(ctx, plan.Target.Table, plan.Target.Catalog)); err != nil {
+		return migrate.Job{}, err
+	}
+	o, err := openJob(ctx, plan.Source.Table, plan.Target.Table, plan.Target.Format, plan.Options)
+	if err != nil {
+		return migrate.Job{}, err
+	}
+	// A catalog's table has its files beside the source, wherever that is now.
+	if root := o.Source.Table().Location; tables.IsCatalog(plan.Target.Table) && root != plan.Source.Location {
+		return migrate.Job{}, fmt.Errorf("the plan is %w: the source has moved from %s to %s; run xlate plan again", plans.ErrStale, plan.Source.Location, root)
+	}
+	return o.Job, nil
+}
+
+// OpenPlannedTarget needs no source, which may be gone.
+func OpenPlannedTarget(ctx context.Context, store storage.Store, plan *plans.Plan) (history.Target, error) {
+	ref, err := parseTarget(plan.Target.Table, plan.Target.Format)
+	if err == nil {
+		err = tables.CheckCatalog(ctx, plan.Target.Table, plan.Target.Catalog)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if source, err := tables.ParseRef(plan.Source.Table); err != nil {
+		return nil, err
+	} else if tables.IsCatalog(ref.Location) && !tables.IsCatalog(source.Location) {
+		if err := targets.CheckRoot(source, plan.Source.Location, plan.Options.RewritePrefixes); err != nil {
+			return nil, err
+		}
+	}
+	if err := tables.ShareAccess(ctx, store, tables.Ref{Location: plan.Source.Location}, ref); err != nil {
+		return nil, err
+	}
+	return targets.Open(ctx, tables.Place{Store: store, Ref: ref, SourceRoot: plan.Source.Location, Options: plan.Options})
+}
