@@ -156,7 +156,8 @@ func (d *document) pairs(mapping *yaml.Node) []pair {
 		}
 		lines := map[string]int{}
 		for at := 0; at < len(node.Content); at += 2 {
-			key, value := resolved(node.Content[at]), node.Content[at+1]
+			key := resolved(node.Content[at])
+			value := node.Content[at+1]
 			switch line, twice := lines[key.Value]; {
 			case key.ShortTag() == "!!merge":
 				queue = append(queue, items(value)...)
@@ -165,7 +166,8 @@ func (d *document) pairs(mapping *yaml.Node) []pair {
 			case !taken[key.Value]:
 				all = append(all, pair{key, resolved(value)})
 			}
-			lines[key.Value], taken[key.Value] = key.Line, true
+			lines[key.Value] = key.Line
+			taken[key.Value] = true
 		}
 	}
 	return all

@@ -24,7 +24,8 @@ func FuzzPayload(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		positions, err := Decode(data)
 		if err != nil {
-			if positions, err = DecodePayload(data); err != nil {
+			positions, err = DecodePayload(data)
+			if err != nil {
 				return
 			}
 		}

@@ -36,12 +36,15 @@ func parseBound(raw []byte, column *statsColumn, direction int) history.Value {
 	ok := false
 	switch t := &column.field.Type; t.Kind {
 	case history.Boolean:
-		value, ok = history.BoolValue(string(raw) == "true"), string(raw) == "true" || string(raw) == "false"
+		value = history.BoolValue(string(raw) == "true")
+		ok = string(raw) == "true" || string(raw) == "false"
 	case history.Byte, history.Short, history.Int, history.Long:
 		n, whole := jsonwalk.ParseInteger(raw)
-		value, ok = history.IntValue(n), whole && (t.Kind == history.Long || n == int64(int32(n)))
+		value = history.IntValue(n)
+		ok = whole && (t.Kind == history.Long || n == int64(int32(n)))
 	case history.Float, history.Double:
-		if value, ok = parseFloat(string(raw), t.Kind); ok && column.widened {
+		value, ok = parseFloat(string(raw), t.Kind)
+		if ok && column.widened {
 			// The digits may stand for a float, which widens to another double.
 			if narrow := history.FloatValue(float64(float32(value.Float()))); narrow.Compare(value) == direction {
 				value = narrow
@@ -50,7 +53,8 @@ func parseBound(raw []byte, column *statsColumn, direction int) history.Value {
 	case history.Decimal:
 		value, ok = parseDecimalBound(raw, t.Scale)
 	case history.String:
-		value, ok = history.BytesValue(string(raw)), quoted
+		value = history.BytesValue(string(raw))
+		ok = quoted
 	case history.Date:
 		var days int64
 		days, ok = parseDate(string(raw))
@@ -111,10 +115,12 @@ func (x *statsIndex) makeSafe(stats *history.ColumnStats, column *statsColumn) {
 	case history.String:
 		x.loosenStrings(stats)
 	case history.Binary:
-		stats.Lower, stats.Upper = history.Value{}, history.Value{}
+		stats.Lower = history.Value{}
+		stats.Upper = history.Value{}
 	}
 	if !x.keepAll && !stats.Lower.IsNull() && !stats.Upper.IsNull() && stats.Lower.Compare(stats.Upper) > 0 {
-		stats.Lower, stats.Upper = history.Value{}, history.Value{}
+		stats.Lower = history.Value{}
+		stats.Upper = history.Value{}
 	}
 }
 

@@ -104,7 +104,8 @@ func (l *Log) readJSONPart(ctx context.Context, location string, how reading) (*
 	if err != nil {
 		return nil, err
 	}
-	if part.Files = slices.DeleteFunc(part.Files, func(a FileAction) bool { return a.Remove }); how.visit != nil {
+	part.Files = slices.DeleteFunc(part.Files, func(a FileAction) bool { return a.Remove })
+	if how.visit != nil {
 		for _, action := range part.Files {
 			how.visit(action.Path, action.Vector)
 		}

@@ -44,7 +44,8 @@ func (l *Log) readParquet(ctx context.Context, location string, how reading) (*A
 func takeRowGroups(file *parquetfile.ColumnFile, root string, how reading) error {
 	return file.EachRowGroup(func() error {
 		var group Actions
-		if readAdds(file, root, &group, how.detail); file.Err() != nil {
+		readAdds(file, root, &group, how.detail)
+		if file.Err() != nil {
 			return nil
 		}
 		return how.take(group.Files)
@@ -135,13 +136,19 @@ func visitAdds(file *parquetfile.ColumnFile, visit func(path string, vector *Vec
 }
 
 func readAdds(file *parquetfile.ColumnFile, root string, actions *Actions, detail Detail) {
-	expected, vectors := file.LikelyRows(), readVectors(file)
+	expected := file.LikelyRows()
+	vectors := readVectors(file)
 	rows := addRows{file, actions, make([]int64, 0, expected)}
 	actions.Files = make([]FileAction, 0, expected)
 	for row, values := range file.Column("add", "path") {
 		rows.numbers = append(rows.numbers, row)
 		underRoot := root + "/" + string(bytesOf(values[0]))
-		actions.Files = append(actions.Files, FileAction{Path: underRoot[len(root)+1:], underRoot: underRoot, Vector: vectors[row], DataChange: true})
+		actions.Files = append(actions.Files, FileAction{
+			Path:       underRoot[len(root)+1:],
+			underRoot:  underRoot,
+			Vector:     vectors[row],
+			DataChange: true,
+		})
 	}
 	rows.each(func(a *FileAction, v []parquet.Value) { a.Size = integerOf(v[0]) }, "size")
 	readPartitionValues(rows)
@@ -154,7 +161,8 @@ func readAdds(file *parquetfile.ColumnFile, root string, actions *Actions, detai
 // readPartitionValues restates each map as the JSON that a commit would hold.
 // Null values are left out, which means the same.
 func readPartitionValues(rows addRows) {
-	keyLists, listOf := [][]string{nil}, make([]int32, len(rows.numbers))
+	keyLists := [][]string{nil}
+	listOf := make([]int32, len(rows.numbers))
 	rows.eachIndex(func(at int, values []parquet.Value) {
 		if !sameStrings(keyLists[len(keyLists)-1], values) {
 			keys := make([]string, len(values))
@@ -168,7 +176,8 @@ func readPartitionValues(rows addRows) {
 	var object []byte
 	interned := map[string]string{}
 	rows.eachIndex(func(at int, values []parquet.Value) {
-		a, keys := &rows.actions.Files[at], keyLists[listOf[at]]
+		a := &rows.actions.Files[at]
+		keys := keyLists[listOf[at]]
 		object = append(object[:0], '{')
 		for i, key := range keys[:min(len(keys), len(values))] {
 			object, _ = jsontext.AppendQuote(object, key)
@@ -176,7 +185,8 @@ func readPartitionValues(rows addRows) {
 			object = append(object, ',')
 		}
 		object = append(bytes.TrimSuffix(object, []byte(",")), '}')
-		if a.PartitionValues = interned[string(object)]; a.PartitionValues == "" {
+		a.PartitionValues = interned[string(object)]
+		if a.PartitionValues == "" {
 			a.PartitionValues = string(object)
 			interned[a.PartitionValues] = a.PartitionValues
 		}
@@ -202,7 +212,8 @@ func readVectors(file *parquetfile.ColumnFile) map[int64]*Vector {
 			set(vectors[row], values[0])
 		}
 	}
-	if field("storageType", func(v *Vector, value parquet.Value) { v.StorageType = value.String() }); len(vectors) == 0 {
+	field("storageType", func(v *Vector, value parquet.Value) { v.StorageType = value.String() })
+	if len(vectors) == 0 {
 		return nil
 	}
 	field("pathOrInlineDv", func(v *Vector, value parquet.Value) { v.PathOrInlineDv = value.String() })

@@ -70,7 +70,8 @@ func appendStatsLeaves(leaves []statsLeaf, parent statsLeaf) []statsLeaf {
 
 func (s *structStats) fill(index *statsIndex, columns []history.ColumnStats) {
 	for i, leaf := range s.leaves {
-		column, value := index.byKey[leaf.key], s.values[i]
+		column := index.byKey[leaf.key]
+		value := s.values[i]
 		switch {
 		case column == nil || value.IsNull():
 		case leaf.section == nullSection:

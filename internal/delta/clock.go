@@ -30,7 +30,8 @@ type clock struct {
 func newClock(log *Log, head *Metadata, useInfo bool) clock {
 	c := clock{log: log, fileTimes: make([]int64, len(log.Commits)), inCommitFrom: math.MaxInt64, useInfo: useInfo}
 	for i, commit := range log.Commits {
-		if c.fileTimes[i] = commit.Modified.UnixMilli(); i > 0 {
+		c.fileTimes[i] = commit.Modified.UnixMilli()
+		if i > 0 {
 			c.fileTimes[i] = max(c.fileTimes[i], c.fileTimes[i-1]+1)
 		}
 	}
@@ -64,14 +65,18 @@ func (c clock) date(version int64, actions *Actions) (time.Time, []history.Issue
 	}
 	millis, ok := actions.Info.millis("timestamp")
 	if !ok && c.useInfo && version == 0 && actions.Metadata != nil && actions.Metadata.CreatedTime > 0 {
-		millis, ok = actions.Metadata.CreatedTime, true
+		millis = actions.Metadata.CreatedTime
+		ok = true
 	}
 	if !ok {
 		return filed, nil
 	}
-	recorded, chosen, which := time.UnixMilli(millis).UTC(), filed, "file's time, as Delta's readers do"
+	recorded := time.UnixMilli(millis).UTC()
+	chosen := filed
+	which := "file's time, as Delta's readers do"
 	if c.useInfo {
-		chosen, which = recorded, "writer's time, so travel by timestamp differs between the formats"
+		chosen = recorded
+		which = "writer's time, so travel by timestamp differs between the formats"
 	}
 	if filed.Sub(recorded).Abs() <= clockTolerance {
 		return chosen, nil

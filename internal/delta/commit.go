@@ -128,7 +128,8 @@ func readFileAction(w *jsonwalk.Walker, remove bool, detail Detail) FileAction {
 			w.Fail(json.Unmarshal(w.Raw(), &action.Vector))
 		case "stats":
 			if !remove && detail == WithStats && w.Peek() == '"' {
-				action.stats, action.statsQuoted = w.Raw(), true
+				action.stats = w.Raw()
+				action.statsQuoted = true
 			}
 		}
 	}

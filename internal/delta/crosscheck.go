@@ -22,7 +22,8 @@ func (r *replay) crossCheck(ctx context.Context, version int64, commit checkedCo
 		return err
 	}
 	r.checkBudget += 2 * len(commit.Files)
-	if at, ok := slices.BinarySearchFunc(r.log.Checkpoints, version, func(c Checkpoint, v int64) int { return cmp.Compare(c.Version, v) }); ok {
+	byVersion := func(c Checkpoint, v int64) int { return cmp.Compare(c.Version, v) }
+	if at, ok := slices.BinarySearchFunc(r.log.Checkpoints, version, byVersion); ok {
 		cost := len(r.live) + checkpointOverhead*r.store.Parallelism(r.root)/runtime.GOMAXPROCS(0)
 		if at == len(r.log.Checkpoints)-1 || cost <= r.checkBudget+freeChecks {
 			r.checkBudget -= cost
@@ -60,7 +61,8 @@ func checksumLocation(root string, version int64) string {
 }
 
 func (r *replay) readChecked(ctx context.Context, version int64) (commit checkedCommit, err error) {
-	if commit.Actions, err = r.log.ReadCommit(ctx, version, r.detail(version)); err != nil || !r.log.checksums[version] {
+	commit.Actions, err = r.log.ReadCommit(ctx, version, r.detail(version))
+	if err != nil || !r.log.checksums[version] {
 		return commit, err
 	}
 	data, err := r.store.Read(ctx, checksumLocation(r.root, version))
@@ -75,7 +77,10 @@ func (r *replay) readChecked(ctx context.Context, version int64) (commit checked
 }
 
 func (r *replay) compareSchema(location string, recorded *Metadata) error {
-	if recorded == nil || recorded.SchemaString == r.metadata.SchemaString && slices.Equal(recorded.PartitionColumns, r.metadata.PartitionColumns) {
+	if recorded == nil {
+		return nil
+	}
+	if recorded.SchemaString == r.metadata.SchemaString && slices.Equal(recorded.PartitionColumns, r.metadata.PartitionColumns) {
 		return nil
 	}
 	if schema, err := recorded.Schema(); err == nil && schema.Fingerprint() != r.schema.Fingerprint() {
@@ -130,5 +135,9 @@ func (r *replay) sumsAgree(ctx context.Context, checkpoint *Checkpoint) (bool, e
 }
 
 func disagreement(location, recorded string) error {
-	return fmt.Errorf("%s disagrees with the commits before it: it records %s; a commit was truncated or edited, so restore the log from a backup", location, recorded)
+	return fmt.Errorf(
+		"%s disagrees with the commits before it: it records %s; a commit was truncated or edited, so restore the log from a backup",
+		location,
+		recorded,
+	)
 }

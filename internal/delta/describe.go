@@ -21,12 +21,14 @@ func (r *replay) describe(v *history.Version, version int64, commit *Actions) {
 	var divergence []history.Issue
 	v.ID = strconv.FormatInt(version, 10)
 	v.Time, divergence = r.clock.date(version, commit)
-	if _, dated := commit.Info.millis("timestamp"); r.options.UseCommitInfoTime && !dated && r.yielded != nil && version < r.clock.inCommitFrom {
+	_, dated := commit.Info.millis("timestamp")
+	if r.options.UseCommitInfoTime && !dated && r.yielded != nil && version < r.clock.inCommitFrom {
 		v.Time = history.After(r.yielded.Time, r.yielded.Time) // the file's time is what the user distrusts
 	}
 	v.Operation = operationOf(v, commit)
 	if info := commit.Info; info != nil {
-		v.Info, v.NativeOperation = info.JSON, info.Text["operation"]
+		v.Info = info.JSON
+		v.NativeOperation = info.Text["operation"]
 		v.Engine = cmp.Or(info.Text["engineInfo"], info.Text["clientVersion"])
 		v.Author = cmp.Or(info.Text["userName"], info.Text["userId"], info.Text[history.StampAuthor])
 		if key := r.options.AuthorKey; key != "" {
@@ -47,7 +49,11 @@ func (r *replay) describe(v *history.Version, version int64, commit *Actions) {
 		v.Issues = append(v.Issues, r.partitions.issues...)
 	}
 	for _, name := range commit.Unknown {
-		v.Issues = append(v.Issues, history.Issue{Code: finding.ActionUnknown, Subject: name, Detail: fmt.Sprintf("The log holds an action called %q.", name)})
+		v.Issues = append(v.Issues, history.Issue{
+			Code:    finding.ActionUnknown,
+			Subject: name,
+			Detail:  fmt.Sprintf("The log holds an action called %q.", name),
+		})
 	}
 }
 

@@ -27,7 +27,13 @@ func protocolBlockers(protocol *Protocol, metadata *Metadata) []history.Issue {
 		issues = append(issues, history.Issue{Code: code, Subject: subject, Detail: fmt.Sprintf(detail, args...)})
 	}
 	if protocol.MinReaderVersion > newestReaderVersion {
-		block(finding.FeatureUnsupported, "minReaderVersion", "The table needs Delta reader version %d; xlate knows up to %d.", protocol.MinReaderVersion, newestReaderVersion)
+		block(
+			finding.FeatureUnsupported,
+			"minReaderVersion",
+			"The table needs Delta reader version %d; xlate knows up to %d.",
+			protocol.MinReaderVersion,
+			newestReaderVersion,
+		)
 	}
 	for _, feature := range protocol.ReaderFeatures {
 		if slices.Contains(catalogFeatures, feature) {
@@ -37,7 +43,8 @@ func protocolBlockers(protocol *Protocol, metadata *Metadata) []history.Issue {
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(metadata.Configuration)) {
-		if strings.HasPrefix(key, "delta.coordinatedCommits.commitCoordinator") || strings.HasPrefix(key, "delta.managedCommit.commitOwner") {
+		coordinated := strings.HasPrefix(key, "delta.coordinatedCommits.commitCoordinator")
+		if coordinated || strings.HasPrefix(key, "delta.managedCommit.commitOwner") {
 			block(finding.CatalogManaged, "coordinatedCommits", "The table sets %s: a coordinator decides which commits count.", key)
 		}
 	}
@@ -86,17 +93,29 @@ func tableNotes(protocol *Protocol, metadata *Metadata, schema tableSchema) []hi
 		value := metadata.Configuration[key]
 		switch on := strings.EqualFold(value, "true"); {
 		case strings.HasPrefix(key, "delta.constraints."):
-			note(finding.RuleNotCarried, key, fmt.Sprintf("The constraint %s (%s) is not enforced in the target.", strings.TrimPrefix(key, "delta.constraints."), value))
+			note(
+				finding.RuleNotCarried,
+				key,
+				fmt.Sprintf("The constraint %s (%s) is not enforced in the target.", strings.TrimPrefix(key, "delta.constraints."), value),
+			)
 		case on && key == "delta.appendOnly":
 			note(finding.RuleNotCarried, key, "The table is append-only; the target is not.")
 		case on && key == "delta.enableChangeDataFeed":
 			note(finding.ChangeFeedNotCarried, "", "The change data feed's own files are not part of the target.")
 		case on && key == "delta.enableRowTracking":
-			note(finding.RowIDsNotCarried, "", "Delta's row ids and row commit versions are not carried; an Iceberg v3 target assigns its own.")
+			note(
+				finding.RowIDsNotCarried,
+				"",
+				"Delta's row ids and row commit versions are not carried; an Iceberg v3 target assigns its own.",
+			)
 		}
 	}
 	if slices.Contains(protocol.WriterFeatures, "clustering") || slices.Contains(protocol.WriterFeatures, "liquid") {
-		note(finding.RuleNotCarried, "clustering", "Liquid clustering is not carried. The files keep their order, and their bounds still prune.")
+		note(
+			finding.RuleNotCarried,
+			"clustering",
+			"Liquid clustering is not carried. The files keep their order, and their bounds still prune.",
+		)
 	}
 	for column := range schema.Columns() {
 		notes := schema.annotations[column.Key]

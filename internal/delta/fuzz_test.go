@@ -65,7 +65,10 @@ func FuzzCommit(f *testing.F) {
 func FuzzStatistics(f *testing.F) {
 	for i := range fuzzedTypes {
 		for _, bound := range []string{"-1.5e1", "7", `"2024-07-01T10:00:00.001+02:00"`, `"1969-12-31"`} {
-			f.Add(uint8(i), `{"numRecords":2,"minValues":{"c":`+bound+`},"maxValues":{"c":`+bound+`},"nullCount":{"c":0},"tightBounds":true}`)
+			f.Add(
+				uint8(i),
+				`{"numRecords":2,"minValues":{"c":`+bound+`},"maxValues":{"c":`+bound+`},"nullCount":{"c":0},"tightBounds":true}`,
+			)
 		}
 	}
 	f.Fuzz(func(t *testing.T, kind uint8, text string) {
@@ -114,13 +117,15 @@ func FuzzVector(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	stored, size := append([]byte{1}, frame...), int64(len(frame)-deletionvector.FrameOverhead)
+	stored := append([]byte{1}, frame...)
+	size := int64(len(frame) - deletionvector.FrameOverhead)
 	f.Add("i", "wi5b=000010000siXQKl0rr91000f55c8Xg0D72lkbi5=-{L", int64(0), int64(40), int64(6), []byte{})
 	f.Add("u", "ab^-aqEH.-t@S}K{vb[*k^", int64(1), size, int64(3), stored)
 	f.Add("p", "file:///table/a%20b.bin", int64(1), size, int64(3), stored)
 	f.Fuzz(func(t *testing.T, kind, path string, offset, size, cardinality int64, file []byte) {
 		vector := &Vector{kind, path, offset, size, cardinality}
-		if positions, err := vector.Positions(t.Context(), storagetest.OneFile(file), "/table"); err == nil && positions.GetCardinality() != uint64(cardinality) {
+		if positions, err := vector.Positions(t.Context(), storagetest.OneFile(file), "/table"); err == nil &&
+			positions.GetCardinality() != uint64(cardinality) {
 			t.Fatalf("%d positions pass for %d", positions.GetCardinality(), cardinality)
 		}
 	})
@@ -145,12 +150,24 @@ func FuzzCheckpoint(f *testing.F) {
 
 func FuzzSchema(f *testing.F) {
 	const mapped = `"metadata":{"delta.columnMapping.id":1,"delta.columnMapping.physicalName":"p","delta.typeChanges":[{"fromType":"byte","toType":"long"}]}`
-	for _, kind := range []string{`"decimal(5,2)"`, `{"type":"array","elementType":"long","containsNull":true}`, `{"type":"map","keyType":"string","valueType":{"type":"struct","fields":[]}}`} {
-		f.Add(`{"type":"struct","fields":[{"name":"a","type":`+kind+`,"nullable":true,`+mapped+`},{"name":"b","type":"date"}]}`, "name", "b")
+	for _, kind := range []string{
+		`"decimal(5,2)"`,
+		`{"type":"array","elementType":"long","containsNull":true}`,
+		`{"type":"map","keyType":"string","valueType":{"type":"struct","fields":[]}}`,
+	} {
+		f.Add(
+			`{"type":"struct","fields":[{"name":"a","type":`+kind+`,"nullable":true,`+mapped+`},{"name":"b","type":"date"}]}`,
+			"name",
+			"b",
+		)
 	}
 	f.Add(`{"type":"struct","fields":[{"name":"a","type":"long"},{"name":"b","type":"date"}]}`, "none", "b")
 	f.Fuzz(func(t *testing.T, text, mode, partition string) {
-		schema, err := (&Metadata{SchemaString: text, PartitionColumns: strings.Fields(partition), Configuration: map[string]string{ColumnMappingProperty: mode}}).Schema()
+		schema, err := (&Metadata{
+			SchemaString:     text,
+			PartitionColumns: strings.Fields(partition),
+			Configuration:    map[string]string{ColumnMappingProperty: mode},
+		}).Schema()
 		if err != nil {
 			return
 		}

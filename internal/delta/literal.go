@@ -40,7 +40,8 @@ func (s *textScanner) number(maxDigits, limit int) (value, digits int) {
 	for ; digits < len(s.text) && digits < maxDigits && s.text[digits]-'0' <= 9; digits++ {
 		value = value*10 + int(s.text[digits]-'0')
 	}
-	s.text, s.ok = s.text[digits:], s.ok && digits > 0 && value <= limit
+	s.text = s.text[digits:]
+	s.ok = s.ok && digits > 0 && value <= limit
 	return value, digits
 }
 
@@ -90,9 +91,11 @@ func parseTimestamp(text string) (timestamp, bool) {
 	case s.skip("Z"):
 		t.zoned = true
 	case s.skip("+"):
-		t.zoned, t.offset = true, s.clock()
+		t.zoned = true
+		t.offset = s.clock()
 	case s.skip("-"):
-		t.zoned, t.offset = true, -s.clock()
+		t.zoned = true
+		t.offset = -s.clock()
 	}
 	return t, s.ok && s.text == ""
 }
@@ -107,7 +110,8 @@ func (t timestamp) microsIn(zone *time.Location) int64 {
 		return time.Duration(seconds) * time.Second
 	}
 	before, after := offsetAt(t.wall.Add(-24*time.Hour)), offsetAt(t.wall.Add(24*time.Hour))
-	if t.offset = before; offsetAt(t.wall.Add(-before)) != before && offsetAt(t.wall.Add(-after)) == after {
+	t.offset = before
+	if offsetAt(t.wall.Add(-before)) != before && offsetAt(t.wall.Add(-after)) == after {
 		t.offset = after
 	}
 	return t.micros()
@@ -122,10 +126,12 @@ func parseDate(text string) (days int64, ok bool) {
 // parseDecimal returns a number's unscaled value, rounded half away from zero.
 func parseDecimal(text string, scale int) (*big.Int, bool) {
 	const longestNumber, largestExponent = 100, 100
-	mantissa, exponent := text, 0
+	mantissa := text
+	exponent := 0
 	if at := strings.IndexAny(text, "eE"); at >= 0 {
 		var err error
-		if exponent, err = strconv.Atoi(text[at+1:]); err != nil || exponent > largestExponent || exponent < -largestExponent {
+		exponent, err = strconv.Atoi(text[at+1:])
+		if err != nil || exponent > largestExponent || exponent < -largestExponent {
 			return nil, false
 		}
 		mantissa = text[:at]

@@ -157,7 +157,10 @@ func (l *Log) firstMissing(first, last int64) (int64, bool) {
 }
 
 func (l *Log) gap(version int64) error {
-	return &DamageError{CommitLocation(l.Root, version), fmt.Errorf("the commit of version %d is missing, which leaves a gap in the log", version)}
+	return &DamageError{
+		CommitLocation(l.Root, version),
+		fmt.Errorf("the commit of version %d is missing, which leaves a gap in the log", version),
+	}
 }
 
 // DamageError means that a file of the log is missing, cannot be understood or is past a limit.

@@ -101,13 +101,19 @@ func (p *partitionParser) parseValue(text string, column history.Column) (histor
 		return history.BytesValue(text), true
 	case kind == history.Binary:
 		if strings.Contains(text, `\u00`) {
-			p.guess(finding.PartitionValueAmbiguous, column, "has values such as %q, which may be escapes that a writer other than Spark made.", text)
+			p.guess(
+				finding.PartitionValueAmbiguous,
+				column,
+				"has values such as %q, which may be escapes that a writer other than Spark made.",
+				text,
+			)
 		}
 		return history.BytesValue(text), true
 	case text == "__HIVE_DEFAULT_PARTITION__":
 		return history.Value{}, true // some writers log the folder's name for null
 	}
-	switch text = strings.TrimSpace(text); kind {
+	text = strings.TrimSpace(text)
+	switch kind {
 	case history.Boolean:
 		return history.BoolValue(strings.EqualFold(text, "true")), strings.EqualFold(text, "true") || strings.EqualFold(text, "false")
 	case history.Byte, history.Short, history.Int, history.Long:

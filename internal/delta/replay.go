@@ -50,7 +50,10 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 				yield(nil, fmt.Errorf("%s: version %s: %w", s.log.Root, scan.From.ID, history.ErrVersionGone))
 				return
 			}
-			r.first, r.resumed, r.visit, r.quiet = from, true, scan.Visit, scan.Visit != nil
+			r.first = from
+			r.resumed = true
+			r.visit = scan.Visit
+			r.quiet = scan.Visit != nil
 		}
 		if err := r.run(ctx); err != nil && !errors.Is(err, errStopped) {
 			yield(nil, err)
@@ -59,7 +62,12 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 }
 
 func (s *Source) newState() state {
-	return state{locator: &locator{s.log.store, s.log.Root, s.options.Rewriter}, zone: s.options.Zone, allStats: s.options.AllStats, live: map[string]liveFile{}}
+	return state{
+		locator:  &locator{s.log.store, s.log.Root, s.options.Rewriter},
+		zone:     s.options.Zone,
+		allStats: s.options.AllStats,
+		live:     map[string]liveFile{},
+	}
 }
 
 func (r *replay) run(ctx context.Context) error {
@@ -80,7 +88,8 @@ func (r *replay) run(ctx context.Context) error {
 			return err
 		}
 		// A later checkpoint saves the rest of the history.
-		if checkpoint = r.log.checkpointAtOrAfter(failed); checkpoint == nil {
+		checkpoint = r.log.checkpointAtOrAfter(failed)
+		if checkpoint == nil {
 			return err
 		}
 		if err := r.skipDamage(failed, checkpoint.Version, damage); err != nil {
@@ -98,7 +107,8 @@ func (r *replay) detail(version int64) Detail {
 
 // replayCommits runs to the head, or returns the version that failed.
 func (r *replay) replayCommits(ctx context.Context, next int64) (int64, error) {
-	start, end := next, r.log.Head()+1
+	start := next
+	end := r.log.Head() + 1
 	missing, hasGap := r.log.firstMissing(start, end-1)
 	if hasGap {
 		end = missing
@@ -156,10 +166,11 @@ func (r *replay) loadCheckpoint(ctx context.Context, checkpoint *Checkpoint) (*h
 		}
 		return &DamageError{checkpoint.Parts[0].Location, err}
 	}
-	how, inParts := reading{detail: r.detail(checkpoint.Version)}, r.quiet && len(checkpoint.Parts) > 1
+	how := reading{detail: r.detail(checkpoint.Version)}
+	inParts := r.quiet && len(checkpoint.Parts) > 1
 	first := how
 	if inParts {
-		first.detail = NoFiles // nobody wants them listed, so each part's can be let go in turn
+		first.detail = NoFiles // the files are not listed, so each part's can be freed in turn
 	}
 	actions, err := r.log.readCheckpoint(ctx, checkpoint, first)
 	if err != nil {
@@ -211,7 +222,8 @@ func (r *replay) emit(version int64, v *history.Version, commit *Actions) error 
 	switch {
 	case version >= r.first:
 	case !r.started:
-		r.start, r.started = v.Added, true
+		r.start = v.Added
+		r.started = true
 		return nil
 	default:
 		r.earlier.Fold(v)
@@ -221,11 +233,13 @@ func (r *replay) emit(version int64, v *history.Version, commit *Actions) error 
 	if r.yielded == nil {
 		v = r.whole(r.earlier.Take(v))
 		if version > 0 {
-			v.Operation, v.Imported = history.Append, true
+			v.Operation = history.Append
+			v.Imported = true
 		}
 		if r.quiet {
 			r.visitLive(r.visit)
-			v.Added, r.quiet = nil, false
+			v.Added = nil
+			r.quiet = false
 		}
 	}
 	r.yielded = &history.Version{Mark: v.Mark}
@@ -247,6 +261,8 @@ func (r *replay) whole(v *history.Version) *history.Version {
 	if len(r.start) > 0 {
 		v.Added = append(r.start, v.Added...)
 	}
-	v.Whole, v.Removed, r.start = true, nil, nil
+	v.Whole = true
+	v.Removed = nil
+	r.start = nil
 	return v
 }

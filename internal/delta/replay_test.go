@@ -101,7 +101,8 @@ func TestDeletionVectorsInlineAndAbsolute(t *testing.T) {
 		{StorageType: "i", PathOrInlineDv: string(inline)},
 		{StorageType: "p", PathOrInlineDv: "file:" + strings.ReplaceAll(file, " ", "%20"), Offset: 1},
 	} {
-		vector.SizeInBytes, vector.Cardinality = int64(len(payload)), 3
+		vector.SizeInBytes = int64(len(payload))
+		vector.Cardinality = 3
 		text, _ := json.Marshal(vector)
 		root := writeLog(t, creation+`{"add":{"path":"f","size":1,"deletionVector":`+string(text)+`}}`)
 		got, err := readAll(t, new(storage.Local), root, history.Scan{})[0].Added[0].Deletes.Positions(t.Context())
@@ -153,7 +154,8 @@ func TestACheckpointSavesTheHistoryAfterAGap(t *testing.T) {
 	root, checkpoint := checkpointed(t)
 	liveFiles := func() (blocked []string, live int) {
 		for _, v := range readAll(t, new(storage.Local), root, history.Scan{}) {
-			if live += len(v.Added) - len(v.Removed); len(v.Issues) > 0 && v.Issues[0].Code == finding.LogDamaged {
+			live += len(v.Added) - len(v.Removed)
+			if len(v.Issues) > 0 && v.Issues[0].Code == finding.LogDamaged {
 				blocked = append(blocked, v.ID)
 			}
 		}

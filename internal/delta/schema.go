@@ -125,7 +125,8 @@ func (p *schemaParser) parseType(raw any, key string, nested nestedIDs, depth in
 
 func (p *schemaParser) parseStruct(compound object, parent string, depth int) (history.Type, error) {
 	members, _ := compound["fields"].([]any)
-	if p.fields += len(members); p.fields > history.MaxSchemaFields {
+	p.fields += len(members)
+	if p.fields > history.MaxSchemaFields {
 		return history.Type{}, fmt.Errorf("the schema is %w", limit.PastSchema(limit.SchemaFields, "columns"))
 	}
 	result := history.Type{Kind: history.Struct}
@@ -147,9 +148,11 @@ func (p *schemaParser) parseStruct(compound object, parent string, depth int) (h
 		if _, repeated := p.annotations[field.Key]; !named || repeated || names[name] || field.Physical == "" || p.mapped && !field.HasID {
 			return history.Type{}, fmt.Errorf("the column %q is repeated, or lacks a name or its column mapping", name)
 		}
-		p.annotations[field.Key], names[name] = notes, true
+		p.annotations[field.Key] = notes
+		names[name] = true
 		var err error
-		if field.Type, err = p.parseType(member["type"], field.Key, nested, depth+1); err != nil {
+		field.Type, err = p.parseType(member["type"], field.Key, nested, depth+1)
+		if err != nil {
 			return history.Type{}, err
 		}
 		result.Fields = append(result.Fields, field)

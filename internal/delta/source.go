@@ -53,10 +53,12 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 	s := &Source{log: log, options: options, clock: newClock(log, head.Metadata, options.UseCommitInfoTime)}
 	headTime, _ := s.clock.date(log.Head(), head)
 	_, byXTable := head.Metadata.Configuration[xtableMarker]
+	cutOver := head.Metadata.Configuration[history.PropertyCutover] != ""
+	stamped := head.Info != nil && head.Info.Text[history.StampSourceVersion] != ""
 	s.table = history.Table{
 		Format: history.Delta, Location: root, Ref: "delta:" + root, ID: head.Metadata.ID,
 		Head:       history.Mark{ID: strconv.FormatInt(log.Head(), 10), Time: headTime},
-		Derived:    byXTable || head.Metadata.Configuration[history.PropertyCutover] != "" || head.Info != nil && head.Info.Text[history.StampSourceVersion] != "",
+		Derived:    byXTable || cutOver || stamped,
 		Properties: head.Metadata.Configuration,
 		Abilities:  history.SourceAbilities{Checkpoints: true},
 		Issues:     protocolBlockers(head.Protocol, head.Metadata),
@@ -100,7 +102,8 @@ func (s *Source) firstVersion() int64 {
 // ReadHead returns the newest version's protocol, metadata and commit
 // information. It reads back only as far as it must.
 func (l *Log) ReadHead(ctx context.Context) (*Actions, error) {
-	newest, oldest := l.Head(), int64(0)
+	newest := l.Head()
+	oldest := int64(0)
 	checkpoint := l.CheckpointAtOrBefore(newest)
 	if checkpoint != nil {
 		oldest = checkpoint.Version + 1
@@ -128,7 +131,8 @@ func (l *Log) ReadHead(ctx context.Context) (*Actions, error) {
 			return nil, err
 		}
 		if first {
-			head.Info, first = commit.Info, false
+			head.Info = commit.Info
+			first = false
 		}
 		if complete(commit) {
 			return head, nil

@@ -26,7 +26,7 @@ type state struct {
 	// spellings holds how the log spells the live files whose paths are not plain.
 	// Readers take two spellings for two files, so a remove must match its add.
 	spellings map[string]string
-	// quiet means that nobody wants to hear of added files yet.
+	// quiet means that added files are not yet listed in versions.
 	quiet bool
 	share func(string) string // see history.Scan
 }
@@ -81,7 +81,8 @@ func (s *state) applyActions(actions *Actions) (*history.Version, error) {
 	}
 	for _, action := range final {
 		// An add replaces a live file just as a remove does, if their vectors agree.
-		if current, ok := s.live[action.location]; ok && current.vector.id() == action.vectorID && s.spellings[action.location] == spellingOf(action.Path) {
+		current, ok := s.live[action.location]
+		if ok && current.vector.id() == action.vectorID && s.spellings[action.location] == spellingOf(action.Path) {
 			delete(s.live, action.location)
 			delete(s.spellings, action.location)
 			v.Removed = append(v.Removed, s.file(action.location, current))
@@ -114,7 +115,7 @@ func (s *state) appendNew(v *history.Version, actions []FileAction) bool {
 	for i := range actions {
 		if location, err := s.locate(&actions[i]); err != nil || s.add(v, location, &actions[i]) != nil {
 			for _, added := range actions[:i] {
-				location, _ := s.resolve(added.Path) // it did resolve
+				location, _ := s.resolve(added.Path) // it resolved when it was added
 				delete(s.live, location)
 			}
 			v.Added = nil
@@ -134,7 +135,8 @@ func (s *state) restart(checkpoint *Actions) (*history.Version, error) {
 	}
 	v.Added = slices.DeleteFunc(v.Added, func(file *history.File) bool {
 		old, ok := before[file.Path]
-		if ok = ok && old.vector.id() == s.live[file.Path].vector.id() && slices.Equal(old.partition.values, file.Partition); ok {
+		ok = ok && old.vector.id() == s.live[file.Path].vector.id() && slices.Equal(old.partition.values, file.Partition)
+		if ok {
 			s.live[file.Path] = old
 			delete(before, file.Path)
 		}
@@ -170,7 +172,8 @@ func (s *state) applyMetadata(actions *Actions) (bool, error) {
 	} else {
 		s.partitions = newPartitionParser(schema.Schema, s.zone)
 	}
-	s.schema, s.stats = schema, newStatsIndex(schema, s.metadata, s.allStats)
+	s.schema = schema
+	s.stats = newStatsIndex(schema, s.metadata, s.allStats)
 	s.issues = append(protocolBlockers(s.protocol, s.metadata), tableNotes(s.protocol, s.metadata, schema)...)
 	return old != nil && old != schema.Schema && len(old.Partition)+len(schema.Partition) > 0, nil
 }
@@ -232,9 +235,11 @@ func (s *state) add(v *history.Version, location string, action *FileAction) err
 	}
 	rows, stats := s.stats.statsOf(action)
 	live := liveFile{action.Size, rows, partition, action.Vector}
-	if s.live[location] = live; !s.quiet {
+	s.live[location] = live
+	if !s.quiet {
 		file := s.file(location, live)
-		file.Stats, v.Added = stats, append(v.Added, file)
+		file.Stats = stats
+		v.Added = append(v.Added, file)
 	}
 	return nil
 }
@@ -255,7 +260,8 @@ func (s *state) reparsePartitions(v *history.Version, retyped bool) error {
 		}
 	}
 	for _, old := range history.SortedFiles(changed) {
-		v.Removed, v.Added = append(v.Removed, old), append(v.Added, s.file(old.Path, s.live[old.Path]))
+		v.Removed = append(v.Removed, old)
+		v.Added = append(v.Added, s.file(old.Path, s.live[old.Path]))
 	}
 	return nil
 }

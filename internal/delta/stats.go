@@ -66,9 +66,12 @@ func (x *statsIndex) add(parent *statsColumn, schema tableSchema, fields []histo
 		case kind.Nested() || kind == history.Variant || kind == history.Void || schema.PartitionedBy(field.Key):
 			continue
 		default:
-			x.columns, x.byKey[field.Key] = append(x.columns, column), column
+			x.columns = append(x.columns, column)
+			x.byKey[field.Key] = column
 		}
-		parent.children[field.Physical], *link, link = column, column, &column.next
+		parent.children[field.Physical] = column
+		*link = column
+		link = &column.next
 	}
 }
 
@@ -85,7 +88,8 @@ type fileStats struct {
 // statsOf returns an add's row count and, if they describe all of the file's
 // rows, its statistics.
 func (x *statsIndex) statsOf(action *FileAction) (int64, history.Stats) {
-	rows, wide := int64(history.Unknown), false
+	rows := int64(history.Unknown)
+	wide := false
 	switch {
 	case action.structStats != nil:
 		rows, wide = action.structStats.rows, action.structStats.wide
@@ -109,7 +113,8 @@ func readRowCount(text []byte, quoted bool) (rows int64, wide bool) {
 	if quoted {
 		prefix, tight = `"{\"numRecords\":`, `\"tightBounds\":true}"`
 	}
-	if rest, ok := bytes.CutPrefix(text, []byte(prefix)); ok && (bytes.HasSuffix(rest, []byte(tight)) || !bytes.Contains(rest, []byte("Bounds"))) {
+	rest, ok := bytes.CutPrefix(text, []byte(prefix))
+	if ok && (bytes.HasSuffix(rest, []byte(tight)) || !bytes.Contains(rest, []byte("Bounds"))) {
 		if end := bytes.IndexByte(rest, ','); end > 0 {
 			if rows, ok := jsonwalk.ParseInteger(rest[:end]); ok {
 				return rows, false
@@ -196,12 +201,14 @@ func readSection(w *jsonwalk.Walker, section string, parent *statsColumn, column
 			if !ok {
 				return
 			}
-			if column = parent.children[string(name)]; column == nil {
+			column = parent.children[string(name)]
+			if column == nil {
 				w.Skip()
 				continue
 			}
 		}
-		switch expected = column.next; {
+		expected = column.next
+		switch {
 		case column.children != nil && w.Peek() == '{':
 			readSection(w, section, column, columns)
 		case column.children != nil:

@@ -12,7 +12,9 @@ import (
 
 func oneColumn(t *testing.T, deltaType, annotations string, partitioned bool) (tableSchema, *Metadata) {
 	t.Helper()
-	metadata := &Metadata{SchemaString: `{"type":"struct","fields":[{"name":"c","type":"` + deltaType + `","nullable":true,"metadata":{` + annotations + `}}]}`}
+	metadata := &Metadata{
+		SchemaString: `{"type":"struct","fields":[{"name":"c","type":"` + deltaType + `","nullable":true,"metadata":{` + annotations + `}}]}`,
+	}
 	if partitioned {
 		metadata.PartitionColumns = []string{"C"}
 	}
@@ -31,7 +33,11 @@ func TestPartitionValues(t *testing.T) {
 	for _, c := range [][3]string{
 		{"string", "", "null"}, {"string", "null", `"null"`}, {"string", " a ", `" a "`},
 		{"integer", "-7", "-7"}, {"integer", "__HIVE_DEFAULT_PARTITION__", "null"}, {"byte", "128", "error"}, {"integer", "x", "error"},
-		{"boolean", "TRUE", "true"}, {"float", "1.1", "1.1"}, {"double", "1.0E-5", "1e-05"}, {"double", "-Infinity", "-Inf"}, {"double", "NaN", "NaN"},
+		{"boolean", "TRUE", "true"},
+		{"float", "1.1", "1.1"},
+		{"double", "1.0E-5", "1e-05"},
+		{"double", "-Infinity", "-Inf"},
+		{"double", "NaN", "NaN"},
 		{"decimal(38,18)", "0E-18", "0.000000000000000000"}, {"decimal(5,2)", "-1.5", "-1.50"}, {"decimal(3,2)", "10", "error"},
 		{"decimal(38,0)", strings.Repeat("9", 38), strings.Repeat("9", 38)},
 		{"date", "1969-12-31", "1969-12-31"}, {"date", "+10000-01-01", "10000-01-01"}, {"date", "2023-02-29", "error"},
@@ -68,7 +74,12 @@ func boundsOf(t *testing.T, deltaType, annotations, lower, upper string) (histor
 func TestLoggedBoundsAreLoosenedByWhatWritersCut(t *testing.T) {
 	for _, c := range [][4]string{
 		{"long", "-9007199254740993", "9007199254740993", "-9007199254740993 9007199254740993"},
-		{"timestamp", `"2020-02-01T08:09:10.001-08:00"`, `"2020-02-01T08:09:10.001-08:00"`, "2020-02-01T16:09:10.001Z 2020-02-01T16:09:10.002Z"},
+		{
+			"timestamp",
+			`"2020-02-01T08:09:10.001-08:00"`,
+			`"2020-02-01T08:09:10.001-08:00"`,
+			"2020-02-01T16:09:10.001Z 2020-02-01T16:09:10.002Z",
+		},
 		{"timestamp", `"2020-02-01 08:09:10"`, `"2020-02-01 08:09:10"`, "null null"},
 		{"timestamp_ntz", `"2020-02-01T08:09:10.000"`, `"2020-02-01 08:09:10.000123"`, "2020-02-01T08:09:10 2020-02-01T08:09:10.000123"},
 		{"double", "1.5", `"NaN"`, "1.5 null"},

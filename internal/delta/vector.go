@@ -164,7 +164,8 @@ func decodeZ85(text string) ([]byte, error) {
 		var word uint32 // it wraps around, as in Spark's decoder
 		for i := range 5 {
 			digit := strings.IndexByte(Z85Alphabet, text[i])
-			if word = word*85 + uint32(digit); digit < 0 {
+			word = word*85 + uint32(digit)
+			if digit < 0 {
 				return nil, malformed
 			}
 		}

@@ -61,7 +61,8 @@ func readArchive(ctx context.Context, store storage.Store, root string, cfg *con
 	for _, s := range segments {
 		a.segments[s.location] = s
 	}
-	indexes := parallel.Ordered(ctx, store.Parallelism(root), len(segments), func(ctx context.Context, i int) (entries []archivedEntry, err error) {
+	workers := store.Parallelism(root)
+	indexes := parallel.Ordered(ctx, workers, len(segments), func(ctx context.Context, i int) (entries []archivedEntry, err error) {
 		err = segments[i].read(ctx, false, func(entry archivedEntry) {
 			if entry.commit != nil {
 				entry.commit = &commitRecord{}
@@ -87,7 +88,9 @@ func (a *archive) index(entries []archivedEntry) error {
 		if err := at.checkAction(); err != nil {
 			return err
 		}
-		if at.archived, at.state = true, stateCompleted; entry.commit != nil {
+		at.archived = true
+		at.state = stateCompleted
+		if entry.commit != nil {
 			a.commits[at.requested] = &at
 		}
 		for _, undone := range entry.undone {

@@ -19,7 +19,8 @@ type logEntry struct {
 	Rollback  *undoRecord   `avro:"hoodieRollbackMetadata"`
 }
 
-var logEntryProjection = newProjection(`{"type":"record","name":"HoodieArchivedMetaEntry","namespace":"org.apache.hudi.avro.model","fields":[
+var logEntryProjection = newProjection(`{"type":"record","name":"HoodieArchivedMetaEntry",
+"namespace":"org.apache.hudi.avro.model","fields":[
  {"name":"commitTime","default":null,"type":["null","string"]},
  {"name":"actionType","default":null,"type":["null","string"]},
  {"name":"actionState","default":null,"type":["null","string"]},
@@ -78,7 +79,10 @@ func decodeLogEntries(location, writerSchema string, records [][]byte, visit fun
 		if !isInstant(e.Requested) {
 			return fmt.Errorf("an entry has the instant %q", e.Requested)
 		}
-		entry := archivedEntry{instant: instant{requested: e.Requested, action: e.Action, location: location}, commit: cmp.Or(e.Replace, e.Commit)}
+		entry := archivedEntry{
+			instant: instant{requested: e.Requested, action: e.Action, location: location},
+			commit:  cmp.Or(e.Replace, e.Commit),
+		}
 		if e.Rollback != nil {
 			entry.undone = e.Rollback.RolledBack
 		}

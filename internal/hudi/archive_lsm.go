@@ -56,14 +56,16 @@ func currentManifest(ctx context.Context, store storage.Store, folder string) (s
 		return "", err
 	}
 	objects, err := store.List(ctx, folder, storage.SizesAndTimes)
-	newest, location := -1, ""
+	newest := -1
+	location := ""
 	for _, object := range objects {
 		number, isManifest := strings.CutPrefix(storage.Base(object.Location), prefix)
 		if isManifest && number == strings.TrimSpace(string(pointer)) {
 			return object.Location, nil
 		}
 		if n, err := strconv.Atoi(number); isManifest && err == nil && n > newest {
-			newest, location = n, object.Location
+			newest = n
+			location = object.Location
 		}
 	}
 	return location, err
@@ -101,7 +103,8 @@ func (f lsmFile) eachRow(ctx context.Context, visit func(lsmRow) error) error {
 	if err != nil {
 		return err
 	}
-	scan, root := parquetfile.RowScan{Location: f.location, Size: footer.Size}, history.Node{Children: footer.Layout.Nodes}
+	scan := parquetfile.RowScan{Location: f.location, Size: footer.Size}
+	root := history.Node{Children: footer.Layout.Nodes}
 	for _, name := range lsmColumns {
 		node := root.Child(name)
 		if node == nil || node.Type.Kind != history.String && node.Type.Kind != history.Binary {

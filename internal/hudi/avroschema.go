@@ -71,7 +71,8 @@ func parseAvroSchema(text string) (avroColumns, error) {
 
 func (c *avroConverter) field(name string, node any, parent place) (history.Field, error) {
 	at := place{history.ChildKey(parent.key, name), strings.TrimPrefix(parent.path+"."+name, "."), parent.namespace, parent.depth + 1}
-	if c.count++; c.count > history.MaxSchemaFields {
+	c.count++
+	if c.count > history.MaxSchemaFields {
 		return history.Field{}, fmt.Errorf("is %w", limit.PastSchema(limit.SchemaFields, "columns"))
 	}
 	if at.depth > history.MaxSchemaDepth {

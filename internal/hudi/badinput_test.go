@@ -26,7 +26,8 @@ func readError(t *testing.T, root string) error {
 }
 
 func TestBadInputNamesTheFileAndTheCause(t *testing.T) {
-	first, properties := ".hoodie/"+at(1)+".commit", ".hoodie/hoodie.properties"
+	first := ".hoodie/" + at(1) + ".commit"
+	properties := ".hoodie/hoodie.properties"
 	withSchema := func(schema string) string {
 		return `{"partitionToWriteStats":{},"extraMetadata":{"schema":"` + strings.ReplaceAll(schema, `"`, `\"`) + `"}}`
 	}
@@ -52,7 +53,8 @@ func TestBadInputNamesTheFileAndTheCause(t *testing.T) {
 		b.commit(1, "x/a")
 		b.commit(2, "x/b")
 		b.put(test.file, test.content)
-		if err := readError(t, b.root); err == nil || !strings.Contains(err.Error(), test.file) || !strings.Contains(err.Error(), test.cause) {
+		if err := readError(t, b.root); err == nil || !strings.Contains(err.Error(), test.file) ||
+			!strings.Contains(err.Error(), test.cause) {
 			t.Errorf("%s holding %q: error %v, want %q", test.file, test.content, err, test.cause)
 		}
 	}
@@ -116,7 +118,10 @@ func TestPropertiesAsPeopleLeaveThem(t *testing.T) {
 		"edited": func(b *builder) {
 			b.put(".hoodie/hoodie.properties", "\ufeffhoodie.table.name = t\r\nhoodie.table.version : 6 \r\nx=${y}")
 		},
-		"editor's copies": func(b *builder) { b.put(".hoodie/"+at(1)+".commit~", "x"); b.put(".hoodie/"+at(1)+".commit.bak", "x") },
+		"editor's copies": func(b *builder) {
+			b.put(".hoodie/"+at(1)+".commit~", "x")
+			b.put(".hoodie/"+at(1)+".commit.bak", "x")
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			b := newBuilder(t)
@@ -144,7 +149,11 @@ func TestWhatCannotBeReadBlocksByName(t *testing.T) {
 	}
 	for extension, name := range map[string]string{".orc": "ORC", ".hfile": "HFile", ".lance": "Lance"} {
 		b := newBuilder(t)
-		b.complete(1, actionCommit, commitRecord{Extra: b.extra, Writes: map[string][]writeStat{"": {{FileID: "a", Path: "a_1_" + at(1) + extension}}}})
+		b.complete(
+			1,
+			actionCommit,
+			commitRecord{Extra: b.extra, Writes: map[string][]writeStat{"": {{FileID: "a", Path: "a_1_" + at(1) + extension}}}},
+		)
 		b.commit(2, "a")
 		states := read(t, b.root, Options{})
 		if issue := states[0].issue(finding.FileFormatUnsupported); issue == nil || issue.Subject != name || len(states[1].Issues) > 0 {
@@ -155,7 +164,10 @@ func TestWhatCannotBeReadBlocksByName(t *testing.T) {
 
 func TestSkeletonsBlockWhileTheyAreLive(t *testing.T) {
 	b := newBuilder(t)
-	b.put(".hoodie/"+skeletonInstant+".commit", `{"partitionToWriteStats":{"x":[{"fileId":"a","path":"x/a_1_`+skeletonInstant+`.parquet"}]}}`)
+	b.put(
+		".hoodie/"+skeletonInstant+".commit",
+		`{"partitionToWriteStats":{"x":[{"fileId":"a","path":"x/a_1_`+skeletonInstant+`.parquet"}]}}`,
+	)
 	b.commit(1, "x/b")
 	b.commit(2, "x/a")
 	for i, s := range read(t, b.root, Options{}) {
@@ -172,7 +184,8 @@ func TestALostTimelineIsNotAnEmptyTable(t *testing.T) {
 	expect(t, read(t, b.root, Options{}))
 	complete()
 	b.forget(1)
-	if err := readError(t, b.root); err == nil || !strings.Contains(err.Error(), "holds no instant") || !strings.Contains(err.Error(), baseName("x/a", 1)) {
+	if err := readError(t, b.root); err == nil || !strings.Contains(err.Error(), "holds no instant") ||
+		!strings.Contains(err.Error(), baseName("x/a", 1)) {
 		t.Errorf("error %v", err)
 	}
 }
@@ -219,7 +232,8 @@ func TestOnlyDamageAdvisesABackup(t *testing.T) {
 		b.put(".hoodie/"+at(1)+".commit", test.commit)
 		cause, nextStep, _ := strings.Cut(fmt.Sprint(readError(t, b.root)), "; ")
 		saysDamaged := strings.Contains(cause, "is damaged")
-		if !strings.Contains(cause, test.cause) || !strings.Contains(nextStep, test.nextStep) || saysDamaged != strings.Contains(nextStep, "backup") {
+		if !strings.Contains(cause, test.cause) || !strings.Contains(nextStep, test.nextStep) ||
+			saysDamaged != strings.Contains(nextStep, "backup") {
 			t.Errorf("got %q and %q, want %q and %q", cause, nextStep, test.cause, test.nextStep)
 		}
 	}

@@ -63,7 +63,11 @@ func (b *builder) begin(n int, groups ...string) (complete func()) {
 		partition, fileID := path.Split(group)
 		b.put(partition+partitionMarker, "")
 		b.put(baseName(group, n), "")
-		record.Writes[partition] = append(record.Writes[partition], writeStat{FileID: fileID, Path: baseName(group, n), Previous: b.slices[group]})
+		record.Writes[partition] = append(record.Writes[partition], writeStat{
+			FileID:   fileID,
+			Path:     baseName(group, n),
+			Previous: b.slices[group],
+		})
 		b.slices[group] = at(n)
 	}
 	return func() { b.complete(n, actionCommit, record) }

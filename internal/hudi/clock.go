@@ -23,7 +23,8 @@ func (s *Source) clockLead() time.Duration {
 	for _, commit := range s.commits[max(len(s.commits)-sampled, 0):] {
 		at, err := instantTime(cmp.Or(commit.completed, commit.requested), s.clock)
 		if err == nil && !commit.modified.IsZero() {
-			leads, written = append(leads, at.Sub(commit.modified)), append(written, commit.modified)
+			leads = append(leads, at.Sub(commit.modified))
+			written = append(written, commit.modified)
 			precise = commit.completed != ""
 		}
 	}
@@ -34,7 +35,8 @@ func (s *Source) clockLead() time.Duration {
 	quickest := slices.Max(leads)
 	lead := quickest.Round(zoneStep)
 	// A copy's files have about one time, however far apart the commits were.
-	copied := quickest-slices.Min(leads) > zoneStep+slices.MaxFunc(written, time.Time.Compare).Sub(slices.MinFunc(written, time.Time.Compare))
+	writtenOver := slices.MaxFunc(written, time.Time.Compare).Sub(slices.MinFunc(written, time.Time.Compare))
+	copied := quickest-slices.Min(leads) > zoneStep+writtenOver
 	switch {
 	case lead.Abs() > widestOffset:
 		return 0

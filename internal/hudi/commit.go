@@ -123,7 +123,7 @@ func (s writeStat) file(root string, at *instant) (*dataFile, error) {
 	if s.FileID == "" || s.Size < 0 {
 		return nil, fmt.Errorf("the entry for %q lacks a file id or a size", s.Path)
 	}
-	// A live file costs one string.
+	// The path and the file id are slices of the location, to save memory.
 	location := storage.Join(root, relative)
 	relative = location[len(location)-len(relative):]
 	folder, name := path.Split(relative)
@@ -135,9 +135,10 @@ func (s writeStat) file(root string, at *instant) (*dataFile, error) {
 		pathAt: int32(len(location) - len(relative)), location: location, size: s.Size, written: at.requested, slice: at.requested,
 	}
 	if _, named, log, ok := parseFileName(name); ok && log {
-		file.log, file.slice = true, logSlice(named, at)
+		file.log = true
+		file.slice = logSlice(named, at)
 	} else if isInstant(s.Previous) {
-		file.kin = &kin{previous: s.Previous}
+		file.related = &relatedFiles{previous: s.Previous}
 	}
 	return file, nil
 }

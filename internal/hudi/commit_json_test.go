@@ -37,7 +37,8 @@ func FuzzWalkedCommitsAgreeWithTheLibrary(f *testing.F) {
 	for _, seed := range []string{
 		usualCommit, `{"partitionToWriteStats":null}`, `{"partitionToWriteStats":{"a":null}}`, `{"partitionToWriteStats":{"a":[null]}}`,
 		`{"partitionToWriteStats":{"a":[{"path":"x"}],"a":[{"fileId":"y"}]}}`, `{"partitionToWriteStats":{"a":[{},]}}`,
-		`{"partitionToWriteStats":{"a":[{"path":"x","path":null,"fileSizeInBytes":1e3}]}}`, `{"partitionToWriteStats":{},"partitionToWriteStats":{}}`,
+		`{"partitionToWriteStats":{"a":[{"path":"x","path":null,"fileSizeInBytes":1e3}]}}`,
+		`{"partitionToWriteStats":{},"partitionToWriteStats":{}}`,
 		`{"partitionToWriteStats":{"\u00e9":[{"path":"\u00e9/\ud83d\ude00","fileSizeInBytes":null}]},"operationType":null}`,
 		`{"partitionToReplaceFileIds":{"a":["b"]},"extraMetadata":{"a":"b"},"extraMetadata":{"c":"d"}}`,
 	} {

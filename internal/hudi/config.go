@@ -84,7 +84,8 @@ func parseConfig(data []byte) (*config, error) {
 	if cfg.get("table.name") == "" {
 		return nil, errors.New("it has no hoodie.table.name, so it is empty or cut short")
 	}
-	if cfg.version, err = strconv.Atoi(cmp.Or(cfg.get("table.version"), "0")); err != nil {
+	cfg.version, err = strconv.Atoi(cmp.Or(cfg.get("table.version"), "0"))
+	if err != nil {
 		return nil, fmt.Errorf("hoodie.table.version is %q, not a number", cfg.get("table.version"))
 	}
 	for _, key := range []string{"timeline.path", "timeline.history.path", "archivelog.folder"} {
@@ -120,7 +121,10 @@ func (c *config) unsupported() []history.Issue {
 		issues = append(issues, history.Issue{Code: finding.FeatureUnsupported, Subject: subject, Detail: detail})
 	}
 	if c.version != 5 && c.version != 6 && c.version != 8 && c.version != 9 {
-		block(fmt.Sprintf("table version %d", c.version), fmt.Sprintf("The table has Hudi table version %d; xlate reads 5, 6, 8 and 9.", c.version))
+		block(
+			fmt.Sprintf("table version %d", c.version),
+			fmt.Sprintf("The table has Hudi table version %d; xlate reads 5, 6, 8 and 9.", c.version),
+		)
 	}
 	if format := c.get("table.format"); format != "" && !c.is("table.format", "native") {
 		block("hoodie.table.format", fmt.Sprintf("The table keeps its metadata in the format %q, not in Hudi's own.", format))

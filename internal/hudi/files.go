@@ -26,19 +26,19 @@ func unreadable(location string, cause error) error {
 	return fmt.Errorf("%s is %w: %w; restore it from a backup", location, errDamaged, cause)
 }
 
-func checkSize(location string, size, most int64) error {
-	if size > most {
-		return fmt.Errorf("%s: its %d bytes are %w for such a file; check that it is Hudi's", location, size, limit.PastBytes(most))
+func checkSize(location string, size, maxSize int64) error {
+	if size > maxSize {
+		return fmt.Errorf("%s: its %d bytes are %w for such a file; check that it is Hudi's", location, size, limit.PastBytes(maxSize))
 	}
 	return nil
 }
 
-func readLimited(ctx context.Context, store storage.Store, location string, most int64) ([]byte, error) {
+func readLimited(ctx context.Context, store storage.Store, location string, maxSize int64) ([]byte, error) {
 	object, err := store.Stat(ctx, location)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkSize(location, object.Size, most); err != nil {
+	if err := checkSize(location, object.Size, maxSize); err != nil {
 		return nil, err
 	}
 	return store.Read(ctx, location)
@@ -73,28 +73,29 @@ type dataFile struct {
 	written string
 	// slice places it among the group's base files. A log applies on top of
 	// the base files whose slice is not later than its own.
-	slice string
-	kin   *kin // nil if it has none
+	slice   string
+	related *relatedFiles // nil if it has none
 	// pathAt is where the part of location below the table's root starts.
 	pathAt int32
 	log    bool
 }
 
-type kin struct {
+// relatedFiles is apart from dataFile because most files have none.
+type relatedFiles struct {
 	// previous is the slice that the commit says a base file supersedes.
 	previous string
-	// twin is another base file of the same group and instant, when nothing
+	// duplicate is another base file of the same group and instant, when nothing
 	// tells which of the two was committed.
-	twin *dataFile
+	duplicate *dataFile
 }
 
 func (f *dataFile) path() string { return f.location[f.pathAt:] }
 
 func (f *dataFile) previous() string {
-	if f.kin == nil {
+	if f.related == nil {
 		return ""
 	}
-	return f.kin.previous
+	return f.related.previous
 }
 
 // parseFileName reads FILEID_TOKEN_INSTANT.EXT or .FILEID_INSTANT.log.N_TOKEN.
@@ -109,7 +110,8 @@ func parseFileName(name string) (fileID, instant string, log, ok bool) {
 		return stem[:cut], stem[cut+1:], true, isInstant(stem[cut+1:])
 	}
 	stem := strings.TrimSuffix(name, path.Ext(name))
-	first, last := strings.IndexByte(stem, '_'), strings.LastIndexByte(stem, '_')
+	first := strings.IndexByte(stem, '_')
+	last := strings.LastIndexByte(stem, '_')
 	if first < 1 || first == last || baseFormat(name) == "" {
 		return "", "", false, false
 	}

@@ -123,7 +123,8 @@ func checkRowCounts(t *testing.T, states []state, want []fixture.Version) (compa
 			t.Errorf("version %s: time %v, want %v", version.ID, states[at].Time, version.Time)
 		}
 		if rows, ok := states[at].rows(t); ok && version.Unreadable == "" {
-			if compared++; rows != len(version.Rows) {
+			compared++
+			if rows != len(version.Rows) {
 				t.Errorf("version %s: %d rows, and Hudi read %d", version.ID, rows, len(version.Rows))
 			}
 		}
@@ -138,7 +139,8 @@ func TestEveryFixtureHasTheRowCountsThatHudiRead(t *testing.T) {
 			if checkRowCounts(t, read(t, table.Dir, Options{}), table.Versions) == 0 {
 				t.Error("no version was readable")
 			}
-			if n := checkRowCounts(t, read(t, table.Dir, Options{ReadOptimized: true}), table.ReadOptimized); n != len(table.ReadOptimized) {
+			n := checkRowCounts(t, read(t, table.Dir, Options{ReadOptimized: true}), table.ReadOptimized)
+			if n != len(table.ReadOptimized) {
 				t.Errorf("%d of %d read-optimized versions were readable", n, len(table.ReadOptimized))
 			}
 		})
@@ -178,7 +180,14 @@ func TestOperationsFollowTheNetEffect(t *testing.T) {
 		for _, s := range read(t, fixture.Extract(t, name).Dir, Options{}) {
 			got = append(got, s.Operation)
 		}
-		want := []history.Operation{history.Append, history.Overwrite, history.Overwrite, history.Replace, history.Overwrite, history.Delete}
+		want := []history.Operation{
+			history.Append,
+			history.Overwrite,
+			history.Overwrite,
+			history.Replace,
+			history.Overwrite,
+			history.Delete,
+		}
 		if !slices.Equal(got, want) {
 			t.Errorf("%s: %v, want %v", name, got, want)
 		}
@@ -190,12 +199,15 @@ func TestLiveLogsAreSkippedOrLabelled(t *testing.T) {
 		root := fixture.Extract(t, name).Dir
 		skipped, optimized := read(t, root, Options{}), read(t, root, Options{ReadOptimized: true})
 		for i, logs := range []bool{false, true, true, false, true} {
-			skip, view := skipped[i].issue(finding.LogFilesSkipped), optimized[i].issue(finding.ReadOptimized)
-			if (skip != nil && skip.Omit) != logs || (view != nil && !view.Omit) != logs || (optimized[i].Carry["xlate.view"] == "read-optimized") != logs {
+			skip := skipped[i].issue(finding.LogFilesSkipped)
+			view := optimized[i].issue(finding.ReadOptimized)
+			if (skip != nil && skip.Omit) != logs || (view != nil && !view.Omit) != logs ||
+				(optimized[i].Carry["xlate.view"] == "read-optimized") != logs {
 				t.Errorf("%s, commit %d: live logs %t, but issues %v and %v, stamps %v", name, i, logs, skip, view, optimized[i].Carry)
 			}
 		}
-		if note := skipped[4].issue(finding.CompactionNeeded); note == nil || !strings.Contains(note.Detail, "p=y/") || strings.Contains(note.Detail, "p=x/") {
+		if note := skipped[4].issue(finding.CompactionNeeded); note == nil || !strings.Contains(note.Detail, "p=y/") ||
+			strings.Contains(note.Detail, "p=x/") {
 			t.Errorf("%s: groups to compact: %v", name, note)
 		}
 	}

@@ -52,7 +52,9 @@ func (t *groupTable) change(id groupID) *group {
 
 func (t *groupTable) touch(g *group) {
 	if !g.touched {
-		g.touched, g.nextTouched, t.firstTouched = true, t.firstTouched, g
+		g.touched = true
+		g.nextTouched = t.firstTouched
+		t.firstTouched = g
 	}
 }
 
@@ -60,7 +62,9 @@ func (t *groupTable) touch(g *group) {
 func (t *groupTable) takeTouched() *group {
 	g := t.firstTouched
 	if g != nil {
-		t.firstTouched, g.touched, g.nextTouched = g.nextTouched, false, nil
+		t.firstTouched = g.nextTouched
+		g.touched = false
+		g.nextTouched = nil
 	}
 	return g
 }
@@ -82,7 +86,7 @@ type fileGroups interface {
 	slice(g *group) (base, log *dataFile)
 }
 
-// replayedGroups takes each commit's word for what it wrote.
+// replayedGroups trusts each commit's own list of what it wrote.
 type replayedGroups struct{ groupTable }
 
 func newReplayedGroups() *replayedGroups { return &replayedGroups{newGroupTable()} }
@@ -106,7 +110,9 @@ func (r *replayedGroups) apply(c *commit) {
 	}
 	for _, id := range c.replaced {
 		g := r.change(id)
-		g.base, g.logs, g.retired = nil, nil, g.retired || !c.archived
+		g.base = nil
+		g.logs = nil
+		g.retired = g.retired || !c.archived
 	}
 }
 

@@ -43,7 +43,9 @@ func (l *listedGroups) add(file *dataFile) {
 	default:
 		files = append([]*dataFile{file}, files[at:]...)
 	}
-	if g.base, g.logs = nil, nil; !files[0].log {
+	g.base = nil
+	g.logs = nil
+	if !files[0].log {
 		g.base, files = files[0], files[1:]
 	}
 	if len(files) > 0 {
@@ -55,7 +57,8 @@ func (l *listedGroups) add(file *dataFile) {
 // tell: which of a retried task's files counts, and which files were cleaned.
 // Those stay in the version, to be found missing.
 func (l *listedGroups) apply(c *commit) {
-	named, found := make(map[string]bool, len(c.files)), map[string]bool{}
+	named := make(map[string]bool, len(c.files))
+	found := map[string]bool{}
 	hasNamedBase := map[groupID]bool{}
 	for _, file := range c.files {
 		named[file.path()] = true
@@ -63,7 +66,8 @@ func (l *listedGroups) apply(c *commit) {
 	}
 	var files []*dataFile
 	for _, file := range l.byWriter[c.requested] {
-		if found[file.path()] = true; file.log || named[file.path()] || !hasNamedBase[file.group] {
+		found[file.path()] = true
+		if file.log || named[file.path()] || !hasNamedBase[file.group] {
 			files = append(files, file)
 		}
 	}
@@ -77,7 +81,9 @@ func (l *listedGroups) apply(c *commit) {
 	}
 	for _, id := range c.replaced {
 		g := l.change(id)
-		g.base, g.logs, g.retired = nil, nil, g.retired || !c.archived
+		g.base = nil
+		g.logs = nil
+		g.retired = g.retired || !c.archived
 	}
 }
 

@@ -24,7 +24,8 @@ func (s *Source) findHoles(ctx context.Context, p *past) error {
 		}
 		hole := groups.lacksPreviousSlice(step.commit, p.known)
 		if !hole && (s.cleaned || p.archive.cleaned) {
-			if hole, err = s.endsCleanedSlice(ctx, p, groups, step.commit); err != nil {
+			hole, err = s.endsCleanedSlice(ctx, p, groups, step.commit)
+			if err != nil {
 				return err
 			}
 		}
@@ -68,7 +69,7 @@ func (s *Source) endsCleanedSlice(ctx context.Context, p *past, groups *replayed
 		if group.base != nil || group.retired {
 			continue
 		}
-		if group.logs == nil || p.doomed[group.logs.first.path()] {
+		if group.logs == nil || p.beingCleaned[group.logs.first.path()] {
 			return true, nil
 		}
 		if _, err := s.store.Stat(ctx, group.logs.first.location); errors.Is(err, fs.ErrNotExist) {

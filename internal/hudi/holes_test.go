@@ -12,7 +12,11 @@ func TestLaterLogsDoNotHideACleanedBaseFile(t *testing.T) {
 		"replaced":  func(b *builder) { b.replace(4, "x/a") },
 		"compacted without naming the slice": func(b *builder) {
 			b.put(baseName("x/a", 4), "")
-			b.complete(4, actionCommit, commitRecord{Operation: "COMPACT", Writes: map[string][]writeStat{"x": {{FileID: "a", Path: baseName("x/a", 4)}}}})
+			b.complete(
+				4,
+				actionCommit,
+				commitRecord{Operation: "COMPACT", Writes: map[string][]writeStat{"x": {{FileID: "a", Path: baseName("x/a", 4)}}}},
+			)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -65,7 +65,8 @@ func parseInstantName(name string) (instant, bool) {
 	case !isInstant(requested), hasCompletion && !isInstant(completed), !actionName.MatchString(action):
 		return instant{}, false
 	case rest == stateInflight:
-		action, state = actionCommit, stateInflight
+		action = actionCommit
+		state = stateInflight
 	case !hasState:
 		state = stateCompleted
 	case state != stateRequested && state != stateInflight:
@@ -76,7 +77,8 @@ func parseInstantName(name string) (instant, bool) {
 
 func (i *instant) checkAction() error {
 	if _, known := writesData[i.action]; !known {
-		return fmt.Errorf("%s: instant %s has the unknown action %q, which may change the table's rows; use a release of xlate that knows it",
+		return fmt.Errorf("%s: instant %s has the unknown action %q, which may change the table's rows; "+
+			"use a release of xlate that knows it",
 			i.location, i.requested, i.action)
 	}
 	return nil
@@ -95,6 +97,6 @@ func instantTime(text string, zone *time.Location) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, fmt.Errorf("the instant %q is not a date and time", text)
 	}
-	millis, _ := strconv.Atoi((text + "999")[len(seconds):][:3]) // Hudi pads the old, shorter form so
+	millis, _ := strconv.Atoi((text + "999")[len(seconds):][:3]) // as Hudi pads the old, shorter form
 	return at.Add(time.Duration(millis) * time.Millisecond).UTC(), nil
 }

@@ -30,7 +30,11 @@ func listFiles(ctx context.Context, store storage.Store, root string, wanted fun
 	var files []*dataFile
 	for depth, folders := 0, []string{""}; len(folders) > 0; depth++ {
 		if depth > maxFolderDepth {
-			return nil, fmt.Errorf("%s is past the limit of %d folders deep; look for a link that loops", storage.Join(root, folders[0]), maxFolderDepth)
+			return nil, fmt.Errorf(
+				"%s is past the limit of %d folders deep; look for a link that loops",
+				storage.Join(root, folders[0]),
+				maxFolderDepth,
+			)
 		}
 		var below []string
 		listings := parallel.Ordered(ctx, store.Parallelism(root), len(folders), func(ctx context.Context, i int) (folderListing, error) {
@@ -40,7 +44,8 @@ func listFiles(ctx context.Context, store storage.Store, root string, wanted fun
 			if err != nil {
 				return nil, err
 			}
-			files, below = append(files, listing.files...), append(below, listing.folders...)
+			files = append(files, listing.files...)
+			below = append(below, listing.folders...)
 		}
 		folders = below
 	}
@@ -77,7 +82,13 @@ func listFolder(ctx context.Context, store storage.Store, root, folder string, w
 			if fileID, named, log, ok := parseFileName(name); ok && wanted(named) {
 				pathAt := len(object.Location) - len(strings.TrimPrefix(folder+"/", "/")) - len(name)
 				listing.files = append(listing.files, &dataFile{
-					group: groupID{folder, fileID}, pathAt: int32(pathAt), location: object.Location, size: object.Size, log: log, written: named, slice: named,
+					group:    groupID{folder, fileID},
+					pathAt:   int32(pathAt),
+					location: object.Location,
+					size:     object.Size,
+					log:      log,
+					written:  named,
+					slice:    named,
 				})
 			}
 		}
@@ -144,7 +155,8 @@ func readLogEvents(ctx context.Context, f logFile, listed *dataFile) (events []l
 			return nil, err
 		}
 		event := logEvent{*listed, block.kind == blockCommand}
-		if event.written = block.header[headerInstant]; event.rollback {
+		event.written = block.header[headerInstant]
+		if event.rollback {
 			event.written = block.header[headerTarget]
 		}
 		if !block.torn { // Hudi's readers skip a torn block too

@@ -14,8 +14,8 @@ import (
 
 // liveFiles turns changes to file groups into changes to a version's files.
 type liveFiles struct {
-	doomed map[string]bool
-	groups fileGroups
+	beingCleaned map[string]bool
+	groups       fileGroups
 
 	schema *tableSchema
 	// logged holds the groups that have live logs.
@@ -46,9 +46,9 @@ func (f liveFile) file() history.File {
 	return history.File{Path: f.base.location, Size: f.base.size, Rows: history.Unknown, Partition: f.partition}
 }
 
-func newLiveFiles(doomed map[string]bool, groups fileGroups) *liveFiles {
+func newLiveFiles(beingCleaned map[string]bool, groups fileGroups) *liveFiles {
 	return &liveFiles{
-		doomed: doomed, groups: groups, folders: map[string]*reading{},
+		beingCleaned: beingCleaned, groups: groups, folders: map[string]*reading{},
 		logged: map[*group]groupID{}, faults: map[history.Issue]int{},
 	}
 }
@@ -63,8 +63,10 @@ func (l *liveFiles) apply(next step) {
 // changes returns the net change since it was last called. If visit is set, it
 // is shown the added files instead.
 func (l *liveFiles) changes(schema *tableSchema, visit func(*history.File)) (removed, added []*history.File) {
-	table, reread := l.groups.table(), l.schema != nil && l.schema != schema
-	if l.schema = schema; reread {
+	table := l.groups.table()
+	reread := l.schema != nil && l.schema != schema
+	l.schema = schema
+	if reread {
 		clear(l.folders)
 		for _, g := range table.byID {
 			table.touch(g)
@@ -73,7 +75,8 @@ func (l *liveFiles) changes(schema *tableSchema, visit func(*history.File)) (rem
 	var visited history.File
 	for g := table.takeTouched(); g != nil; g = table.takeTouched() {
 		base, log := l.groups.slice(g)
-		if delete(l.logged, g); log != nil {
+		delete(l.logged, g)
+		if log != nil {
 			l.logged[g] = log.group
 		}
 		old := g.live
@@ -104,7 +107,8 @@ func (l *liveFiles) replace(g *group, base *dataFile) {
 	if g.live.base != nil {
 		l.count(g.live.faults, -1)
 	}
-	if g.live = (liveFile{}); base != nil {
+	g.live = liveFile{}
+	if base != nil {
 		g.live = liveFile{base, l.read(base)}
 		l.count(g.live.faults, 1)
 	}
@@ -112,7 +116,8 @@ func (l *liveFiles) replace(g *group, base *dataFile) {
 
 func (l *liveFiles) count(faults []history.Issue, change int) {
 	for _, fault := range faults {
-		if l.faults[fault] += change; l.faults[fault] == 0 {
+		l.faults[fault] += change
+		if l.faults[fault] == 0 {
 			delete(l.faults, fault)
 		}
 	}
@@ -135,24 +140,45 @@ func (l *liveFiles) describe(base *dataFile) (live reading) {
 	if format := baseFormat(base.path()); format != parquetFormat {
 		format = cmp.Or(format, "of a kind that xlate does not know")
 		live.foreign = true
-		live.faults = []history.Issue{{Code: finding.FileFormatUnsupported, Subject: baseFormat(base.path()), Detail: "Live base files are " + format + "."}}
+		live.faults = []history.Issue{{
+			Code:    finding.FileFormatUnsupported,
+			Subject: baseFormat(base.path()),
+			Detail:  "Live base files are " + format + ".",
+		}}
 		return live
 	}
 	values, lost := l.schema.folders.values(base.group.partition)
-	live.partition, live.faults = values, slices.Clone(lost)
+	live.partition = values
+	live.faults = slices.Clone(lost)
 	if base.written == skeletonInstant {
-		live.faults = append(live.faults, history.Issue{Code: finding.BootstrapSkeleton, Detail: "Skeleton files of the bootstrap commit are live."})
+		live.faults = append(live.faults, history.Issue{
+			Code:   finding.BootstrapSkeleton,
+			Detail: "Skeleton files of the bootstrap commit are live.",
+		})
 	}
-	if base.kin != nil && base.kin.twin != nil {
-		detail := fmt.Sprintf("Both %s and %s may be the committed file.", base.kin.twin.path(), path.Base(base.path()))
+	if base.related != nil && base.related.duplicate != nil {
+		detail := fmt.Sprintf("Both %s and %s may be the committed file.", base.related.duplicate.path(), path.Base(base.path()))
 		live.faults = append(live.faults, history.Issue{Code: finding.BaseFileAmbiguous, Detail: detail})
 	}
-	if l.doomed[base.path()] {
-		live.faults = append(live.faults, history.Issue{Code: finding.HistoryVacuumed, Omit: true, Detail: "A clean that is under way deletes files that they need."})
+	if l.beingCleaned[base.path()] {
+		live.faults = append(live.faults, history.Issue{
+			Code:   finding.HistoryVacuumed,
+			Omit:   true,
+			Detail: "A clean that is under way deletes files that they need.",
+		})
 	}
 	if reused := l.schema.reusedName; base.written < reused.since {
-		detail := fmt.Sprintf("The name %q meant another column before commit %s, and files from before then are live.", reused.path, reused.since)
-		live.faults = append(live.faults, history.Issue{Code: finding.ColumnUnresolvable, Subject: reused.path, Column: true, Detail: detail})
+		detail := fmt.Sprintf(
+			"The name %q meant another column before commit %s, and files from before then are live.",
+			reused.path,
+			reused.since,
+		)
+		live.faults = append(live.faults, history.Issue{
+			Code:    finding.ColumnUnresolvable,
+			Subject: reused.path,
+			Column:  true,
+			Detail:  detail,
+		})
 	}
 	return live
 }

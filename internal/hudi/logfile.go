@@ -66,7 +66,8 @@ func (f logFile) blockAt(ctx context.Context, offset int64) (block logBlock, nex
 		return block, 0, err
 	}
 	c := cursor{data: head}
-	magic, length := c.take(int64(len(logMagic))), c.int64()
+	magic := c.take(int64(len(logMagic)))
+	length := c.int64()
 	if c.short || string(magic) != logMagic || length < trailer || length > f.size-offset-lead {
 		return block, 0, errTornBlock
 	}
@@ -80,12 +81,14 @@ func (f logFile) blockAt(ctx context.Context, offset int64) (block logBlock, nex
 	}
 	block, ok := parseBlockHeader(head[lead:])
 	if !ok && lead+length > int64(len(head)) { // a wide schema makes a long header
-		if head, err = f.store.ReadAt(ctx, f.location, offset, min(lead+length, maxHeader)); err != nil {
+		head, err = f.store.ReadAt(ctx, f.location, offset, min(lead+length, maxHeader))
+		if err != nil {
 			return block, 0, err
 		}
 		block, ok = parseBlockHeader(head[lead:])
 	}
-	if block.content += offset + lead; !ok || block.bytes < 0 || block.bytes > next-block.content {
+	block.content += offset + lead
+	if !ok || block.bytes < 0 || block.bytes > next-block.content {
 		return block, 0, errTornBlock
 	}
 	return block, next, nil
@@ -134,7 +137,8 @@ func (f logFile) records(ctx context.Context, block logBlock) ([][]byte, error) 
 	var records [][]byte
 	for count := c.uint32(); count > 0 && !c.short; count-- {
 		record := c.take(int64(c.uint32()))
-		records, c.short = append(records, record), len(record) == 0 // no entry is empty, and a run of zeros would seem to be many
+		records = append(records, record)
+		c.short = len(record) == 0 // no entry is empty, and a run of zeros would seem to be many
 	}
 	if c.short {
 		return nil, unreadableArchive(f.location, errTornBlock)
@@ -149,7 +153,8 @@ type cursor struct {
 }
 
 func (c *cursor) take(n int64) []byte {
-	if c.short = c.short || n > int64(len(c.data)); c.short {
+	c.short = c.short || n > int64(len(c.data))
+	if c.short {
 		return nil
 	}
 	taken := c.data[:n]

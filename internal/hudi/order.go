@@ -25,7 +25,8 @@ func arrange(commits []*instant, translated []map[string]string) []*instant {
 		id := stamps[history.StampSourceVersion]
 		through := cmp.Or(stamps[stampThrough], id)
 		for len(commits) > 0 && commits[0].requested <= through {
-			waiting, commits = append(waiting, commits[0]), commits[1:]
+			waiting = append(waiting, commits[0])
+			commits = commits[1:]
 		}
 		pending := strings.Split(stamps[stampPending], ",")
 		var own, still []*instant
@@ -39,7 +40,8 @@ func arrange(commits []*instant, translated []map[string]string) []*instant {
 				order = append(order, at)
 			}
 		}
-		order, waiting = append(order, own...), still
+		order = append(order, own...)
+		waiting = still
 	}
 	return slices.Concat(order, waiting, commits)
 }
@@ -64,7 +66,8 @@ func newFrontier(commits []*instant, pending map[string]bool) *frontier {
 func (f *frontier) take(id string) {
 	f.through = max(f.through, id)
 	for len(f.ahead) > 0 && f.ahead[0] <= f.through {
-		f.passed[f.ahead[0]], f.ahead = true, f.ahead[1:]
+		f.passed[f.ahead[0]] = true
+		f.ahead = f.ahead[1:]
 	}
 	delete(f.passed, id)
 }

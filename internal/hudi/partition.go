@@ -58,7 +58,8 @@ var quotedText = regexp.MustCompile(`'[^']*'`)
 // timeTransform is the Iceberg transform that is as fine as the folders' date format.
 func (c *config) timeTransform(kind history.Kind) string {
 	format := cmp.Or(c.get("keygen.timebased.output.dateformat"), c.get("deltastreamer.keygen.timebased.output.dateformat"))
-	switch format = quotedText.ReplaceAllString(format, ""); {
+	format = quotedText.ReplaceAllString(format, "")
+	switch {
 	case kind != history.Date && kind != history.Timestamp && kind != history.TimestampNTZ:
 		return ""
 	case strings.ContainsAny(format, "Hhk") && kind != history.Date:
@@ -132,15 +133,24 @@ func (f *folderValues) values(folder string) ([]history.PartitionValue, []histor
 		if field == nil {
 			continue
 		}
-		value, ok := history.Value{}, texts != nil
+		value := history.Value{}
+		ok := texts != nil
 		if ok {
 			value, ok = parseFolderValue(texts[i], field.Type, f.zone)
 		}
 		if ok {
-			result.values = append(result.values, history.PartitionValue{PartitionField: history.PartitionField{Key: field.Key, Transform: history.Identity}, Value: value})
+			result.values = append(result.values, history.PartitionValue{
+				PartitionField: history.PartitionField{Key: field.Key, Transform: history.Identity},
+				Value:          value,
+			})
 		} else if f.columns[i].dropped {
 			detail := fmt.Sprintf("The folder %q gives no %s for column %q.", folder, field.Type, field.Name)
-			result.lost = append(result.lost, history.Issue{Code: finding.PartitionValueLost, Subject: field.Name, Column: true, Detail: detail})
+			result.lost = append(result.lost, history.Issue{
+				Code:    finding.PartitionValueLost,
+				Subject: field.Name,
+				Column:  true,
+				Detail:  detail,
+			})
 		}
 	}
 	f.known[folder] = result
@@ -164,7 +174,8 @@ func (f *folderValues) split(folder string) []string {
 	case len(f.columns) == 1:
 		return []string{strings.TrimPrefix(folder, f.columns[0].name+"=")}
 	}
-	texts, rest := make([]string, len(f.columns)), "/"+folder
+	texts := make([]string, len(f.columns))
+	rest := "/" + folder
 	for i, column := range slices.Backward(f.columns) {
 		label := "/" + column.name + "="
 		if strings.Count(rest, label) != 1 {

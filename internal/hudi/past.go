@@ -29,8 +29,8 @@ type past struct {
 	unrecorded []*dataFile
 	// listed holds the files of known commits, by writer, under Options.FromListing.
 	listed map[string][]*dataFile
-	// doomed holds the paths of the files that a clean is deleting.
-	doomed map[string]bool
+	// beingCleaned holds the paths of the files that a clean is deleting.
+	beingCleaned map[string]bool
 	// whole means that nothing suggests any history before the known commits.
 	whole bool
 	// unreadableBefore is the first commit at which no file is unaccounted for.
@@ -50,7 +50,7 @@ func (s *Source) loadPast(ctx context.Context) (*past, error) {
 		return s.past.loaded, nil
 	}
 	p := &past{known: map[string]*instant{}}
-	for _, step := range []func(context.Context, *past) error{s.findCommits, s.findFiles, s.findDoomed, s.findHoles} {
+	for _, step := range []func(context.Context, *past) error{s.findCommits, s.findFiles, s.findPendingCleans, s.findHoles} {
 		if err := step(ctx, p); err != nil {
 			return nil, err
 		}
@@ -62,10 +62,12 @@ func (s *Source) loadPast(ctx context.Context) (*past, error) {
 // findCommits reads the archive after the active timeline, so that an instant
 // that moves meanwhile is seen twice and not missed.
 func (s *Source) findCommits(ctx context.Context, p *past) (err error) {
-	if p.archive, err = readArchive(ctx, s.store, s.root, s.config); err != nil {
+	p.archive, err = readArchive(ctx, s.store, s.root, s.config)
+	if err != nil {
 		return err
 	}
-	if p.undone, err = s.readUndone(ctx); err != nil {
+	p.undone, err = s.readUndone(ctx)
+	if err != nil {
 		return err
 	}
 	maps.Copy(p.undone, p.archive.undone)
@@ -104,16 +106,17 @@ func (s *Source) findFiles(ctx context.Context, p *past) error {
 	slices.SortFunc(p.unrecorded, func(a, b *dataFile) int {
 		return cmp.Or(strings.Compare(a.written, b.written), strings.Compare(a.path(), b.path()))
 	})
-	markTwins(p.unrecorded)
+	markDuplicates(p.unrecorded)
 	p.whole = len(p.unrecorded) == 0 && len(p.archive.segments) == 0 && !s.cleaned
 	return nil
 }
 
-// markTwins finds base files of one group and instant, which sort together.
-func markTwins(files []*dataFile) {
+// markDuplicates finds base files of one group and instant, which sort together.
+func markDuplicates(files []*dataFile) {
 	for i := 1; i < len(files); i++ {
 		if a, b := files[i-1], files[i]; !a.log && !b.log && a.group == b.group && a.written == b.written {
-			a.kin, b.kin = &kin{twin: b}, &kin{twin: a}
+			a.related = &relatedFiles{duplicate: b}
+			b.related = &relatedFiles{duplicate: a}
 		}
 	}
 }

@@ -41,7 +41,7 @@ type namedColumn struct {
 	key   string
 	id    int32
 	names []string
-	// contested is the version at which one of its names last changed hands.
+	// contested is the version at which one of its names last passed to or from another column.
 	contested int64
 }
 
@@ -104,18 +104,24 @@ func (n *columnNames) learnFields(parent *namedColumn, fields []any, version int
 func (n *columnNames) learn(parent *namedColumn, name string, id, typeNode any, version int64) {
 	column := n.columns[number(id)]
 	if column == nil {
-		column = &namedColumn{key: history.ChildKey(cmp.Or(parent, &namedColumn{}).key, name), id: int32(number(id)) + 1} // Hudi counts from 0
+		column = &namedColumn{
+			key: history.ChildKey(cmp.Or(parent, &namedColumn{}).key, name),
+			id:  int32(number(id)) + 1, // Hudi counts from 0
+		}
 		if n.keys[column.key] {
 			column.key += "#" + strconv.Itoa(number(id))
 		}
-		n.columns[number(id)], n.keys[column.key] = column, true
+		n.columns[number(id)] = column
+		n.keys[column.key] = true
 	}
 	if former := n.owners[scopedName{parent, name}]; former != column {
 		if former != nil {
 			former.names = slices.DeleteFunc(former.names, func(held string) bool { return held == name })
-			column.contested, former.contested = version, version
+			column.contested = version
+			former.contested = version
 		}
-		n.owners[scopedName{parent, name}], column.names = column, append(column.names, name)
+		n.owners[scopedName{parent, name}] = column
+		column.names = append(column.names, name)
 	}
 	node, _ := typeNode.(map[string]any)
 	fields, _ := node["fields"].([]any)
@@ -133,10 +139,12 @@ func (n *columnNames) identify(schema *history.Schema) reusedName {
 	pass := identification{columnNames: n}
 	mapping := pass.fields(schema.Fields, nil, "", "")
 	if pass.renamed {
-		schema.Lookup, schema.Mapping = history.ByIDOrMapping, mapping
+		schema.Lookup = history.ByIDOrMapping
+		schema.Mapping = mapping
 	} else {
 		for column := range schema.Columns() {
-			column.ID, column.HasID = 0, false
+			column.ID = 0
+			column.HasID = false
 		}
 	}
 	return pass.reused
@@ -155,18 +163,29 @@ type identification struct {
 func (p *identification) fields(fields []history.Field, parent *namedColumn, parentKey, parentPath string) []history.MappedName {
 	var mapping []history.MappedName
 	for i := range fields {
-		field, path := &fields[i], parentPath+fields[i].Name
+		field := &fields[i]
+		path := parentPath + fields[i].Name
 		column := p.owners[scopedName{parent, field.Name}]
 		if column == nil {
 			p.unnumbered++
-			column = &namedColumn{key: history.ChildKey(parentKey, field.Name), id: firstSpareID + p.unnumbered, names: []string{field.Name}}
+			column = &namedColumn{
+				key:   history.ChildKey(parentKey, field.Name),
+				id:    firstSpareID + p.unnumbered,
+				names: []string{field.Name},
+			}
 		}
 		if since := strconv.FormatInt(column.contested, 10); column.contested > 0 && since > p.reused.since {
 			p.reused = reusedName{path, since}
 		}
-		field.Key, field.ID, p.renamed = column.key, column.id, p.renamed || len(column.names) > 1
+		field.Key = column.key
+		field.ID = column.id
+		p.renamed = p.renamed || len(column.names) > 1
 		field.HasID = true
-		mapping = append(mapping, history.MappedName{ID: field.ID, Names: slices.Clone(column.names), Fields: p.fields(field.Type.Fields, column, column.key, path+".")})
+		mapping = append(mapping, history.MappedName{
+			ID:     field.ID,
+			Names:  slices.Clone(column.names),
+			Fields: p.fields(field.Type.Fields, column, column.key, path+"."),
+		})
 	}
 	return mapping
 }

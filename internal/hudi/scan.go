@@ -23,7 +23,7 @@ type scanner struct {
 	live     *liveFiles
 	schemas  *schemas
 	frontier *frontier
-	// unreadableBefore is as in past.
+	// unreadableBefore is the first commit at which no file is unaccounted for.
 	unreadableBefore string
 }
 
@@ -43,7 +43,7 @@ func (s *Source) scan(ctx context.Context, scan history.Scan, yield func(*histor
 	if s.options.FromListing {
 		groups = newListedGroups(p.listed)
 	}
-	r := scanner{s, newLiveFiles(p.doomed, groups), &schemas{source: s}, newFrontier(p.commits, s.pending), p.unreadableBefore}
+	r := scanner{s, newLiveFiles(p.beingCleaned, groups), &schemas{source: s}, newFrontier(p.commits, s.pending), p.unreadableBefore}
 	index := -1
 	for next, err := range s.steps(ctx, p, order) {
 		if err != nil {
@@ -54,7 +54,8 @@ func (s *Source) scan(ctx context.Context, scan history.Scan, yield func(*histor
 		if err := r.schemas.observe(ctx, next.commit); err != nil {
 			return err
 		}
-		if index++; index < first {
+		index++
+		if index < first {
 			continue
 		}
 		var visit func(*history.File)
@@ -65,8 +66,12 @@ func (s *Source) scan(ctx context.Context, scan history.Scan, yield func(*histor
 		if err != nil {
 			return err
 		}
-		if v.Whole = index == first; index == 0 && len(p.unrecorded) > 0 {
-			v.Issues = append(v.Issues, history.Issue{Code: finding.HistoryTruncated, Detail: "The metadata of older commits is gone, so their files are taken from a listing."})
+		v.Whole = index == first
+		if index == 0 && len(p.unrecorded) > 0 {
+			v.Issues = append(v.Issues, history.Issue{
+				Code:   finding.HistoryTruncated,
+				Detail: "The metadata of older commits is gone, so their files are taken from a listing.",
+			})
 		}
 		if !yield(v) {
 			return nil
@@ -84,7 +89,8 @@ func (s *Source) checkEmpty(ctx context.Context) error {
 	if err != nil || len(files) == 0 {
 		return err
 	}
-	return fmt.Errorf("%s, where table version %d keeps its timeline, holds no instant, yet the table has data files such as %s; restore the timeline, or correct hoodie.table.version in %s",
+	return fmt.Errorf("%s, where table version %d keeps its timeline, holds no instant, yet the table has data files such as %s; "+
+		"restore the timeline, or correct hoodie.table.version in %s",
 		s.config.timelineFolder(s.root), s.config.version, files[0].path(), propertiesFile)
 }
 
@@ -94,7 +100,11 @@ func (s *Source) order(p *past, scan history.Scan) (order []*instant, first int,
 	if from == "" {
 		return arrange(p.commits, s.followed), 0, nil
 	}
-	stamps := map[string]string{history.StampSourceVersion: from, stampThrough: scan.Stamps[stampThrough], stampPending: scan.Stamps[stampPending]}
+	stamps := map[string]string{
+		history.StampSourceVersion: from,
+		stampThrough:               scan.Stamps[stampThrough],
+		stampPending:               scan.Stamps[stampPending],
+	}
 	order = arrange(p.commits, []map[string]string{stamps})
 	first = slices.Index(order, p.known[from])
 	if first < 0 || max(from, stamps[stampThrough]) < p.unreadableBefore {
@@ -122,11 +132,16 @@ func (r *scanner) version(c *commit, isHead bool, visit func(*history.File)) (*h
 	hadLogs := len(r.live.logged) > 0
 	v.Removed, v.Added = r.live.changes(schema, visit)
 	// Clustering merges logs as well, which changes the rows of the base files.
-	if v.Operation = history.NetOperation(v.Removed, v.Added); c.operation == "CLUSTER" && !hadLogs && len(v.Removed) > 0 {
+	v.Operation = history.NetOperation(v.Removed, v.Added)
+	if c.operation == "CLUSTER" && !hadLogs && len(v.Removed) > 0 {
 		v.Operation = history.Replace
 	}
 	if r.frontier.through < r.unreadableBefore {
-		v.Issues = append(v.Issues, history.Issue{Code: finding.HistoryVacuumed, Omit: true, Detail: "Hudi's cleaner has deleted files that they need."})
+		v.Issues = append(v.Issues, history.Issue{
+			Code:   finding.HistoryVacuumed,
+			Omit:   true,
+			Detail: "Hudi's cleaner has deleted files that they need.",
+		})
 	}
 	v.Issues = slices.Concat(v.Issues, r.live.issues(), schema.issues)
 	if len(r.live.logged) > 0 {
@@ -142,7 +157,8 @@ func (r *scanner) reportLogs(v *history.Version, isHead bool) {
 		v.Carry[history.StampView] = viewReadOptimized
 		v.Stamps = map[string]string{history.StampView: viewReadOptimized}
 	}
-	if v.Issues = append(v.Issues, issue); isHead {
+	v.Issues = append(v.Issues, issue)
+	if isHead {
 		v.Issues = append(v.Issues, r.live.toCompact(issue.Omit))
 	}
 }

@@ -21,7 +21,13 @@ const (
 )
 
 // metaColumns are in every base file, whether or not the schema names them.
-var metaColumns = []string{"_hoodie_commit_time", "_hoodie_commit_seqno", "_hoodie_record_key", "_hoodie_partition_path", "_hoodie_file_name"}
+var metaColumns = []string{
+	"_hoodie_commit_time",
+	"_hoodie_commit_seqno",
+	"_hoodie_record_key",
+	"_hoodie_partition_path",
+	"_hoodie_file_name",
+}
 
 const operationColumn = "_hoodie_operation"
 
@@ -55,7 +61,8 @@ func (s *schemas) observe(ctx context.Context, c *commit) (err error) {
 	s.stale = s.stale || avro != s.avro || versioned != s.versioned
 	if versioned != "" && versioned != s.versioned {
 		if s.names == nil {
-			if s.names, err = s.source.readColumnNames(ctx); err != nil {
+			s.names, err = s.source.readColumnNames(ctx)
+			if err != nil {
 				return err
 			}
 		}
@@ -63,7 +70,9 @@ func (s *schemas) observe(ctx context.Context, c *commit) (err error) {
 			return unreadable(c.location, err)
 		}
 	}
-	s.avro, s.versioned, s.at = avro, versioned, c.instant
+	s.avro = avro
+	s.versioned = versioned
+	s.at = c.instant
 	return nil
 }
 
@@ -74,7 +83,11 @@ func (s *schemas) current(c *commit) (*tableSchema, error) {
 	}
 	text := cmp.Or(s.avro, s.source.config.get("table.create.schema"))
 	if text == "" {
-		issue := history.Issue{Code: finding.FeatureUnsupported, Subject: "no schema", Detail: "Neither the commits so far nor hoodie.properties record a schema."}
+		issue := history.Issue{
+			Code:    finding.FeatureUnsupported,
+			Subject: "no schema",
+			Detail:  "Neither the commits so far nor hoodie.properties record a schema.",
+		}
 		s.built = &tableSchema{Schema: &history.Schema{Lookup: history.ByName}, folders: &folderValues{}, issues: []history.Issue{issue}}
 		return s.built, nil
 	}
@@ -84,11 +97,13 @@ func (s *schemas) current(c *commit) (*tableSchema, error) {
 	}
 	if s.built != nil && reflect.DeepEqual(next.Schema, s.built.Schema) {
 		// Writers spell one schema in many ways, and a new one costs a pass over the live files.
-		if next.Schema = s.built.Schema; next.reusedName == s.built.reusedName && slices.Equal(next.issues, s.built.issues) {
+		next.Schema = s.built.Schema
+		if next.reusedName == s.built.reusedName && slices.Equal(next.issues, s.built.issues) {
 			next = s.built
 		}
 	}
-	s.built, s.stale = next, false
+	s.built = next
+	s.stale = false
 	return next, nil
 }
 
@@ -97,7 +112,9 @@ func (s *schemas) build(text string) (*tableSchema, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema := &tableSchema{Schema: &history.Schema{Fields: withMetaColumns(columns.fields, s.source.options.KeepMetaColumns), Lookup: history.ByName}}
+	schema := &tableSchema{
+		Schema: &history.Schema{Fields: withMetaColumns(columns.fields, s.source.options.KeepMetaColumns), Lookup: history.ByName},
+	}
 	if len(columns.fields) == 0 {
 		return nil, errors.New("its schema has no columns")
 	}

@@ -45,7 +45,12 @@ func TestAvroTypes(t *testing.T) {
 func TestASchemaThatExplodesIsRefused(t *testing.T) {
 	nested := `{"type":"record","name":"t0","fields":[]}`
 	for level := 1; level < 60; level++ {
-		nested = fmt.Sprintf(`{"type":"record","name":"t%d","fields":[%s,%s]}`, level, field("a", nested), field("b", fmt.Sprintf(`"t%d"`, level-1)))
+		nested = fmt.Sprintf(
+			`{"type":"record","name":"t%d","fields":[%s,%s]}`,
+			level,
+			field("a", nested),
+			field("b", fmt.Sprintf(`"t%d"`, level-1)),
+		)
 	}
 	if _, err := parseAvroSchema(nested); err == nil || !strings.Contains(err.Error(), "limit") {
 		t.Errorf("error %v", err)
@@ -84,7 +89,8 @@ func TestARenamedColumnStaysBlockedAfterItsOldNameIsDroppedAgain(t *testing.T) {
 	use := func(n int, names ...string) {
 		var plain, numbered []string
 		for id, name := range names {
-			plain, numbered = append(plain, field(name, `"int"`)), append(numbered, fmt.Sprintf(`{"id":%d,"name":%q,"type":"int"}`, id, name))
+			plain = append(plain, field(name, `"int"`))
+			numbered = append(numbered, fmt.Sprintf(`{"id":%d,"name":%q,"type":"int"}`, id, name))
 		}
 		b.extra[extraSchema] = record(plain...)
 		b.extra[extraVersionedSchema] = fmt.Sprintf(`{"version_id":%s,"fields":[%s]}`, at(n), strings.Join(numbered, ","))
@@ -103,7 +109,10 @@ func TestARenamedColumnStaysBlockedAfterItsOldNameIsDroppedAgain(t *testing.T) {
 
 func TestPartitionValuesAreThoseThatSparkTakesFromFolders(t *testing.T) {
 	schema := record(field("s", `"string"`), field("n", `"int"`), field("d", `{"type":"int","logicalType":"date"}`),
-		field("t", `{"type":"long","logicalType":"timestamp-micros"}`), field("m", `{"type":"bytes","logicalType":"decimal","precision":5,"scale":2}`))
+		field(
+			"t",
+			`{"type":"long","logicalType":"timestamp-micros"}`,
+		), field("m", `{"type":"bytes","logicalType":"decimal","precision":5,"scale":2}`))
 	const timestamps = "hoodie.table.keygenerator.type=TIMESTAMP\nhoodie.keygen.timebased.output.dateformat=yyyy-MM-dd'h'"
 	for _, test := range []struct{ fields, property, folder, want string }{
 		{"s,n", "", "s=a%2Fb+c/n=-7", `identity(s)="a/b+c" identity(n)=-7`},

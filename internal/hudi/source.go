@@ -50,7 +50,15 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{timeline: &timeline{}, store: store, root: root, config: cfg, options: options, clock: cmp.Or(options.Zone, time.UTC), past: &lazyPast{}}
+	s := &Source{
+		timeline: &timeline{},
+		store:    store,
+		root:     root,
+		config:   cfg,
+		options:  options,
+		clock:    cmp.Or(options.Zone, time.UTC),
+		past:     &lazyPast{},
+	}
 	s.table = history.Table{
 		Format: history.Hudi, Location: root, Ref: "hudi:" + root, Properties: cfg.values, Issues: cfg.unsupported(),
 		ID:        cfg.get("table.name"), // Hudi gives a table no id
@@ -59,7 +67,8 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 	if len(s.table.Issues) > 0 {
 		return s, nil
 	}
-	if s.timeline, err = readTimeline(ctx, store, cfg.timelineFolder(root)); err != nil {
+	s.timeline, err = readTimeline(ctx, store, cfg.timelineFolder(root))
+	if err != nil {
 		return nil, err
 	}
 	if cfg.is("table.timeline.timezone", "UTC") {
@@ -70,7 +79,8 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 		return s, nil
 	}
 	head := s.commits[len(s.commits)-1]
-	if s.table.Head, err = s.mark(head); err != nil {
+	s.table.Head, err = s.mark(head)
+	if err != nil {
 		return nil, err
 	}
 	last, err := s.readCommit(ctx, nil, head)
@@ -137,7 +147,13 @@ func (s *Source) tableIssues() []history.Issue {
 		report(finding.InstantZoneAssumed, "", "Commit times are read as %s.%s", s.clock, s.zoneHint())
 	}
 	if lead := s.clockLead(); lead != 0 {
-		report(finding.InstantZoneContradicted, "", "Read as %s, the newest commits' times differ from their files' by about %s.", s.clock, lead.Abs())
+		report(
+			finding.InstantZoneContradicted,
+			"",
+			"Read as %s, the newest commits' times differ from their files' by about %s.",
+			s.clock,
+			lead.Abs(),
+		)
 	}
 	if len(s.pending) > 0 {
 		report(finding.WritePending, "", "Not completed: %s.", someOf(slices.Sorted(maps.Keys(s.pending))))
@@ -154,9 +170,9 @@ func (s *Source) zoneHint() string {
 
 // someOf joins names, up to as many as a finding can show.
 func someOf(names []string) string {
-	const most = 20
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	const maxShown = 20
+	if len(names) > maxShown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxShown], ", "), len(names)-maxShown)
 	}
 	return strings.Join(names, ", ")
 }

@@ -29,7 +29,7 @@ type timeline struct {
 
 func readTimeline(ctx context.Context, store storage.Store, folder string) (*timeline, error) {
 	objects, err := store.List(ctx, folder, func(name string) storage.Interest {
-		// A write's first two files are never read.
+		// A write's requested and inflight files are never read.
 		if strings.HasSuffix(name, "."+stateInflight) || strings.HasSuffix(name, actionCommit+"."+stateRequested) {
 			return storage.OnlyName
 		}
@@ -41,7 +41,9 @@ func readTimeline(ctx context.Context, store storage.Store, folder string) (*tim
 	var instants []*instant
 	for _, object := range objects {
 		if found, ok := parseInstantName(storage.Base(object.Location)); ok && !object.IsDir {
-			found.location, found.size, found.modified = object.Location, object.Size, object.Modified
+			found.location = object.Location
+			found.size = object.Size
+			found.modified = object.Modified
 			if err := found.checkAction(); err != nil {
 				return nil, err
 			}
@@ -53,8 +55,10 @@ func readTimeline(ctx context.Context, store storage.Store, folder string) (*tim
 
 func newTimeline(instants []*instant) *timeline {
 	t := &timeline{pending: map[string]bool{}, blank: len(instants) == 0}
-	commits, cleanPlans := map[string]*instant{}, map[string]*instant{}
-	savepoints, cleans := map[string]bool{}, map[string]bool{}
+	commits := map[string]*instant{}
+	cleanPlans := map[string]*instant{}
+	savepoints := map[string]bool{}
+	cleans := map[string]bool{}
 	for _, i := range instants {
 		done := i.state == stateCompleted
 		switch {
@@ -65,7 +69,8 @@ func newTimeline(instants []*instant) *timeline {
 		case i.action == actionSavepoint:
 			savepoints[i.requested] = true
 		case i.action == actionClean:
-			t.cleaned, cleans[i.requested] = true, cleans[i.requested] || done
+			t.cleaned = true
+			cleans[i.requested] = cleans[i.requested] || done
 			if i.state == stateRequested {
 				cleanPlans[i.requested] = i
 			}
@@ -78,7 +83,8 @@ func newTimeline(instants []*instant) *timeline {
 	t.commits, t.cleanPlans = sortedInstants(commits), sortedInstants(cleanPlans)
 	// Archiving may pass over savepointed commits and take later ones.
 	for _, commit := range t.commits {
-		if t.start = commit.requested; !savepoints[commit.requested] {
+		t.start = commit.requested
+		if !savepoints[commit.requested] {
 			break
 		}
 	}

@@ -109,7 +109,8 @@ func TestVersionsBeforeAHoleInTheListingAreWithheld(t *testing.T) {
 			if len(states[2].Issues) > 0 {
 				t.Errorf("the head has issues: %v", states[2].Issues)
 			}
-			if err := firstError(t, open(t, b.root, Options{}), history.Scan{From: states[1].Mark}); !errors.Is(err, history.ErrVersionGone) {
+			err := firstError(t, open(t, b.root, Options{}), history.Scan{From: states[1].Mark})
+			if !errors.Is(err, history.ErrVersionGone) {
 				t.Errorf("a scan from inside the hole: %v", err)
 			}
 		})
@@ -126,7 +127,7 @@ func TestFilesArchivedPastASavepointAreKept(t *testing.T) {
 	expect(t, read(t, b.root, Options{}), "1: a@1 !history-truncated", "3: a@3 b@2")
 }
 
-func TestUnrecordedTwinsBlockUntilSuperseded(t *testing.T) {
+func TestUnrecordedDuplicatesBlockUntilSuperseded(t *testing.T) {
 	b := newBuilder(t)
 	b.commit(1, "x/a")
 	b.put("x/a_9-9-9_"+at(1)+".parquet", "")
@@ -229,7 +230,9 @@ func TestInstantsAreReadInTheWritersZone(t *testing.T) {
 		}
 	}
 	for text, want := range map[string]string{
-		"20240102030405": "2024-01-02T03:04:05.999Z", "20240102030405678001": "2024-01-02T03:04:05.678Z", "00000000000002": "1970-01-01T00:00:00.002Z",
+		"20240102030405":       "2024-01-02T03:04:05.999Z",
+		"20240102030405678001": "2024-01-02T03:04:05.678Z",
+		"00000000000002":       "1970-01-01T00:00:00.002Z",
 	} {
 		if got, err := instantTime(text, time.UTC); err != nil || got.Format(history.TimeLayout) != want {
 			t.Errorf("%s: %v, error %v, want %s", text, got, err, want)
@@ -239,7 +242,8 @@ func TestInstantsAreReadInTheWritersZone(t *testing.T) {
 
 func TestACommitRetriedAfterItsRollbackCounts(t *testing.T) {
 	table := fixture.Extract(t, "hudi/archived_v6")
-	want, retried := outline(read(t, table.Dir, Options{})), table.Versions[1].ID
+	want := outline(read(t, table.Dir, Options{}))
+	retried := table.Versions[1].ID
 	b := &builder{t: t, root: table.Dir}
 	b.put(".hoodie/"+retried+".rollback", container(t, undoSchema, undoRecord{RolledBack: []string{retried}}))
 	if diff := cmp.Diff(want, outline(read(t, b.root, Options{}))); diff != "" {

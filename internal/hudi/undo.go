@@ -11,7 +11,8 @@ import (
 func (s *Source) Undone(ctx context.Context, ids []string) (map[string]bool, error) {
 	// Listing the table is needed only to explain a commit that is gone.
 	timeline := &past{known: map[string]*instant{}}
-	if err := s.findCommits(ctx, timeline); err != nil || !slices.ContainsFunc(ids, func(id string) bool { return timeline.known[id] == nil }) {
+	isGone := func(id string) bool { return timeline.known[id] == nil }
+	if err := s.findCommits(ctx, timeline); err != nil || !slices.ContainsFunc(ids, isGone) {
 		return nil, err
 	}
 	p, err := s.loadPast(ctx)
@@ -67,9 +68,9 @@ var cleanPlanProjection = newProjection(`{"type":"record","name":"HoodieCleanerP
  {"name":"filePathsToBeDeletedPerPartition","default":null,"type":["null",{"type":"map","values":{"type":"array","items":
   {"type":"record","name":"HoodieCleanFileInfo","fields":[{"name":"filePath","default":null,"type":["null","string"]}]}}}]}]}`)
 
-// findDoomed goes by names, since plans hold the writer's absolute paths.
-func (s *Source) findDoomed(ctx context.Context, p *past) error {
-	p.doomed = map[string]bool{}
+// findPendingCleans goes by names, since plans hold the writer's absolute paths.
+func (s *Source) findPendingCleans(ctx context.Context, p *past) error {
+	p.beingCleaned = map[string]bool{}
 	for _, at := range s.cleanPlans {
 		data, err := s.readInstant(ctx, at)
 		if err != nil {
@@ -84,12 +85,12 @@ func (s *Source) findDoomed(ctx context.Context, p *past) error {
 		}
 		for partition, names := range plan.Names {
 			for _, name := range names {
-				p.doomed[path.Join(partition, path.Base(name))] = true
+				p.beingCleaned[path.Join(partition, path.Base(name))] = true
 			}
 		}
 		for partition, files := range plan.Files {
 			for _, file := range files {
-				p.doomed[path.Join(partition, path.Base(file.Path))] = true
+				p.beingCleaned[path.Join(partition, path.Base(file.Path))] = true
 			}
 		}
 	}

@@ -27,7 +27,12 @@ func openColumns(ctx context.Context, store storage.Store, location string) (*co
 		return nil, err
 	}
 	if footer.Rows < 0 || footer.Rows > MaxScannedRows {
-		return nil, fmt.Errorf("%s: its %d rows are past the limit of %d for resolving deletes; compact the table first", location, footer.Rows, MaxScannedRows)
+		return nil, fmt.Errorf(
+			"%s: its %d rows are past the limit of %d for resolving deletes; compact the table first",
+			location,
+			footer.Rows,
+			MaxScannedRows,
+		)
 	}
 	columns, err := parquetfile.OpenColumns(ctx, store, location)
 	return &columnFile{footer, location, columns}, err
@@ -88,7 +93,8 @@ func storedValue(v parquet.Value, node *history.Node, kind history.Kind) history
 	case parquet.Int96:
 		return parquetfile.StatisticValue(node, v)
 	case parquet.Int32:
-		if n = int64(v.Int32()); node.Unsigned {
+		n = int64(v.Int32())
+		if node.Unsigned {
 			n &= math.MaxUint32
 		}
 	case parquet.Int64:
@@ -124,10 +130,14 @@ func readPositionDeletes(ctx context.Context, store storage.Store, location stri
 		bitmap *roaring64.Bitmap
 	}
 	var runs []run
-	deleted, path, valid := map[string]*roaring64.Bitmap{}, "", true
+	deleted := map[string]*roaring64.Bitmap{}
+	path := ""
+	valid := true
 	err = file.each(paths, func(row int64, v parquet.Value) {
-		if valid = valid && !v.IsNull(); row == 0 || string(v.ByteArray()) != path {
-			if path = string(v.ByteArray()); deleted[path] == nil {
+		valid = valid && !v.IsNull()
+		if row == 0 || string(v.ByteArray()) != path {
+			path = string(v.ByteArray())
+			if deleted[path] == nil {
 				deleted[path] = roaring64.New()
 			}
 			runs = append(runs, run{row, deleted[path]})

@@ -43,9 +43,11 @@ func (c cursor) pairs(bounds bool) (packed []byte) {
 // left. Most of a manifest is such pairs: an id of one byte, and a length of
 // one byte or a count of up to three.
 func (c cursor) skipShortPairs(count int64, bounds bool) int64 {
-	data, at := c.Rest(), 0
+	data := c.Rest()
+	at := 0
 	for ; count > 0 && at+3 < len(data) && data[at] < 0x80; count-- {
-		next, second := at+2, data[at+1]
+		next := at + 2
+		second := data[at+1]
 		switch {
 		case bounds:
 			next += int(second >> 1)

@@ -51,7 +51,8 @@ func newDeleteIndex() deleteIndex {
 
 func (x *deleteIndex) release(files []*deleteFile) {
 	for _, d := range files {
-		if d.uses--; d.uses == 0 {
+		d.uses--
+		if d.uses == 0 {
 			x.released = append(x.released, d)
 		}
 	}
@@ -63,7 +64,8 @@ func (x *deleteIndex) retain(e *entry, p *partition) *deleteFile {
 	if d == nil {
 		d = &deleteFile{entry: *e, key: key, hash: xxh3.HashString(fmt.Sprint(e.offset, e.rows, e.equalityIDs, e.recorded))}
 		d.metrics = nil
-		x.live[key], x.added = d, append(x.added, d)
+		x.live[key] = d
+		x.added = append(x.added, d)
 	}
 	d.uses++
 	return d
@@ -73,8 +75,10 @@ func (x *deleteIndex) retain(e *entry, p *partition) *deleteFile {
 // data files that they concern.
 func (s *state) settleDeletes(ctx context.Context) error {
 	x := &s.deletes
-	added, gone := x.added, slices.DeleteFunc(x.released, func(d *deleteFile) bool { return d.uses > 0 })
-	x.added, x.released = nil, nil
+	added := x.added
+	gone := slices.DeleteFunc(x.released, func(d *deleteFile) bool { return d.uses > 0 })
+	x.added = nil
+	x.released = nil
 	if err := s.readShared(ctx, added); err != nil {
 		return err
 	}
@@ -118,7 +122,8 @@ func (s *state) readShared(ctx context.Context, added []*deleteFile) error {
 	store := s.source.store
 	return parallel.Each(ctx, store.Parallelism(s.source.location), len(shared), func(ctx context.Context, i int) error {
 		d := shared[i]
-		if d.positions, d.fault = readPositionDeletes(ctx, store, d.path); isPermanent(d.fault) {
+		d.positions, d.fault = readPositionDeletes(ctx, store, d.path)
+		if isPermanent(d.fault) {
 			return nil
 		}
 		return d.fault
@@ -140,7 +145,8 @@ func (s *state) indexPositions(d *deleteFile) {
 		return slices.DeleteFunc(list, func(other *deleteFile) bool { return other == d })
 	}
 	link := func(path string) {
-		if s.deletes.byPath[path] = update(s.deletes.byPath[path]); len(s.deletes.byPath[path]) == 0 {
+		s.deletes.byPath[path] = update(s.deletes.byPath[path])
+		if len(s.deletes.byPath[path]) == 0 {
 			delete(s.deletes.byPath, path)
 		}
 		for file := range s.listings(path) {
@@ -207,7 +213,8 @@ type equalityList struct {
 func (l equalityList) with(changed []*deleteFile) equalityList {
 	files := slices.DeleteFunc(slices.Concat(l.files, changed), func(d *deleteFile) bool { return d.uses == 0 })
 	slices.SortStableFunc(files, func(a, b *deleteFile) int { return cmp.Compare(a.sequence, b.sequence) })
-	sums, sum := make([]uint64, len(files)), uint64(0)
+	sums := make([]uint64, len(files))
+	sum := uint64(0)
 	for i, d := range slices.Backward(files) {
 		sum += d.hash
 		sums[i] = sum

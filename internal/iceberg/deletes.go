@@ -41,7 +41,11 @@ func (f *fileDeletes) Locations() []string {
 
 func (f *fileDeletes) Positions(ctx context.Context) (*roaring64.Bitmap, error) {
 	if len(f.positional) > 1 && f.positional[0].isVector() {
-		return nil, damaged(f.positional[0].path, "deletion vector", fmt.Errorf("%s has %d of them, and may have one", f.path, len(f.positional)))
+		return nil, damaged(
+			f.positional[0].path,
+			"deletion vector",
+			fmt.Errorf("%s has %d of them, and may have one", f.path, len(f.positional)),
+		)
 	}
 	all := roaring64.New()
 	for _, d := range f.positional {
@@ -87,7 +91,8 @@ func readVector(ctx context.Context, store storage.Store, d *deleteFile) (*roari
 	var positions *roaring64.Bitmap
 	err = decoding(d.path, "deletion vector", func() (err error) {
 		// The library is the outside check, but sets memory aside for whatever count the blob declares.
-		if positions, err = deletionvector.Decode(blob); err == nil {
+		positions, err = deletionvector.Decode(blob)
+		if err == nil {
 			_, err = dv.DeserializeDV(blob, d.rows)
 		}
 		return err

@@ -29,7 +29,8 @@ func (c *shapeCache) of(file *container, standard map[string]standardField) []sl
 	defer c.mu.Unlock()
 	shape, known := c.shapes[string(file.Schema)]
 	if !known {
-		if shape = shapeOf(file.Schema, standard); c.shapes == nil {
+		shape = shapeOf(file.Schema, standard)
+		if c.shapes == nil {
 			c.shapes = map[string][]slot{}
 		}
 		c.shapes[string(file.Schema)] = shape
@@ -37,11 +38,11 @@ func (c *shapeCache) of(file *container, standard map[string]standardField) []sl
 	return shape
 }
 
-// mostAtOnce bounds the room made for records that a file only claims to have.
-const mostAtOnce = 10_000
+// maxPreallocated bounds the room made for records that a file only claims to have.
+const maxPreallocated = 10_000
 
 func decodeListDirectly(file *container, shape []slot) ([]manifestRef, error) {
-	refs := make([]manifestRef, 0, min(file.Records, mostAtOnce))
+	refs := make([]manifestRef, 0, min(file.Records, maxPreallocated))
 	var text string // the block, which all its paths share
 	err := file.eachRecord(func(in cursor) error {
 		if in.Offset() == 0 {
@@ -109,14 +110,16 @@ type entryReader struct {
 }
 
 func decodeManifestDirectly(file *container, shape []slot, ref manifestRef, spec *spec) (*manifest, error) {
-	m := &manifest{spec: spec, entries: make([]entry, 0, min(file.Records, mostAtOnce))}
+	m := &manifest{spec: spec, entries: make([]entry, 0, min(file.Records, maxPreallocated))}
 	r := &entryReader{ref: ref, spec: spec}
 	if file.Records > 1 {
 		r.tuples = map[string][]history.Value{}
 	}
 	tupleShape := fieldsOf(fieldsOf(shape, dataFileID), partitionID)
 	err := file.eachRecord(func(in cursor) (err error) {
-		r.entry, r.stored, r.values = entry{sequence: -1, format: r.format}, metrics{}, nil
+		r.entry = entry{sequence: -1, format: r.format}
+		r.stored = metrics{}
+		r.values = nil
 		if ref.deletes {
 			r.deleteScope = &deleteScope{}
 		}
@@ -127,7 +130,8 @@ func decodeManifestDirectly(file *container, shape []slot, ref manifestRef, spec
 		if err := r.check(); err != nil || r.status == int64(ice.EntryStatusDELETED) {
 			return err
 		}
-		if r.partition, err = r.partitionOf(tupleShape); err != nil {
+		r.partition, err = r.partitionOf(tupleShape)
+		if err != nil {
 			return err
 		}
 		if !ref.skipStats {

@@ -41,9 +41,11 @@ func describeEntries(m *manifest, err error) reading {
 	var r reading
 	for _, e := range m.entries {
 		stats, scope := valueOf(e.metrics), valueOf(e.deleteScope)
-		e.metrics, e.deleteScope = nil, nil
+		e.metrics = nil
+		e.deleteScope = nil
 		r.lines = append(r.lines, fmt.Sprintf("%+v %+v", e, scope), fmt.Sprint(
-			maps.Collect(counts(stats.nulls)), maps.Collect(counts(stats.nans)), maps.Collect(bounds(stats.lower)), maps.Collect(bounds(stats.upper))))
+			maps.Collect(counts(stats.nulls)), maps.Collect(counts(stats.nans)),
+			maps.Collect(bounds(stats.lower)), maps.Collect(bounds(stats.upper))))
 	}
 	return r
 }
@@ -52,7 +54,9 @@ func describeEntries(m *manifest, err error) reading {
 func specOf(shape []slot) *spec {
 	made := &spec{}
 	for _, s := range fieldsOf(fieldsOf(shape, dataFileID), partitionID) {
-		made.fields, made.fieldIDs, made.types = append(made.fields, history.PartitionField{}), append(made.fieldIDs, s.id), append(made.types, history.Type{})
+		made.fields = append(made.fields, history.PartitionField{})
+		made.fieldIDs = append(made.fieldIDs, s.id)
+		made.types = append(made.types, history.Type{})
 	}
 	return made
 }
@@ -67,7 +71,11 @@ var (
 // nothing for a file that is left to the library.
 func readBothWays(file *container) (direct, library []reading) {
 	guarded := func(read func() reading) (r reading) {
-		if err := decoding("", "", func() error { r = read(); return nil }); err != nil {
+		err := decoding("", "", func() error {
+			r = read()
+			return nil
+		})
+		if err != nil {
 			return reading{err: err}
 		}
 		return r
@@ -177,10 +185,14 @@ func TestPartitionValuesOfEveryType(t *testing.T) {
 		logical("long", "timestamp-micros"): {"\x03", history.IntValue(-2)},
 		logical("long", "timestamp-nanos"):  {"\x03", history.IntValue(-2)},
 		logical("long", "timestamp-millis"): {"\x03", history.IntValue(-2000)},
-		`{"type": "fixed", "name": "f", "size": 16, "logicalType": "uuid"}`:                               {"0123456789abcdef", history.BytesValue("0123456789abcdef")},
+		`{"type": "fixed", "name": "f", "size": 16, "logicalType": "uuid"}`: {
+			"0123456789abcdef",
+			history.BytesValue("0123456789abcdef"),
+		},
 		`{"type": "fixed", "name": "f", "size": 2, "logicalType": "decimal", "precision": 4, "scale": 1}`: {"\xff\xfe", history.SmallDecimalValue(-2)},
 	} {
-		file, partitioned := entryWithPartition(avroType, c.stored), &spec{fields: make([]history.PartitionField, 1), fieldIDs: []int{1000}, types: make([]history.Type, 1)}
+		file := entryWithPartition(avroType, c.stored)
+		partitioned := &spec{fields: make([]history.PartitionField, 1), fieldIDs: []int{1000}, types: make([]history.Type, 1)}
 		m, err := new(libraryDecoders).decode(file, manifestRef{}, partitioned)
 		if err != nil || m.entries[0].partition[0] != c.want {
 			t.Errorf("%s: the library gives %+v, %v", avroType, m, err)

@@ -72,9 +72,11 @@ func (k *keyScanner) match(ctx context.Context, f *fileDeletes) (*roaring64.Bitm
 	last.mu.Lock()
 	defer last.mu.Unlock()
 	wanted := [2][]*deleteFile{f.equality[0].files, f.equality[1].files}
-	matched, pending := roaring64.New(), slices.Concat(wanted[0], wanted[1])
+	matched := roaring64.New()
+	pending := slices.Concat(wanted[0], wanted[1])
 	if last.rows != nil && hasPrefix(wanted[0], last.applied[0]) && hasPrefix(wanted[1], last.applied[1]) {
-		matched, pending = last.rows.Clone(), slices.Concat(wanted[0][len(last.applied[0]):], wanted[1][len(last.applied[1]):])
+		matched = last.rows.Clone()
+		pending = slices.Concat(wanted[0][len(last.applied[0]):], wanted[1][len(last.applied[1]):])
 	}
 	var rows []keyedRow
 	for i, d := range pending {
@@ -92,7 +94,8 @@ func (k *keyScanner) match(ctx context.Context, f *fileDeletes) (*roaring64.Bitm
 			}
 		}
 	}
-	last.applied, last.rows = wanted, matched
+	last.applied = wanted
+	last.rows = matched
 	return matched.Clone(), nil
 }
 
@@ -161,13 +164,15 @@ func (k *keyScanner) readColumn(file *columnFile, id int, data *history.File, vi
 		return damaged(file.location, "data or delete file", fmt.Errorf("equality deletes match on field %d, which no schema has", id))
 	}
 	node := schema.Bind(file.Layout)[field.Key]
-	constant, fixed := field.Default, node == nil
+	constant := field.Default
+	fixed := node == nil
 	if data == nil && fixed {
 		return damaged(file.location, "equality delete file", fmt.Errorf("it lacks its key column %q", field.Name))
 	}
 	if data != nil {
 		if value, ok := data.Constant(field.Key); ok {
-			constant, fixed = value, true
+			constant = value
+			fixed = true
 		}
 	}
 	if !fixed {

@@ -42,7 +42,10 @@ func fuzzTable(f *testing.F, suffix string, seed func([]byte) []byte) {
 	var places []place
 	for _, name := range []string{"version_1", "deletion_vectors", "transforms", "initial_default"} {
 		dir := fixture.Extract(f, "iceberg/"+name).Dir
-		store := memoryStore{Store: storage.WithoutLocalFiles(storage.New(), dir), files: filesIn(f, filepath.Join(dir, metadataFolder), "*")}
+		store := memoryStore{
+			Store: storage.WithoutLocalFiles(storage.New(), dir),
+			files: filesIn(f, filepath.Join(dir, metadataFolder), "*"),
+		}
 		located, err := Locate(f.Context(), store, dir)
 		head := located.File
 		if err != nil {

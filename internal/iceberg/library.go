@@ -73,7 +73,8 @@ func decodeListsByLibrary(lists []*manifestList, keepSummaries bool) error {
 	for _, list := range lists {
 		list.refs = make([]manifestRef, list.file.Records)
 		for i := range list.refs {
-			if list.refs[i] = convertRef(files[i]); keepSummaries {
+			list.refs[i] = convertRef(files[i])
+			if keepSummaries {
 				list.refs[i].keepSummaries(files[i].Partitions())
 			}
 		}
@@ -116,11 +117,13 @@ func (l *libraryDecoders) decode(file *container, ref manifestRef, spec *spec) (
 	pool := shared.(*sync.Pool)
 	decoder, _ := pool.Get().(*libraryDecoder)
 	if decoder == nil {
-		if decoder, err = newLibraryDecoder(file, ref); err != nil {
+		decoder, err = newLibraryDecoder(file, ref)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if m, err = decoder.decode(file, ref, spec); err == nil {
+	m, err = decoder.decode(file, ref, spec)
+	if err == nil {
 		pool.Put(decoder)
 	}
 	return m, err
@@ -137,12 +140,16 @@ func newLibraryDecoder(file *container, ref manifestRef) (d *libraryDecoder, err
 	file.writeHeader(&d.stream, map[string][]byte{
 		"content": []byte(described.Build().ManifestContent().String()), "format-version": file.version, "partition-spec": file.spec,
 	})
-	d.reader, err = ice.NewManifestReaderWithProjection(described.Build(), &d.stream, ice.ManifestEntryProjection{IncludePruningStats: !ref.skipStats})
+	d.reader, err = ice.NewManifestReaderWithProjection(
+		described.Build(),
+		&d.stream,
+		ice.ManifestEntryProjection{IncludePruningStats: !ref.skipStats},
+	)
 	return d, err
 }
 
 func (d *libraryDecoder) decode(file *container, ref manifestRef, spec *spec) (*manifest, error) {
-	m := &manifest{spec: spec, entries: make([]entry, 0, min(file.Records, mostAtOnce))}
+	m := &manifest{spec: spec, entries: make([]entry, 0, min(file.Records, maxPreallocated))}
 	return m, file.EachBlock(limit.AvroBlock, func(block avrofile.Block) error {
 		writeBlock(&d.stream, block)
 		for range block.Count {
@@ -168,7 +175,9 @@ func convertEntry(native ice.ManifestEntry, spec *spec, scratch *[]byte) (entry,
 	file := native.DataFile()
 	// The library's strings share large blocks of memory with the statistics.
 	e := entry{
-		content: file.ContentType(), recorded: strings.Clone(file.FilePath()), format: unique.Make(strings.ToUpper(string(file.FileFormat()))).Value(),
+		content:   file.ContentType(),
+		recorded:  strings.Clone(file.FilePath()),
+		format:    unique.Make(strings.ToUpper(string(file.FileFormat()))).Value(),
 		encrypted: len(file.KeyMetadata()) > 0, size: file.FileSizeBytes(), rows: file.Count(), sequence: native.SequenceNum(),
 		metrics: metricsOf(file, scratch),
 	}

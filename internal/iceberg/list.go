@@ -147,7 +147,10 @@ func (s *Source) readList(ctx context.Context, snapshot *snapshot) manifestList 
 	data, err := s.store.Read(ctx, list.location)
 	if err != nil {
 		list.err = missing(err, "manifest list", snapshot)
-	} else if list.file, err = parseContainer(data); err != nil {
+		return list
+	}
+	list.file, err = parseContainer(data)
+	if err != nil {
 		list.err = damaged(list.location, "manifest list", err)
 	}
 	return list

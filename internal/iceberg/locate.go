@@ -67,14 +67,19 @@ func Locate(ctx context.Context, store storage.Store, root string) (Head, error)
 		return Head{File: successor, Inferred: true, Hinted: hinted}, nil
 	}
 	if len(candidates) == 0 {
-		return Head{}, fmt.Errorf("%s holds no Iceberg metadata file; give the table's root folder or its metadata file: %w", dir, fs.ErrNotExist)
+		return Head{}, fmt.Errorf(
+			"%s holds no Iceberg metadata file; give the table's root folder or its metadata file: %w",
+			dir,
+			fs.ErrNotExist,
+		)
 	}
 	heads, err := possibleHeads(ctx, store, candidates)
 	if err != nil {
 		return Head{}, err
 	}
 	if len(heads) > 1 {
-		return Head{}, fmt.Errorf("%s has no usable %s, and its current metadata could be any of %s; give the file that the table's catalog names",
+		return Head{}, fmt.Errorf("%s has no usable %s, and its current metadata could be any of %s; "+
+			"give the file that the table's catalog names",
 			dir, hintName, strings.Join(heads, ", "))
 	}
 	return Head{File: candidates[0].location, Inferred: !isPathBased(heads[0])}, nil
@@ -163,9 +168,11 @@ func possibleHeads(ctx context.Context, store storage.Store, candidates []candid
 	if err != nil {
 		return nil, err
 	}
-	logged, oldestLogged := map[string]bool{}, -1
+	logged := map[string]bool{}
+	oldestLogged := -1
 	for i, entry := range newest.MetadataLog {
-		if logged[storage.Base(entry.File)] = true; i == 0 {
+		logged[storage.Base(entry.File)] = true
+		if i == 0 {
 			oldestLogged = fileNumber(entry.File)
 		}
 	}
@@ -210,10 +217,12 @@ func readOutline(ctx context.Context, store storage.Store, location string) (out
 		return o, err
 	}
 	var m metadata
-	if err = m.split(data); err == nil {
+	err = m.split(data)
+	if err == nil {
 		err = json.Unmarshal(m.definition, &o)
 	}
-	if err != nil && (json.Unmarshal(data, &o) != nil || o.FormatVersion <= newestFormatVersion) { // a later version may have other snapshots
+	// A later format version may keep its snapshots in another form.
+	if err != nil && (json.Unmarshal(data, &o) != nil || o.FormatVersion <= newestFormatVersion) {
 		return o, damaged(location, "metadata file", err)
 	}
 	return o, nil

@@ -59,7 +59,8 @@ func (s *Source) readManifest(ctx context.Context, ref manifestRef, snapshot *sn
 	}
 	var m *manifest
 	err = decoding(location, "manifest", func() (err error) {
-		if m, err = s.decodeManifest(data, ref); err != nil {
+		m, err = s.decodeManifest(data, ref)
+		if err != nil {
 			return err
 		}
 		if int64(len(data)) < ref.length && (ref.live == history.Unknown || int64(len(m.entries)) < ref.live) {
@@ -132,7 +133,12 @@ func valueOf[T any](pointer *T) (value T) {
 
 func missing(err error, kind string, snapshot *snapshot) error {
 	if isPermanent(err) {
-		return fmt.Errorf("a %s of snapshot %d is missing: %w; restore it, or give --rewrite-prefix if the table has moved", kind, snapshot.id, err)
+		return fmt.Errorf(
+			"a %s of snapshot %d is missing: %w; restore it, or give --rewrite-prefix if the table has moved",
+			kind,
+			snapshot.id,
+			err,
+		)
 	}
 	return err
 }

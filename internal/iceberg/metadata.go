@@ -152,7 +152,8 @@ func (m *metadata) upgrade() {
 		}
 	}
 	if len(m.Specs) == 0 {
-		m.Specs, m.SpecID = []specJSON{{new(0), append([]partitionFieldJSON{}, m.Spec...)}}, 0
+		m.Specs = []specJSON{{new(0), append([]partitionFieldJSON{}, m.Spec...)}}
+		m.SpecID = 0
 	}
 	for _, spec := range m.Specs {
 		// Its writers numbered each spec's fields by position, and the manifests have those ids.

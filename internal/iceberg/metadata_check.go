@@ -14,7 +14,15 @@ const clockSkew = 60_000
 
 // check refuses what engines refuse to load.
 func (m *metadata) check() error {
-	for _, check := range []func() error{m.checkFields, m.checkSchemas, m.checkSpecs, m.checkSortOrder, m.checkSnapshots, m.checkRefs, m.checkLogs} {
+	for _, check := range []func() error{
+		m.checkFields,
+		m.checkSchemas,
+		m.checkSpecs,
+		m.checkSortOrder,
+		m.checkSnapshots,
+		m.checkRefs,
+		m.checkLogs,
+	} {
 		if err := check(); err != nil {
 			return err
 		}
@@ -30,8 +38,11 @@ func (m *metadata) checkFields() error {
 	}{
 		{"location", 1, m.Location != ""}, {"last-updated-ms", 1, m.Updated != nil}, {"last-column-id", 1, m.LastColumnID >= 0},
 		{"current-schema-id", 1, m.SchemaID >= 0}, {"table-uuid", 2, m.UUID != uuid.Nil}, {"sort-orders", 2, m.SortOrders != nil},
-		{"default-sort-order-id", 2, m.SortOrderID >= 0}, {"default-spec-id", 2, m.SpecID >= 0}, {"last-partition-id", 2, m.LastPartitionID != nil},
-		{"last-sequence-number", 2, m.LastSequence != nil && *m.LastSequence != -1}, {"next-row-id", 3, m.NextRowID != nil && *m.NextRowID >= 0},
+		{"default-sort-order-id", 2, m.SortOrderID >= 0},
+		{"default-spec-id", 2, m.SpecID >= 0},
+		{"last-partition-id", 2, m.LastPartitionID != nil},
+		{"last-sequence-number", 2, m.LastSequence != nil && *m.LastSequence != -1},
+		{"next-row-id", 3, m.NextRowID != nil && *m.NextRowID >= 0},
 	} {
 		if !field.present && m.FormatVersion >= field.since {
 			return fmt.Errorf("its %s is missing or invalid", field.name)
@@ -98,7 +109,12 @@ func (m *metadata) checkSnapshots() error {
 		case m.snapshots[s.id] != s:
 			return fmt.Errorf("it has two snapshots with the id %d", s.id)
 		case m.FormatVersion >= 2 && s.sequence > *m.LastSequence:
-			return fmt.Errorf("snapshot %d has the sequence number %d, which is past the table's last, %d", s.id, s.sequence, *m.LastSequence)
+			return fmt.Errorf(
+				"snapshot %d has the sequence number %d, which is past the table's last, %d",
+				s.id,
+				s.sequence,
+				*m.LastSequence,
+			)
 		case m.FormatVersion >= 3 && s.firstRowID < 0:
 			return fmt.Errorf("snapshot %d has a negative first-row-id", s.id)
 		}
@@ -112,7 +128,8 @@ func (m *metadata) checkRefs() error {
 		switch ref := m.Refs[name]; {
 		case ref.SnapshotID == nil || ref.Type != "branch" && ref.Type != tagRef:
 			return fmt.Errorf("the ref %q lacks its snapshot-id, or is neither a branch nor a tag", name)
-		case invalid(ref.MinSnapshots) || invalid(ref.SnapshotAge) || invalid(ref.RefAge) || ref.Type == tagRef && (ref.MinSnapshots != nil || ref.SnapshotAge != nil):
+		case invalid(ref.MinSnapshots) || invalid(ref.SnapshotAge) || invalid(ref.RefAge),
+			ref.Type == tagRef && (ref.MinSnapshots != nil || ref.SnapshotAge != nil):
 			return fmt.Errorf("the ref %q has invalid retention settings", name)
 		case m.snapshots[*ref.SnapshotID] == nil:
 			return fmt.Errorf("the ref %q names snapshot %d, which the table lacks", name, *ref.SnapshotID)

@@ -42,9 +42,31 @@ func ourReading(data []byte) (lines []string) {
 		return nil
 	}
 	say := func(parts ...any) { lines = append(lines, fmt.Sprintln(parts...)) }
-	say(m.UUID, m.Location, *m.Updated, m.Properties, m.Schemas, m.currentSchema().ID, m.specs, len(m.sortOrder().Fields), m.current() != nil)
+	say(
+		m.UUID,
+		m.Location,
+		*m.Updated,
+		m.Properties,
+		m.Schemas,
+		m.currentSchema().ID,
+		m.specs,
+		len(m.sortOrder().Fields),
+		m.current() != nil,
+	)
 	for _, s := range m.listed {
-		say(s.id, s.millis, s.sequence, s.parent.set, s.parent.value, s.schemaID.set, s.schemaID.value, s.list, s.manifests, s.operation, maps.Collect(s.summary.all()))
+		say(
+			s.id,
+			s.millis,
+			s.sequence,
+			s.parent.set,
+			s.parent.value,
+			s.schemaID.set,
+			s.schemaID.value,
+			s.list,
+			s.manifests,
+			s.operation,
+			maps.Collect(s.summary.all()),
+		)
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.Refs)) {
 		say(name, *m.Refs[name].SnapshotID, m.Refs[name].Type)
@@ -64,9 +86,20 @@ func libraryReading(data []byte) (lines []string) {
 		return nil
 	}
 	say := func(parts ...any) { lines = append(lines, fmt.Sprintln(parts...)) }
-	say(m.TableUUID(), m.Location(), m.LastUpdatedMillis(), m.Properties(), m.Schemas(), m.CurrentSchema().ID, m.PartitionSpecs(), m.SortOrder().Len(), m.CurrentSnapshot() != nil)
+	say(
+		m.TableUUID(),
+		m.Location(),
+		m.LastUpdatedMillis(),
+		m.Properties(),
+		m.Schemas(),
+		m.CurrentSchema().ID,
+		m.PartitionSpecs(),
+		m.SortOrder().Len(),
+		m.CurrentSnapshot() != nil,
+	)
 	for _, s := range m.Snapshots() {
-		say(s.SnapshotID, s.TimestampMs, s.SequenceNumber, s.ParentSnapshotID != nil, valueOf(s.ParentSnapshotID), s.SchemaID != nil, valueOf(s.SchemaID),
+		say(s.SnapshotID, s.TimestampMs, s.SequenceNumber, s.ParentSnapshotID != nil, valueOf(s.ParentSnapshotID),
+			s.SchemaID != nil, valueOf(s.SchemaID),
 			s.ManifestList, s.ManifestLocations, valueOf(s.Summary).Operation, map[string]string(valueOf(s.Summary).Properties))
 	}
 	refs := maps.Collect(m.Refs())

@@ -46,7 +46,8 @@ func counts(packed []byte) iter.Seq2[int64, int64] {
 	return func(yield func(int64, int64) bool) {
 		for rest := packed; len(rest) > 0; {
 			var id, count int64
-			if id, count, rest = nextPair(rest); !yield(id, count) {
+			id, count, rest = nextPair(rest)
+			if !yield(id, count) {
 				return
 			}
 		}
@@ -57,7 +58,8 @@ func bounds(packed []byte) iter.Seq2[int64, []byte] {
 	return func(yield func(int64, []byte) bool) {
 		for rest := packed; len(rest) > 0; {
 			id, length, tail := nextPair(rest)
-			if rest = tail[length:]; !yield(id, tail[:length]) {
+			rest = tail[length:]
+			if !yield(id, tail[:length]) {
 				return
 			}
 		}
@@ -132,7 +134,8 @@ type fileStats struct {
 }
 
 func (s *fileStats) AppendTo(dst []history.ColumnStats) []history.ColumnStats {
-	start, measured := len(dst), s.schema.measured
+	start := len(dst)
+	measured := s.schema.measured
 	dst = slices.Grow(dst, len(measured))[:start+len(measured)]
 	columns := dst[start:]
 	for i, field := range measured {

@@ -34,9 +34,18 @@ type builder struct {
 func newBuilder(t testing.TB) *builder {
 	return &builder{
 		TB: t, dir: t.TempDir(),
-		schema: ice.NewSchema(0, ice.NestedField{ID: 1, Name: "id", Type: ice.Int64Type{}}, ice.NestedField{ID: 2, Name: "p", Type: ice.StringType{}}),
+		schema: ice.NewSchema(
+			0,
+			ice.NestedField{ID: 1, Name: "id", Type: ice.Int64Type{}},
+			ice.NestedField{ID: 2, Name: "p", Type: ice.StringType{}},
+		),
 		specs: []ice.PartitionSpec{
-			ice.NewPartitionSpecID(0, ice.PartitionField{SourceIDs: []int{2}, FieldID: 1000, Name: "p", Transform: ice.IdentityTransform{}}),
+			ice.NewPartitionSpecID(0, ice.PartitionField{
+				SourceIDs: []int{2},
+				FieldID:   1000,
+				Name:      "p",
+				Transform: ice.IdentityTransform{},
+			}),
 			ice.NewPartitionSpecID(1),
 		},
 	}
@@ -69,9 +78,11 @@ func file[T any](b *builder, content ice.ManifestEntryContent, partition string,
 	var data bytes.Buffer
 	b.must(parquet.Write(&data, rows))
 	write(b, path, data.Bytes())
-	spec, tuple := b.specs[0], map[int]any{1000: partition}
+	spec := b.specs[0]
+	tuple := map[int]any{1000: partition}
 	if partition == "" {
-		spec, tuple = b.specs[1], nil
+		spec = b.specs[1]
+		tuple = nil
 	}
 	built, err := ice.NewDataFileBuilder(spec, content, path, ice.ParquetFile, tuple, nil, nil, int64(len(rows)), int64(data.Len()))
 	b.must(err)
@@ -101,7 +112,8 @@ func (b *builder) manifest(sequence int64, files ...ice.DataFile) ice.ManifestFi
 }
 
 func (b *builder) snapshot(logged bool, manifests ...ice.ManifestFile) {
-	id, path := int64(len(b.snapshots)+1), b.name(".avro")
+	id := int64(len(b.snapshots) + 1)
+	path := b.name(".avro")
 	var data bytes.Buffer
 	b.must(ice.WriteManifestList(2, &data, id, nil, &id, 0, manifests))
 	write(b, path, data.Bytes())
@@ -112,7 +124,8 @@ func (b *builder) snapshot(logged bool, manifests ...ice.ManifestFile) {
 	if id > 1 {
 		snapshot["parent-snapshot-id"] = id - 1
 	}
-	if b.snapshots = append(b.snapshots, snapshot); logged {
+	b.snapshots = append(b.snapshots, snapshot)
+	if logged {
 		b.log = append(b.log, map[string]any{"snapshot-id": id, "timestamp-ms": id * 1000})
 	}
 }
@@ -196,9 +209,22 @@ func TestRewrittenManifestsChangeOnlyWhatDiffers(t *testing.T) {
 	data := file(b, ice.EntryContentData, "a", idRow{}).NullValueCounts(map[int]int64{1: 1})
 	b.snapshot(true, b.manifest(1, data.Build()))
 	b.snapshot(true, b.manifest(1, data.Build()))
-	altered, err := ice.NewDataFileBuilder(b.specs[0], ice.EntryContentData, data.Build().FilePath(), ice.ParquetFile, map[int]any{1000: "a"}, nil, nil, 1, data.Build().FileSizeBytes())
+	altered, err := ice.NewDataFileBuilder(
+		b.specs[0],
+		ice.EntryContentData,
+		data.Build().FilePath(),
+		ice.ParquetFile,
+		map[int]any{1000: "a"},
+		nil,
+		nil,
+		1,
+		data.Build().FileSizeBytes(),
+	)
 	b.must(err)
-	b.snapshot(true, b.manifest(1, altered.NullValueCounts(map[int]int64{1: 0}).UpperBoundValues(map[int][]byte{1: {0xff, 0xff, 0xff, 0xff}}).Build()))
+	b.snapshot(
+		true,
+		b.manifest(1, altered.NullValueCounts(map[int]int64{1: 0}).UpperBoundValues(map[int][]byte{1: {0xff, 0xff, 0xff, 0xff}}).Build()),
+	)
 	versions := mustReplay(t, b.finish(), iceberg.Options{Independent: true})
 	if len(versions[1].Added)+len(versions[1].Removed) != 0 || versions[1].Schema != versions[0].Schema || len(versions[2].Added) != 1 {
 		t.Fatalf("changes: %+v, then %+v", versions[1].Version, versions[2].Version)
@@ -218,7 +244,8 @@ func TestUnloggedAncestorsAreForTheVerifier(t *testing.T) {
 		t.Errorf("rows %v", got)
 	}
 	versions := mustReplay(t, b.dir, iceberg.Options{Independent: true})
-	if !slices.Equal(rowsOf(versions), []int64{1, 2}) || versions[0].Stamps[iceberg.StampUnlogged] != "true" || versions[1].Stamps[iceberg.StampUnlogged] != "" {
+	if !slices.Equal(rowsOf(versions), []int64{1, 2}) || versions[0].Stamps[iceberg.StampUnlogged] != "true" ||
+		versions[1].Stamps[iceberg.StampUnlogged] != "" {
 		t.Errorf("rows %v, stamps %v", rowsOf(versions), versions[0].Stamps)
 	}
 }
@@ -244,8 +271,10 @@ func BenchmarkAppends(b *testing.B) {
 	var files []ice.DataFile
 	for sequence := range int64(1000) {
 		files = append(files, file(table, ice.EntryContentData, "a", idRow{}).Build())
-		if recent = append(recent, table.manifest(sequence+1, files[len(files)-1])); len(files)%64 == 0 {
-			merged, recent = append(merged, table.manifest(sequence+1, files[len(files)-64:]...)), nil
+		recent = append(recent, table.manifest(sequence+1, files[len(files)-1]))
+		if len(files)%64 == 0 {
+			merged = append(merged, table.manifest(sequence+1, files[len(files)-64:]...))
+			recent = nil
 		}
 		table.snapshot(true, slices.Concat(merged, recent)...)
 	}
@@ -260,7 +289,11 @@ func TestTargetsPartitionSummariesMustEncloseTheirFiles(t *testing.T) {
 	listed := b.manifest(1, file(b, ice.EntryContentData, "b", idRow{}).Build())
 	for _, upper := range []string{"b", "a", "c"} {
 		summaries := []ice.FieldSummary{{LowerBound: new([]byte("a")), UpperBound: new([]byte(upper))}}
-		b.snapshot(true, ice.NewManifestFile(2, listed.FilePath(), listed.Length(), 0, 1).SequenceNum(1, 1).ExistingFiles(1).Partitions(summaries).Build())
+		b.snapshot(
+			true,
+			ice.NewManifestFile(2, listed.FilePath(), listed.Length(), 0, 1).SequenceNum(1, 1).
+				ExistingFiles(1).Partitions(summaries).Build(),
+		)
 	}
 	b.snapshots[2]["summary"] = map[string]string{"operation": "append", history.StampSourceVersion: "2"}
 	for i, v := range mustReplay(t, b.finish(), iceberg.Options{Independent: true}) {
@@ -275,7 +308,10 @@ func TestSummariesKeepTheTypeThatTheyWereWrittenWith(t *testing.T) {
 	b.later = []any{ice.NewSchema(1, b.schema.Field(0), ice.NestedField{ID: 2, Name: "p", Type: ice.Int32Type{}})}
 	listed := b.manifest(1, file(b, ice.EntryContentData, "four", idRow{}).Build())
 	summaries := []ice.FieldSummary{{LowerBound: new([]byte("four")), UpperBound: new([]byte("four"))}}
-	b.snapshot(true, ice.NewManifestFile(2, listed.FilePath(), listed.Length(), 0, 1).SequenceNum(1, 1).ExistingFiles(1).Partitions(summaries).Build())
+	b.snapshot(
+		true,
+		ice.NewManifestFile(2, listed.FilePath(), listed.Length(), 0, 1).SequenceNum(1, 1).ExistingFiles(1).Partitions(summaries).Build(),
+	)
 	b.snapshots[0]["summary"] = map[string]string{"operation": "append", history.StampSourceVersion: "0"}
 	if v := mustReplay(t, b.finish(), iceberg.Options{Independent: true})[0]; v.rows != 1 {
 		t.Errorf("%d rows, with the issues %v", v.rows, v.Issues)
@@ -284,7 +320,12 @@ func TestSummariesKeepTheTypeThatTheyWereWrittenWith(t *testing.T) {
 
 func TestPartitionFieldNamedInAnyScript(t *testing.T) {
 	b := newBuilder(t)
-	b.specs[0] = ice.NewPartitionSpecID(0, ice.PartitionField{SourceIDs: []int{2}, FieldID: 1000, Name: "QQQQQQ", Transform: ice.IdentityTransform{}})
+	b.specs[0] = ice.NewPartitionSpecID(0, ice.PartitionField{
+		SourceIDs: []int{2},
+		FieldID:   1000,
+		Name:      "QQQQQQ",
+		Transform: ice.IdentityTransform{},
+	})
 	listed := b.manifest(1, file(b, ice.EntryContentData, "a", idRow{}).Build())
 	b.snapshot(true, listed)
 	written := read(t, listed.FilePath())
@@ -299,9 +340,14 @@ func TestPartitionFieldNamedInAnyScript(t *testing.T) {
 
 func TestCatalogThatTookOverIsARivalHead(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "metadata")
-	write(t, filepath.Join(dir, "v2.metadata.json"), []byte(`{"last-updated-ms": 2, "metadata-log": [{"metadata-file": "v1.metadata.json"}]}`))
+	write(
+		t,
+		filepath.Join(dir, "v2.metadata.json"),
+		[]byte(`{"last-updated-ms": 2, "metadata-log": [{"metadata-file": "v1.metadata.json"}]}`),
+	)
 	write(t, filepath.Join(dir, "00000-a.metadata.json"), []byte(`{"last-updated-ms": 3}`))
-	if head, err := iceberg.Locate(t.Context(), &storage.Local{}, filepath.Dir(dir)); err == nil || !strings.Contains(err.Error(), "00000-a") {
+	if head, err := iceberg.Locate(t.Context(), &storage.Local{}, filepath.Dir(dir)); err == nil ||
+		!strings.Contains(err.Error(), "00000-a") {
 		t.Errorf("found %q: %v", head.File, err)
 	}
 }

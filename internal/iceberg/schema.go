@@ -78,7 +78,8 @@ func newSchemas(metadata *metadata) (*schemas, error) {
 	types := map[int][]history.Type{}
 	for _, native := range metadata.Schemas {
 		c := converter{defaults: defaults, types: types}
-		if s.fields[native.ID] = c.fields(native.Fields(), 1); c.err != nil {
+		s.fields[native.ID] = c.fields(native.Fields(), 1)
+		if c.err != nil {
 			return nil, fmt.Errorf("schema %d: %w", native.ID, c.err)
 		}
 	}
@@ -88,12 +89,14 @@ func newSchemas(metadata *metadata) (*schemas, error) {
 			transform := field.Transform.String()
 			converted.fields = append(converted.fields, history.PartitionField{Key: strconv.Itoa(field.SourceID()), Transform: transform})
 			converted.fieldIDs = append(converted.fieldIDs, field.FieldID)
-			newest, kinds := resultType(transform, history.Type{}), []history.Kind(nil)
+			newest := resultType(transform, history.Type{})
+			kinds := []history.Kind(nil)
 			for _, source := range types[field.SourceID()] {
 				newest = resultType(transform, source)
 				kinds = append(kinds, newest.Kind)
 			}
-			converted.types, converted.kinds = append(converted.types, newest), append(converted.kinds, kinds)
+			converted.types = append(converted.types, newest)
+			converted.kinds = append(converted.kinds, kinds)
 		}
 		s.specs[converted.id] = converted
 	}
@@ -130,13 +133,17 @@ func (s *schemas) at(id int, specIDs []int32) (*schema, error) {
 		return s.last.schema, nil
 	}
 	shared := slices.DeleteFunc(slices.Clone(s.specs[specIDs[0]].fields), func(field history.PartitionField) bool {
-		return field.Transform == "void" || slices.ContainsFunc(specIDs, func(other int32) bool { return !slices.Contains(s.specs[other].fields, field) })
+		return field.Transform == "void" || slices.ContainsFunc(specIDs, func(other int32) bool {
+			return !slices.Contains(s.specs[other].fields, field)
+		})
 	})
 	key := fmt.Sprint(id, shared)
 	if s.built[key] == nil {
 		s.built[key] = s.build(fields, shared)
 	}
-	s.last.id, s.last.specIDs, s.last.schema = id, specIDs, s.built[key]
+	s.last.id = id
+	s.last.specIDs = specIDs
+	s.last.schema = s.built[key]
 	return s.last.schema, nil
 }
 
@@ -181,7 +188,15 @@ func (c *converter) fields(native []ice.NestedField, depth int) []history.Field 
 	}
 	fields := make([]history.Field, len(native))
 	for i, f := range native {
-		field := history.Field{Key: strconv.Itoa(f.ID), Name: f.Name, ID: int32(f.ID), HasID: true, Type: c.convert(f.Type, depth), Required: f.Required, Doc: f.Doc}
+		field := history.Field{
+			Key:      strconv.Itoa(f.ID),
+			Name:     f.Name,
+			ID:       int32(f.ID),
+			HasID:    true,
+			Type:     c.convert(f.Type, depth),
+			Required: f.Required,
+			Doc:      f.Doc,
+		}
 		if int(field.ID) != f.ID {
 			c.err = fmt.Errorf("column %q has the id %d, which is out of range", f.Name, f.ID)
 		}
@@ -214,7 +229,7 @@ func (c *converter) convert(native ice.Type, depth int) history.Type {
 // checkNesting refuses JSON nested deeper than any allowed schema, which the
 // library would take quadratic time to parse.
 func checkNesting(data []byte) error {
-	const most = 3*history.MaxSchemaDepth + 10
+	const maxDepth = 3*history.MaxSchemaDepth + 10
 	for depth, i := 0, 0; i < len(data); i++ {
 		switch data[i] {
 		case '"':
@@ -224,7 +239,8 @@ func checkNesting(data []byte) error {
 				}
 			}
 		case '{', '[':
-			if depth++; depth > most {
+			depth++
+			if depth > maxDepth {
 				return fmt.Errorf("it is nested %w", limit.PastSchema(limit.SchemaDepth, "schema levels"))
 			}
 		case '}', ']':
@@ -254,7 +270,8 @@ func initialDefaults(data []byte) (map[int]json.RawMessage, error) {
 			Fields, Type, Element, Key, Value json.RawMessage
 		}
 		if json.Unmarshal(raw, &list) != nil && json.Unmarshal(raw, &node) == nil {
-			if list = []json.RawMessage{node.Fields, node.Type, node.Element, node.Key, node.Value}; node.Default != nil {
+			list = []json.RawMessage{node.Fields, node.Type, node.Element, node.Key, node.Value}
+			if node.Default != nil {
 				defaults[node.ID] = node.Default
 			}
 		}

@@ -73,27 +73,46 @@ var entryFields = map[string]standardField{
 
 var fileFields = map[string]standardField{
 	"content": {fileContentID, asInt, false}, "file_path": {filePathID, asString, true}, "file_format": {fileFormatID, asString, true},
-	"partition": {partitionID, asRecord, true}, "record_count": {recordCountID, asLong, true}, "file_size_in_bytes": {fileSizeID, asLong, true},
+	"partition":           {partitionID, asRecord, true},
+	"record_count":        {recordCountID, asLong, true},
+	"file_size_in_bytes":  {fileSizeID, asLong, true},
 	"block_size_in_bytes": {105, asLong, false}, "column_sizes": {108, asCounts, false}, "value_counts": {valueCountsID, asCounts, false},
-	"null_value_counts": {nullCountsID, asCounts, false}, "nan_value_counts": {nanCountsID, asCounts, false}, "distinct_counts": {111, asCounts, false},
-	"lower_bounds": {lowerBoundsID, asBounds, false}, "upper_bounds": {upperBoundsID, asBounds, false}, "key_metadata": {keyMetadataID, asBytes, false},
-	"split_offsets": {132, asInts, false}, "equality_ids": {equalityIDsID, asInts, false}, "sort_order_id": {140, asInt, false},
+	"null_value_counts": {nullCountsID, asCounts, false},
+	"nan_value_counts":  {nanCountsID, asCounts, false},
+	"distinct_counts":   {111, asCounts, false},
+	"lower_bounds":      {lowerBoundsID, asBounds, false},
+	"upper_bounds":      {upperBoundsID, asBounds, false},
+	"key_metadata":      {keyMetadataID, asBytes, false},
+	"split_offsets":     {132, asInts, false}, "equality_ids": {equalityIDsID, asInts, false}, "sort_order_id": {140, asInt, false},
 	"first_row_id": {142, asLong, false}, "referenced_data_file": {referencedID, asString, false},
 	"content_offset": {contentOffsetID, asLong, false}, "content_size_in_bytes": {contentSizeID, asLong, false},
 }
 
 var listFields = map[string]standardField{
-	"manifest_path": {manifestPathID, asString, true}, "manifest_length": {manifestLengthID, asLong, true}, "partition_spec_id": {specID, asInt, true},
-	"content": {manifestContentID, asInt, false}, "sequence_number": {manifestSequenceID, asLong, false}, "min_sequence_number": {516, asLong, false},
-	"added_snapshot_id": {addedSnapshotID, asLong, true}, "partitions": {507, asSummaries, false},
-	"added_files_count": {addedFilesID, asInt, true}, "existing_files_count": {existingFilesID, asInt, true}, "deleted_files_count": {506, asInt, false},
-	"added_data_files_count": {addedFilesID, asInt, true}, "existing_data_files_count": {existingFilesID, asInt, true}, "deleted_data_files_count": {506, asInt, false},
-	"added_rows_count": {512, asLong, false}, "existing_rows_count": {513, asLong, false}, "deleted_rows_count": {514, asLong, false},
-	"key_metadata": {519, asBytes, false}, "first_row_id": {520, asLong, false},
+	"manifest_path":       {manifestPathID, asString, true},
+	"manifest_length":     {manifestLengthID, asLong, true},
+	"partition_spec_id":   {specID, asInt, true},
+	"content":             {manifestContentID, asInt, false},
+	"sequence_number":     {manifestSequenceID, asLong, false},
+	"min_sequence_number": {516, asLong, false},
+	"added_snapshot_id":   {addedSnapshotID, asLong, true}, "partitions": {507, asSummaries, false},
+	"added_files_count":         {addedFilesID, asInt, true},
+	"existing_files_count":      {existingFilesID, asInt, true},
+	"deleted_files_count":       {506, asInt, false},
+	"added_data_files_count":    {addedFilesID, asInt, true},
+	"existing_data_files_count": {existingFilesID, asInt, true},
+	"deleted_data_files_count":  {506, asInt, false},
+	"added_rows_count":          {512, asLong, false},
+	"existing_rows_count":       {513, asLong, false},
+	"deleted_rows_count":        {514, asLong, false},
+	"key_metadata":              {519, asBytes, false}, "first_row_id": {520, asLong, false},
 }
 
 var summaryFields = map[string]standardField{
-	"contains_null": {509, asBool, true}, "contains_nan": {518, asBool, false}, "lower_bound": {510, asBytes, false}, "upper_bound": {511, asBytes, false},
+	"contains_null": {509, asBool, true},
+	"contains_nan":  {518, asBool, false},
+	"lower_bound":   {510, asBytes, false},
+	"upper_bound":   {511, asBytes, false},
 }
 
 // shapeOf returns the fields of a writer's schema, or nil if it is unusual.
@@ -144,7 +163,8 @@ func hasSlot(slots []slot, id int) bool {
 
 // slotOf also returns the field's type, less the null of an optional one.
 func slotOf(field avro.SchemaField) (slot, *avro.SchemaNode) {
-	s, node := slot{id: -1}, &field.Type
+	s := slot{id: -1}
+	node := &field.Type
 	switch id := field.Props["field-id"].(type) {
 	case int64:
 		s.id = int(id)
@@ -152,9 +172,11 @@ func slotOf(field avro.SchemaField) (slot, *avro.SchemaNode) {
 		s.id = int(id)
 	}
 	if len(node.Branches) == 2 && node.Branches[0].Type == "null" {
-		s.optional, node = true, &node.Branches[1]
+		s.optional = true
+		node = &node.Branches[1]
 	}
-	s.encoding, s.size = primitiveEncodings[node.Type], int64(node.Size)
+	s.encoding = primitiveEncodings[node.Type]
+	s.size = int64(node.Size)
 	return s, node
 }
 
@@ -180,11 +202,12 @@ var plainLogicalTypes = map[string][]encoding{
 }
 
 func partitionShape(record *avro.SchemaNode) ([]slot, error) {
-	const mostFields = 100
+	const maxFields = 100
 	var slots []slot
 	for _, field := range record.Fields {
 		s, node := slotOf(field)
-		if len(slots) == mostFields || s.id < 0 || hasSlot(slots, s.id) || !slices.Contains(plainLogicalTypes[node.LogicalType], s.encoding) {
+		plain := slices.Contains(plainLogicalTypes[node.LogicalType], s.encoding)
+		if len(slots) == maxFields || s.id < 0 || hasSlot(slots, s.id) || !plain {
 			return nil, errUnusualSchema
 		}
 		s.decimal = node.LogicalType == "decimal"

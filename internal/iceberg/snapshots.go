@@ -88,7 +88,8 @@ func (p *historyParser) each(open, end jsontext.Kind, visit func()) {
 		return
 	}
 	token, err := p.in.ReadToken()
-	if p.err = err; err != nil || token.Kind() == 'n' {
+	p.err = err
+	if err != nil || token.Kind() == 'n' {
 		return
 	}
 	if token.Kind() != open {
@@ -105,7 +106,8 @@ func (p *historyParser) each(open, end jsontext.Kind, visit func()) {
 // members calls visit with each name of an object, to read its value.
 func (p *historyParser) members(visit func(name []byte)) {
 	p.each('{', '}', func() {
-		if p.name = p.appendText(p.name[:0]); p.err == nil {
+		p.name = p.appendText(p.name[:0])
+		if p.err == nil {
 			visit(p.name)
 		}
 	})
@@ -172,18 +174,23 @@ func (p *historyParser) snapshot() *snapshot {
 	if !id.set || !millis.set {
 		p.fail("the snapshot at %q lacks its snapshot-id or timestamp-ms", p.in.StackPointer())
 	}
-	if s.id, s.millis = id.value, millis.value; s.list != "" {
+	s.id = id.value
+	s.millis = millis.value
+	if s.list != "" {
 		s.manifests = nil
 	}
 	return s
 }
 
 func (p *historyParser) summary() (operation string, s summary) {
-	keys, values, count := p.keys, p.values[:0], 0
+	keys := p.keys
+	values := p.values[:0]
+	count := 0
 	p.members(func(name []byte) {
 		start := len(values)
 		if string(name) == "operation" {
-			if operation = string(p.appendText(values)[start:]); operation == "" {
+			operation = string(p.appendText(values)[start:])
+			if operation == "" {
 				p.fail("%q is empty", p.in.StackPointer())
 			}
 			return
@@ -201,7 +208,8 @@ func (p *historyParser) summary() (operation string, s summary) {
 	if operation == "" && count > 0 {
 		operation = "overwrite" // as Iceberg's own library assumes
 	}
-	p.keys, p.values = keys, values
+	p.keys = keys
+	p.values = values
 	return operation, summary{keys[:count], string(values)}
 }
 

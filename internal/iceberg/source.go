@@ -76,10 +76,16 @@ func Open(ctx context.Context, store storage.Store, location string, options Opt
 	}
 	s.table.Ref = string(history.Iceberg) + ":" + location
 	if head.Hinted != "" {
-		s.report(finding.HeadInferred, hintName, "The version hint leads to %s, but a catalog has written %s since, which is taken as current.",
+		s.report(finding.HeadInferred, hintName,
+			"The version hint leads to %s, but a catalog has written %s since, which is taken as current.",
 			storage.Base(head.Hinted), storage.Base(head.File))
 	} else if head.Inferred {
-		s.report(finding.HeadInferred, "", "The folder has no version hint, so its newest metadata file, %s, is taken as current.", storage.Base(head.File))
+		s.report(
+			finding.HeadInferred,
+			"",
+			"The folder has no version hint, so its newest metadata file, %s, is taken as current.",
+			storage.Base(head.File),
+		)
 	}
 	return s, nil
 }
@@ -92,11 +98,22 @@ func (s *Source) noteSuccessor(ctx context.Context) error {
 	}
 	s.table.Successor, err = successorOf(ctx, s.store, s.location, candidates)
 	if errors.Is(err, errForked) {
-		s.report(finding.HeadInferred, storage.Base(s.location), "The table has two heads, and %s is taken as current.", storage.Base(s.location))
+		s.report(
+			finding.HeadInferred,
+			storage.Base(s.location),
+			"The table has two heads, and %s is taken as current.",
+			storage.Base(s.location),
+		)
 		return nil
 	}
 	if s.table.Successor != "" {
-		s.report(finding.HeadInferred, storage.Base(s.location), "%s is taken as current, as named, although %s follows it.", storage.Base(s.location), storage.Base(s.table.Successor))
+		s.report(
+			finding.HeadInferred,
+			storage.Base(s.location),
+			"%s is taken as current, as named, although %s follows it.",
+			storage.Base(s.location),
+			storage.Base(s.table.Successor),
+		)
 	}
 	return err
 }
@@ -105,14 +122,20 @@ func (s *Source) noteSuccessor(ctx context.Context) error {
 func OpenMetadata(ctx context.Context, store storage.Store, location string, options Options) (_ *Source, err error) {
 	data := options.Served
 	if data == nil {
-		if data, err = readMetadata(ctx, store, location); err != nil {
+		data, err = readMetadata(ctx, store, location)
+		if err != nil {
 			return nil, err
 		}
 	}
 	s := &Source{store: store, options: options, location: location}
-	s.table = history.Table{Format: history.Iceberg, Location: storage.Dir(storage.Dir(location)), Ref: string(history.Iceberg) + ":" + location}
+	s.table = history.Table{
+		Format:   history.Iceberg,
+		Location: storage.Dir(storage.Dir(location)),
+		Ref:      string(history.Iceberg) + ":" + location,
+	}
 	s.table.MetadataFile = location
-	s.table.Served, s.options.Served = options.Served != nil, nil
+	s.table.Served = options.Served != nil
+	s.options.Served = nil
 	if err := decoding(location, "metadata file", func() error { return s.parse(data) }); err != nil {
 		var o outline
 		if json.Unmarshal(data, &o) != nil || o.FormatVersion <= newestFormatVersion {
@@ -134,10 +157,12 @@ func OpenMetadata(ctx context.Context, store storage.Store, location string, opt
 }
 
 func (s *Source) parse(data []byte) (err error) {
-	if s.metadata, err = parseMetadata(data); err != nil {
+	s.metadata, err = parseMetadata(data)
+	if err != nil {
 		return err
 	}
-	s.table.Properties, s.table.LastColumnID = s.metadata.Properties, int32(min(s.metadata.LastColumnID, math.MaxInt32))
+	s.table.Properties = s.metadata.Properties
+	s.table.LastColumnID = int32(min(s.metadata.LastColumnID, math.MaxInt32))
 	s.schemas, err = newSchemas(s.metadata)
 	return err
 }
@@ -159,7 +184,8 @@ func (s *Source) report(code finding.Code, subject, format string, args ...any) 
 }
 
 func (s *Source) describe() {
-	if s.table.ID = s.metadata.Location; s.metadata.UUID != uuid.Nil {
+	s.table.ID = s.metadata.Location
+	if s.metadata.UUID != uuid.Nil {
 		s.table.ID = s.metadata.UUID.String()
 	}
 	if len(s.steps) > 0 {
@@ -216,9 +242,9 @@ func (s *Source) stagedSnapshots() []string {
 }
 
 func someOf(names []string) string {
-	const most = 10
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	const maxShown = 10
+	if len(names) > maxShown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxShown], ", "), len(names)-maxShown)
 	}
 	return strings.Join(names, ", ")
 }
@@ -234,7 +260,8 @@ func (s *Source) resolve(recorded string) string {
 
 // findRoot settles the table's folder, and follows a table that was moved.
 func (s *Source) findRoot(ctx context.Context) error {
-	recorded, dir := s.options.Rewriter.Apply(s.metadata.Location), storage.Dir(s.location)
+	recorded := s.options.Rewriter.Apply(s.metadata.Location)
+	dir := storage.Dir(s.location)
 	if recorded == s.table.Location {
 		return nil
 	}
@@ -248,7 +275,8 @@ func (s *Source) findRoot(ctx context.Context) error {
 		}
 		return nil
 	}
-	from, to := storage.Canonical(s.metadata.Location), s.table.Location
+	from := storage.Canonical(s.metadata.Location)
+	to := s.table.Location
 	switch {
 	case storage.Base(to) != "_iceberg":
 	case storage.Base(from) == "_iceberg" && storage.Dir(from) != "/":
@@ -268,7 +296,8 @@ func (s *Source) findRoot(ctx context.Context) error {
 func (s *Source) wasMoved(ctx context.Context, dir string) (bool, error) {
 	var witness string
 	if head := s.metadata.current(); head != nil {
-		if witness = head.list; witness == "" && len(head.manifests) > 0 {
+		witness = head.list
+		if witness == "" && len(head.manifests) > 0 {
 			witness = head.manifests[0]
 		}
 	}

@@ -36,7 +36,8 @@ func replay(t testing.TB, source history.Source, scan history.Scan) ([]replayed,
 	var rows int64
 	count := func(files []*history.File, sign int64) error {
 		for _, file := range files {
-			if rows += sign * file.Rows; file.Deletes != nil {
+			rows += sign * file.Rows
+			if file.Deletes != nil {
 				positions, err := file.Deletes.Positions(t.Context())
 				if err != nil {
 					return err
@@ -161,7 +162,8 @@ func TestRollbackRefsAndSchemaChange(t *testing.T) {
 			t.Errorf("%s has %v rows, want %v", ref, rows, want)
 		}
 	}
-	if _, err := iceberg.Open(t.Context(), &storage.Local{}, dir, iceberg.Options{Ref: "nope"}); !errors.Is(err, iceberg.ErrNoSuchRef) || !strings.Contains(err.Error(), "audit") {
+	if _, err := iceberg.Open(t.Context(), &storage.Local{}, dir, iceberg.Options{Ref: "nope"}); !errors.Is(err, iceberg.ErrNoSuchRef) ||
+		!strings.Contains(err.Error(), "audit") {
 		t.Errorf("unknown ref: %v", err)
 	}
 }
@@ -219,7 +221,8 @@ func TestNewerFormatVersionBlocks(t *testing.T) {
 		t.Errorf("issues %v", issues)
 	}
 	write(t, path, []byte(`{"format-version": 2, "schemas": `+strings.Repeat("[", 100_000)))
-	if _, err := iceberg.Open(t.Context(), &storage.Local{}, path, iceberg.Options{}); err == nil || !strings.Contains(err.Error(), "limit") {
+	if _, err := iceberg.Open(t.Context(), &storage.Local{}, path, iceberg.Options{}); err == nil ||
+		!strings.Contains(err.Error(), "limit") {
 		t.Errorf("deep nesting: %v", err)
 	}
 }

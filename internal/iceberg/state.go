@@ -166,18 +166,21 @@ func (s *state) advance(ctx context.Context, f *fetched, schema *schema, v *hist
 	clear(s.listed)
 	s.listed = s.listed[:0]
 	for i := range f.refs {
-		ref, live := &f.refs[i], f.refs[i].known
+		ref := &f.refs[i]
+		live := f.refs[i].known
 		if live == nil {
 			live = s.admit(ref, f.manifests[ref.manifestKey])
 			delete(f.manifests, ref.manifestKey) // a first step has every live entry
 		}
-		live.place, s.listed = i, append(s.listed, live)
+		live.place = i
+		s.listed = append(s.listed, live)
 	}
 	if err := s.settleDeletes(ctx); err != nil {
 		return err
 	}
 	relist := !s.source.options.Independent && s.gainsPartitionColumn(schema)
-	if s.schema = schema; relist {
+	s.schema = schema
+	if relist {
 		for _, p := range s.partitions {
 			s.touchPartition(p)
 		}
@@ -188,7 +191,8 @@ func (s *state) advance(ctx context.Context, f *fetched, schema *schema, v *hist
 
 // makeRoom spares a large step from growing its lists again and again.
 func (s *state) makeRoom(entries int) {
-	if s.touched = slices.Grow(s.touched, entries); len(s.files) == 0 {
+	s.touched = slices.Grow(s.touched, entries)
+	if len(s.files) == 0 {
 		s.files = make(map[uint64]*dataFile, entries)
 	}
 }
@@ -204,7 +208,8 @@ func (s *state) gainsPartitionColumn(next *schema) bool {
 func (s *state) admit(ref *manifestRef, m *manifest) *liveManifest {
 	live := &liveManifest{key: ref.manifestKey, spec: m.spec, step: s.step}
 	live.key.path = strings.Clone(ref.path) // which lets go of the rest of the list
-	if s.manifests[live.key] = live; !ref.deletes {
+	s.manifests[live.key] = live
+	if !ref.deletes {
 		live.files = make([]*dataFile, 0, len(m.entries))
 	}
 	var p *partition
@@ -247,9 +252,11 @@ func (s *state) list(e *entry, p *partition) *dataFile {
 	hash := xxh3.HashString(e.recorded)
 	first := s.files[hash]
 	for file := first; file != nil; file = file.next {
-		same := file.recorded == e.recorded && file.partition == p && file.statsHash == statsHash && file.size == e.size && file.rows == e.rows
+		same := file.recorded == e.recorded && file.partition == p &&
+			file.statsHash == statsHash && file.size == e.size && file.rows == e.rows
 		if same && file.touch > 0 && s.touch(file).leaving {
-			*s.touch(file), file.sequence = touch{file: file, metrics: e.metrics}, e.sequence
+			*s.touch(file) = touch{file: file, metrics: e.metrics}
+			file.sequence = e.sequence
 			return file
 		}
 	}
@@ -260,7 +267,8 @@ func (s *state) list(e *entry, p *partition) *dataFile {
 		recorded: e.recorded, size: e.size, rows: e.rows, sequence: e.sequence, statsHash: statsHash,
 		partition: p, next: first, place: int32(len(p.files)),
 	}
-	s.files[hash], p.files = file, append(p.files, file)
+	s.files[hash] = file
+	p.files = append(p.files, file)
 	*s.touch(file) = touch{file: file, metrics: e.metrics, isNew: true}
 	s.noteFormat(e, "PARQUET")
 	return file
@@ -278,8 +286,10 @@ func (s *state) listings(recorded string) iter.Seq[*dataFile] {
 }
 
 func (s *state) unlist(file *dataFile, path string) {
-	p, last := file.partition, len(file.partition.files)-1
-	p.files[last].place, p.files[file.place] = file.place, p.files[last]
+	p := file.partition
+	last := len(file.partition.files) - 1
+	p.files[last].place = file.place
+	p.files[file.place] = p.files[last]
 	p.files = slices.Delete(p.files, last, last+1)
 	hash := xxh3.HashString(file.recorded)
 	switch first := s.files[hash]; {
@@ -313,7 +323,8 @@ func (s *state) emit(v *history.Version, relist bool) {
 		t.file.touch = 0
 		s.emitFile(v, t, relist)
 	}
-	s.touched, s.visit = nil, nil
+	s.touched = nil
+	s.visit = nil
 	byPath := func(a, b *history.File) int { return strings.Compare(a.Path, b.Path) }
 	slices.SortFunc(v.Removed, byPath)
 	slices.SortFunc(v.Added, byPath)
@@ -340,7 +351,8 @@ func (s *state) emitFile(v *history.Version, t touch, relist bool) {
 		added = new(history.File)
 	}
 	*added = old
-	if added.Deletes = deletes; file.deletes != nil {
+	added.Deletes = deletes
+	if file.deletes != nil {
 		file.deletes.yielded = deletes
 	}
 	if t.metrics != nil {
@@ -380,7 +392,9 @@ func (s *state) issues() []history.Issue {
 	}
 	for _, kind := range slices.Sorted(maps.Keys(examples)) {
 		issues = append(issues, history.Issue{
-			Code: finding.FileFormatUnsupported, Subject: kind, Detail: fmt.Sprintf("The table has %s files, such as %s.", kind, examples[kind]),
+			Code:    finding.FileFormatUnsupported,
+			Subject: kind,
+			Detail:  fmt.Sprintf("The table has %s files, such as %s.", kind, examples[kind]),
 		})
 	}
 	return issues

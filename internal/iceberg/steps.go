@@ -67,7 +67,12 @@ func (s *Source) planSteps(ctx context.Context) error {
 		s.steps = s.ancestry(s.metadata.snapshots[*ref.SnapshotID], map[int64]bool{}, committed)
 	}
 	if len(s.steps) > 0 && s.steps[0].snapshot != nil && s.steps[0].snapshot.parent.set {
-		s.report(finding.HistoryTruncated, "", "The history starts at snapshot %s; earlier ones have expired or were never current.", s.steps[0].ID)
+		s.report(
+			finding.HistoryTruncated,
+			"",
+			"The history starts at snapshot %s; earlier ones have expired or were never current.",
+			s.steps[0].ID,
+		)
 	}
 	if ref.Type == tagRef {
 		return nil
@@ -105,11 +110,13 @@ func (s *Source) loggedSteps(current *snapshot) []step {
 	if last := log[len(log)-1]; current != nil && last.snapshot != current.id {
 		log = append(log, logEntry{current.id, max(current.millis, last.millis+1)})
 	}
-	taken, seen := make(map[int64]bool, len(log)), make(map[int64]bool, len(log))
+	taken := make(map[int64]bool, len(log))
+	seen := make(map[int64]bool, len(log))
 	for _, entry := range log {
 		taken[entry.snapshot] = true
 	}
-	steps, skipped := make([]step, 0, len(log)+1), 0
+	steps := make([]step, 0, len(log)+1)
+	skipped := 0
 	var previous *snapshot
 	for _, entry := range log {
 		snapshot := s.metadata.snapshots[entry.snapshot]
@@ -125,11 +132,13 @@ func (s *Source) loggedSteps(current *snapshot) []step {
 			skipped += len(hidden)
 		}
 		kind := committed
-		if seen[entry.snapshot] || previous != nil && s.parent(snapshot) != previous && snapshot.millis < min(previous.millis, entry.millis) {
+		wentBack := previous != nil && s.parent(snapshot) != previous && snapshot.millis < min(previous.millis, entry.millis)
+		if seen[entry.snapshot] || wentBack {
 			kind = rolledBack
 		}
 		steps = append(steps, s.stepAt(snapshot, entry.millis, kind))
-		seen[entry.snapshot], previous = true, snapshot
+		seen[entry.snapshot] = true
+		previous = snapshot
 	}
 	if skipped > 0 {
 		s.report(finding.SnapshotsUnlogged, "", "The snapshot log omits %d of the ancestors of its snapshots.", skipped)
@@ -145,7 +154,8 @@ func insertByTime(steps, others []step) []step {
 		for at > floor && steps[at-1].Time.After(other.Time) {
 			at--
 		}
-		steps, floor = slices.Insert(steps, at, other), at+1
+		steps = slices.Insert(steps, at, other)
+		floor = at + 1
 	}
 	return steps
 }
@@ -154,14 +164,17 @@ func insertByTime(steps, others []step) []step {
 // to the last snapshot.
 func (s *Source) addSchemaStep(ctx context.Context, hasSnapshot bool) error {
 	next := step{kind: schemaOnly, schemaID: s.schemas.current}
-	id, after := noSnapshot, int64(-1)
+	id := noSnapshot
+	after := int64(-1)
 	if len(s.steps) > 0 {
 		last := s.steps[len(s.steps)-1]
-		if after = last.Time.UnixMilli(); hasSnapshot {
+		after = last.Time.UnixMilli()
+		if hasSnapshot {
 			if last.schemaID == next.schemaID {
 				return nil
 			}
-			id, next.snapshot = last.ID, last.snapshot
+			id = last.ID
+			next.snapshot = last.snapshot
 		}
 	}
 	changed, err := s.schemaChangeTime(ctx, after)
@@ -223,7 +236,8 @@ func (s *Source) stepsFromSchemaChange(ctx context.Context, from history.Mark) (
 	rest := s.steps
 	for i, st := range s.steps {
 		if st.ID == id && st.snapshot != nil && !st.Time.After(from.Time) {
-			first.snapshot, rest = st.snapshot, s.steps[i+1:]
+			first.snapshot = st.snapshot
+			rest = s.steps[i+1:]
 		}
 	}
 	if first.snapshot == nil && (id != noSnapshot || len(rest) > 0 && rest[0].snapshot != nil && rest[0].snapshot.parent.set) {

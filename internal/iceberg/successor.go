@@ -23,7 +23,8 @@ func successorOf(ctx context.Context, store storage.Store, file string, candidat
 			return "", err
 		}
 		if later {
-			successor, file = candidates[at].location, candidates[at].location
+			successor = candidates[at].location
+			file = successor
 		}
 	}
 	return successor, nil
@@ -49,7 +50,12 @@ func follows(ctx context.Context, store storage.Store, file, earlierFile string)
 	case slices.ContainsFunc(later.MetadataLog, func(e outlineEntry) bool {
 		return isPathBased(e.File) == isPathBased(earlierFile) && earlier.logs(e.File)
 	}):
-		return false, fmt.Errorf("%s and %s each continue the table, one by its path and one in a catalog; give the one that its readers use: %w", earlierFile, file, errForked)
+		return false, fmt.Errorf(
+			"%s and %s each continue the table, one by its path and one in a catalog; give the one that its readers use: %w",
+			earlierFile,
+			file,
+			errForked,
+		)
 	default:
 		return later.Updated > earlier.Updated, nil
 	}

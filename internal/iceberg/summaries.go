@@ -2,7 +2,6 @@ package iceberg
 
 import (
 	"fmt"
-	"slices"
 
 	ice "github.com/apache/iceberg-go"
 	"github.com/zeebo/xxh3"
@@ -31,7 +30,13 @@ func (m *manifest) checkSummaries(summaries []ice.FieldSummary) error {
 	for i, s := range summaries[:min(len(summaries), len(m.spec.fields))] {
 		// The bounds have the type that the column had when they were written.
 		var left *entry
-		if !slices.ContainsFunc(m.spec.kinds[i], func(kind history.Kind) bool { left = m.leftOut(i, s, kind); return left == nil }) && left != nil {
+		for _, kind := range m.spec.kinds[i] {
+			left = m.leftOut(i, s, kind)
+			if left == nil {
+				break
+			}
+		}
+		if left != nil {
 			return fmt.Errorf("the manifest list's summary of partition field %d leaves out the value %s of %s, so filters lose rows",
 				m.spec.fieldIDs[i], left.partition[i].Format(m.spec.types[i]), left.recorded)
 		}

@@ -52,8 +52,11 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 			yield(nil, err)
 			return
 		}
-		state, lists, i := newState(s), newListReader(s, steps), 0
-		if state.share = scan.Share; scan.From.ID != "" {
+		state := newState(s)
+		lists := newListReader(s, steps)
+		i := 0
+		state.share = scan.Share
+		if scan.From.ID != "" {
 			state.visit = scan.Visit
 		}
 		fetch := func(ctx context.Context, i int) (*fetched, error) {
@@ -65,9 +68,11 @@ func (s *Source) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*his
 				v, err = s.version(ctx, state, steps, i, f)
 			}
 			if err == nil && i == 0 && scan.From.ID != "" && f.fault != nil {
-				v, err = nil, fmt.Errorf("%w: %w", history.ErrVersionGone, f.fault)
+				v = nil
+				err = fmt.Errorf("%w: %w", history.ErrVersionGone, f.fault)
 			}
-			if i++; !yield(v, err) || err != nil {
+			i++
+			if !yield(v, err) || err != nil {
 				return
 			}
 		}
@@ -138,10 +143,12 @@ func (s *Source) load(ctx context.Context, f *fetched, snapshot *snapshot, wante
 	if len(refs) == 0 {
 		return nil
 	}
-	manifests, faults := make([]*manifest, len(refs)), make([]error, len(refs))
+	manifests := make([]*manifest, len(refs))
+	faults := make([]error, len(refs))
 	read := func(ctx context.Context, i int) error {
 		// Waiting for all keeps the fault that is reported the same on every run.
-		if manifests[i], faults[i] = s.readManifest(ctx, refs[i], snapshot); isPermanent(faults[i]) {
+		manifests[i], faults[i] = s.readManifest(ctx, refs[i], snapshot)
+		if isPermanent(faults[i]) {
 			return nil
 		}
 		return faults[i]
@@ -161,10 +168,10 @@ func (s *Source) load(ctx context.Context, f *fetched, snapshot *snapshot, wante
 func (s *Source) admitInTurn(ctx context.Context, state *state, f *fetched, snapshot *snapshot) error {
 	var entries int64
 	for i := range f.refs {
-		const fewestBytesPerEntry = 16 // a list may claim any count
-		entries += max(min(f.refs[i].live, f.refs[i].length/fewestBytesPerEntry, mostAtOnce), 0)
+		const minBytesPerEntry = 16 // a list may claim any count
+		entries += max(min(f.refs[i].live, f.refs[i].length/minBytesPerEntry, maxPreallocated), 0)
 	}
-	state.makeRoom(int(min(entries, 100*mostAtOnce)))
+	state.makeRoom(int(min(entries, 100*maxPreallocated)))
 	read := func(ctx context.Context, i int) (*manifest, error) {
 		if m := f.manifests[f.refs[i].manifestKey]; m != nil {
 			return m, nil
@@ -253,7 +260,8 @@ func (s *Source) describeVersion(v *history.Version, st step, follows bool) {
 		return
 	}
 	properties := st.snapshot.summary
-	if s.stamp(v, st); s.options.Independent && (!follows || st.kind == rolledBack) {
+	s.stamp(v, st)
+	if s.options.Independent && (!follows || st.kind == rolledBack) {
 		v.Stamps[StampDetached] = "true"
 	}
 	ours := v.Stamps[history.StampSourceVersion] != ""

@@ -24,7 +24,8 @@ type scanner struct {
 // Fail records a fault, unless err is nil or there is one already.
 func (s *scanner) Fail(err error) {
 	if err != nil && s.err == nil {
-		s.err, s.at = err, len(s.data)
+		s.err = err
+		s.at = len(s.data)
 	}
 }
 
@@ -93,7 +94,8 @@ func (s *scanner) skipValue(depth int) {
 }
 
 func (s *scanner) skipNested(opening byte, depth int) {
-	if s.at++; depth > maxJSONDepth {
+	s.at++
+	if depth > maxJSONDepth {
 		s.Fail(limit.WithNextStep(fmt.Errorf("nested %w of %d levels", limit.ErrPast, maxJSONDepth), "check what wrote it"))
 	}
 	closing := opening + ('}' - '{')
@@ -115,7 +117,8 @@ func (s *scanner) skipWord(word string) {
 }
 
 func (s *scanner) skipNumber() {
-	if s.take('-'); !s.take('0') {
+	s.take('-')
+	if !s.take('0') {
 		s.skipDigits()
 	}
 	if s.take('.') {
@@ -147,7 +150,8 @@ func (s *scanner) skipString() (escaped bool) {
 		for at < len(s.data) && s.data[at] >= ' ' && s.data[at] != '"' && s.data[at] != '\\' {
 			at++
 		}
-		switch s.at = at; {
+		s.at = at
+		switch {
 		case s.take('"'):
 			return escaped
 		case s.take('\\'):
@@ -190,7 +194,9 @@ func plainWords(data []byte) int {
 	var carry uint64 // set if the last word ended in a backslash
 	for ; at+8 <= len(data); at += 8 {
 		word := binary.LittleEndian.Uint64(data[at:])
-		backslashes, quotes, controls := zeros(word^'\\'*ones), zeros(word^'"'*ones), zeros(word&(0xe0*ones))
+		backslashes := zeros(word ^ '\\'*ones)
+		quotes := zeros(word ^ '"'*ones)
+		controls := zeros(word & (0xe0 * ones))
 		if backslashes<<8|carry != quotes || controls != 0 {
 			break
 		}

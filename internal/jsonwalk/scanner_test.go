@@ -50,7 +50,9 @@ func TestScannerAgreesWithTheLibraryOnEveryOneByteEdit(t *testing.T) {
 }
 
 func TestScannerAgreesWithTheLibraryOnStrings(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{`\"`, `\"`, `\"`, "a", "abc", "0123456", `\\`, `\n`, `\ud83d`, `\ude00`, "é", "\xff", `"`, `\`, "\t"})
+	pieces := rapid.SampledFrom([]string{
+		`\"`, `\"`, `\"`, "a", "abc", "0123456", `\\`, `\n`, `\ud83d`, `\ude00`, "é", "\xff", `"`, `\`, "\t",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		checkAgainstLibrary(t, []byte(`"`+strings.Join(rapid.SliceOfN(pieces, 0, 30).Draw(t, "pieces"), "")+`"`))
 	})

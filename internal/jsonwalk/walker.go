@@ -22,7 +22,8 @@ func New(data []byte) *Walker { return &Walker{scanner{data: data}} }
 
 // End returns the first fault, which may be text after the value.
 func (w *Walker) End() error {
-	if w.Peek(); w.at < len(w.data) {
+	w.Peek()
+	if w.at < len(w.data) {
 		w.Fail(errors.New("text follows its end"))
 	}
 	return w.err
@@ -32,7 +33,8 @@ func (w *Walker) End() error {
 func (w *Walker) Raw() []byte {
 	w.Peek()
 	start := w.at
-	if w.skipValue(0); w.err != nil {
+	w.skipValue(0)
+	if w.err != nil {
 		return nil
 	}
 	return w.data[start:w.at]
@@ -123,10 +125,12 @@ func (w *Walker) NextName(first bool) ([]byte, bool) {
 	start := w.at
 	escaped := w.skipString()
 	literal := w.data[start:w.at]
-	if w.expect(':'); w.err != nil {
+	w.expect(':')
+	if w.err != nil {
 		return nil, false
 	}
-	if w.Peek(); escaped {
+	w.Peek()
+	if escaped {
 		return Unquote(literal), true
 	}
 	return literal[1 : len(literal)-1], true

@@ -30,12 +30,14 @@ func TestThePageStatesEveryLimit(t *testing.T) {
 	if err := errors.Join(err, readErr); err != nil {
 		t.Fatal(err)
 	}
-	coded, stated := map[string]uint64{}, map[string]uint64{}
+	coded := map[string]uint64{}
+	stated := map[string]uint64{}
 	for _, name := range checked.Scope().Names() {
 		coded[name], _ = constant.Uint64Val(checked.Scope().Lookup(name).(*types.Const).Val())
 	}
 	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| ([^|]+) \\|").FindAllStringSubmatch(string(page), -1) {
-		if stated[row[1]], err = humanize.ParseBytes(row[2]); err != nil {
+		stated[row[1]], err = humanize.ParseBytes(row[2])
+		if err != nil {
 			t.Error(err)
 		}
 	}
@@ -46,11 +48,11 @@ func TestThePageStatesEveryLimit(t *testing.T) {
 
 func TestDecompressKeepsAllUpToTheLimit(t *testing.T) {
 	text := bytes.Repeat([]byte("0123456789"), 1<<20)
-	for _, most := range []int{1 << 20, 9 << 20} {
-		for _, size := range []int{0, most - 1, most, most + 1} {
-			got, err := Decompress(func() (io.Reader, error) { return bytes.NewReader(text[:size]), nil }, int64(most))
-			if past := size > most; past != errors.Is(err, ErrPast) || !past && !bytes.Equal(got, text[:size]) {
-				t.Errorf("%d bytes under a limit of %d give %d, %v", size, most, len(got), err)
+	for _, maxSize := range []int{1 << 20, 9 << 20} {
+		for _, size := range []int{0, maxSize - 1, maxSize, maxSize + 1} {
+			got, err := Decompress(func() (io.Reader, error) { return bytes.NewReader(text[:size]), nil }, int64(maxSize))
+			if past := size > maxSize; past != errors.Is(err, ErrPast) || !past && !bytes.Equal(got, text[:size]) {
+				t.Errorf("%d bytes under a limit of %d give %d, %v", size, maxSize, len(got), err)
 			}
 		}
 	}

@@ -22,8 +22,9 @@ func Unsupported(format string, args ...any) error {
 }
 
 // PastSchema returns an error that reads "past the limit of 100 levels".
-func PastSchema(most int, things string) error {
-	return WithNextStep(fmt.Errorf("%w of %d %s", ErrPast, most, things), "translate a copy of the table that has fewer or flatter columns")
+func PastSchema(maxCount int, things string) error {
+	past := fmt.Errorf("%w of %d %s", ErrPast, maxCount, things)
+	return WithNextStep(past, "translate a copy of the table that has fewer or flatter columns")
 }
 
 // NextStep says what to do about a file that cannot be read for some cause.

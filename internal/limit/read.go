@@ -13,56 +13,63 @@ import (
 var ErrPast = errors.New("past the limit")
 
 // PastBytes returns an error that reads "past the limit of 64 MiB".
-func PastBytes(most int64) error {
-	unit, size := "MiB", most>>20
-	if most >= 1<<30 {
-		unit, size = "GiB", most>>30
+func PastBytes(maxSize int64) error {
+	unit := "MiB"
+	size := maxSize >> 20
+	if maxSize >= 1<<30 {
+		unit = "GiB"
+		size = maxSize >> 30
 	}
 	return fmt.Errorf("%w of %d %s", ErrPast, size, unit)
 }
 
 // PastCount returns an error that reads "past the limit of 1,024 things".
-func PastCount(most int64, things string) error {
-	return fmt.Errorf("%w of %s %s", ErrPast, humanize.Comma(most), things)
+func PastCount(maxCount int64, things string) error {
+	return fmt.Errorf("%w of %s %s", ErrPast, humanize.Comma(maxCount), things)
 }
 
 // ReadFile reads a local file, which may be a pipe or a device without end.
-func ReadFile(path string, most int64) ([]byte, error) {
+func ReadFile(path string, maxSize int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }()
-	if info, err := file.Stat(); err == nil && info.Size() <= most {
-		if data, err := io.ReadAll(io.LimitReader(file, most+1)); err != nil || int64(len(data)) <= most {
-			return data, err
-		}
-	} else if err != nil {
+	info, err := file.Stat()
+	if err != nil {
 		return nil, err
 	}
-	return nil, fmt.Errorf("%s is %w", path, PastBytes(most))
+	if info.Size() <= maxSize {
+		data, err := io.ReadAll(io.LimitReader(file, maxSize+1))
+		if err != nil || int64(len(data)) <= maxSize {
+			return data, err
+		}
+	}
+	return nil, fmt.Errorf("%s is %w", path, PastBytes(maxSize))
 }
 
 // Decompress returns what a stream holds. A large one is measured first, and
 // then opened again, so that one past the limit costs little memory.
-func Decompress(open func() (io.Reader, error), most int64) ([]byte, error) {
+func Decompress(open func() (io.Reader, error), maxSize int64) ([]byte, error) {
 	const small = 8 << 20
 	stream, err := open()
 	if err != nil {
 		return nil, err
 	}
-	data, err := io.ReadAll(io.LimitReader(stream, min(small, most)))
-	if err != nil || int64(len(data)) < min(small, most) {
+	data, err := io.ReadAll(io.LimitReader(stream, min(small, maxSize)))
+	if err != nil || int64(len(data)) < min(small, maxSize) {
 		return data, err
 	}
 	size := int64(len(data))
-	rest, err := io.Copy(io.Discard, io.LimitReader(stream, most-size+1))
-	if size += rest; err != nil {
+	rest, err := io.Copy(io.Discard, io.LimitReader(stream, maxSize-size+1))
+	size += rest
+	if err != nil {
 		return nil, err
-	} else if size > most {
-		return nil, fmt.Errorf("decompressed, it is %w", PastBytes(most))
+	} else if size > maxSize {
+		return nil, fmt.Errorf("decompressed, it is %w", PastBytes(maxSize))
 	}
-	if stream, err = open(); err != nil {
+	stream, err = open()
+	if err != nil {
 		return nil, err
 	}
 	data = make([]byte, size)

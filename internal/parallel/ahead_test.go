@@ -28,7 +28,8 @@ func TestAheadKeepsOrderAndEndsWithTheFault(t *testing.T) {
 		var values []int
 		var failure error
 		for value, err := range parallel.Ahead(t.Context(), counting(last)) {
-			if failure = err; err == nil {
+			failure = err
+			if err == nil {
 				values = append(values, value)
 			}
 		}
@@ -40,7 +41,12 @@ func TestAheadKeepsOrderAndEndsWithTheFault(t *testing.T) {
 
 func TestAheadWaitsForTheSequenceThatItStops(t *testing.T) {
 	ended := false
-	for value, err := range parallel.Ahead(t.Context(), counting(func(ctx context.Context) error { <-ctx.Done(); ended = true; return ctx.Err() })) {
+	waitForEnd := func(ctx context.Context) error {
+		<-ctx.Done()
+		ended = true
+		return ctx.Err()
+	}
+	for value, err := range parallel.Ahead(t.Context(), counting(waitForEnd)) {
 		if value == 2 || err != nil {
 			break
 		}

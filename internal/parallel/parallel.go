@@ -66,7 +66,10 @@ func Ordered[T any](ctx context.Context, ahead, count int, work func(ctx context
 			running.Go(func() {
 				for i := slot; i < count; i += len(slots) {
 					var r result
-					r.err = Guard(func() (err error) { r.value, err = work(ctx, i); return err })
+					r.err = Guard(func() (err error) {
+						r.value, err = work(ctx, i)
+						return err
+					})
 					select {
 					case slots[slot] <- r:
 					case <-ctx.Done():
@@ -94,7 +97,8 @@ func Ordered[T any](ctx context.Context, ahead, count int, work func(ctx context
 func Ahead[T any](ctx context.Context, sequence func(context.Context) iter.Seq2[T, error]) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		values, stopped := make(chan T), make(chan struct{})
+		values := make(chan T)
+		stopped := make(chan struct{})
 		var failure error
 		var running sync.WaitGroup
 		defer running.Wait()

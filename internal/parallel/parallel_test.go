@@ -18,7 +18,8 @@ func TestOrderedKeepsOrderAndStopsAtAnError(t *testing.T) {
 		}
 		return i, nil
 	}) {
-		got, last = append(got, value), err
+		got = append(got, value)
+		last = err
 	}
 	if !slices.Equal(got, []int{0, 1, 2, 3, 4, -1}) || !errors.Is(last, fault) {
 		t.Errorf("got %v, %v", got, last)

@@ -112,7 +112,12 @@ func (z zone) instant(wall time.Time) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("the clocks in %s showed it twice: write %s or %s",
 			z.location, found[0].Format(time.RFC3339), found[1].Format(time.RFC3339))
 	case z.abbreviation != "":
-		return time.Time{}, fmt.Errorf("%s was not on %s then: write %s for its local time, or an offset", z.location, z.abbreviation, z.location)
+		return time.Time{}, fmt.Errorf(
+			"%s was not on %s then: write %s for its local time, or an offset",
+			z.location,
+			z.abbreviation,
+			z.location,
+		)
 	}
 	return time.Time{}, fmt.Errorf("the clocks in %s skipped it: write the time in UTC or with an offset", z.location)
 }

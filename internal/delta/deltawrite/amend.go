@@ -35,7 +35,8 @@ func (t *Target) amend(ctx context.Context, a amendment) error {
 	if err != nil {
 		return err
 	}
-	protocol, metadata := *head.Protocol, head.Metadata
+	protocol := *head.Protocol
+	metadata := head.Metadata
 	maps.Copy(metadata.Configuration, a.properties)
 	for _, key := range a.unset {
 		delete(metadata.Configuration, key)
@@ -61,7 +62,11 @@ func (t *Target) amend(ctx context.Context, a amendment) error {
 	if err != nil {
 		return err
 	}
-	return t.store.Publish(ctx, storage.AtOnce, storage.File{Location: delta.CommitLocation(t.root, w.version), Data: data, Modified: w.time})
+	return t.store.Publish(
+		ctx,
+		storage.AtOnce,
+		storage.File{Location: delta.CommitLocation(t.root, w.version), Data: data, Modified: w.time},
+	)
 }
 
 // mendDefinition edits the schema as JSON, which keeps what other writers have noted in it.
@@ -92,7 +97,8 @@ func mendDefinition(protocol *delta.Protocol, metadata *delta.Metadata, mends hi
 
 func requireColumnMapping(protocol *delta.Protocol) {
 	const feature, listsWriterFeatures, listsReaderFeatures = "columnMapping", 7, 3
-	protocol.MinReaderVersion, protocol.MinWriterVersion = max(protocol.MinReaderVersion, 2), max(protocol.MinWriterVersion, 5)
+	protocol.MinReaderVersion = max(protocol.MinReaderVersion, 2)
+	protocol.MinWriterVersion = max(protocol.MinWriterVersion, 5)
 	with := func(features []string) []string {
 		return slices.Compact(slices.Sorted(slices.Values(append(features, feature))))
 	}

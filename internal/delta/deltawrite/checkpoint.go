@@ -27,8 +27,8 @@ const (
 // checkpointIsDue is true once replaying the log costs a reader more than a
 // checkpoint would. A fixed interval would be quadratic on a growing table.
 func (w *writer) checkpointIsDue() bool {
-	const actionsPerFileOpened, least = 10, 1000
-	return w.files.base == nil && w.actionsSinceCheckpoint+actionsPerFileOpened*w.commitsSinceCheckpoint > len(w.files.records)+least
+	const actionsPerFileOpened, minActions = 10, 1000
+	return w.files.base == nil && w.actionsSinceCheckpoint+actionsPerFileOpened*w.commitsSinceCheckpoint > len(w.files.records)+minActions
 }
 
 // checkpoint queues a checkpoint of the last version written. It holds no
@@ -47,7 +47,8 @@ func (w *writer) checkpoint(ctx context.Context) error {
 	for part := 0; err == nil && part < parts; part++ {
 		file := opening
 		if part > 0 {
-			if file, err = w.checkpointPart(nil, records, part, parts); err != nil {
+			file, err = w.checkpointPart(nil, records, part, parts)
+			if err != nil {
 				break
 			}
 		}
@@ -57,7 +58,10 @@ func (w *writer) checkpoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.pointer, w.checkpointed, w.commitsSinceCheckpoint, w.actionsSinceCheckpoint = pointerTo(w.version-1, int64(len(records)+len(first)), parts), true, 0, 0
+	w.pointer = pointerTo(w.version-1, int64(len(records)+len(first)), parts)
+	w.checkpointed = true
+	w.commitsSinceCheckpoint = 0
+	w.actionsSinceCheckpoint = 0
 	return nil
 }
 
@@ -66,7 +70,8 @@ func (w *writer) checkpoint(ctx context.Context) error {
 // names: parts of two checkpoints must never make a set.
 func (w *writer) firstPart(ctx context.Context, first []checkpointRow, records []*record) (parts int, file storage.File, err error) {
 	for parts = max((len(records)+w.partSize-1)/w.partSize, 1); ; parts++ {
-		if file, err = w.checkpointPart(first, records, 0, parts); err != nil || parts == 1 || w.commit.Base == nil {
+		file, err = w.checkpointPart(first, records, 0, parts)
+		if err != nil || parts == 1 || w.commit.Base == nil {
 			return parts, file, err
 		}
 		if taken, err := w.begunByAnother(ctx, file, parts); !taken || err != nil {
@@ -126,7 +131,8 @@ func (w *writer) encodeCheckpoint(first []checkpointRow, records []*record) (*pa
 	library := parquet.NewGenericWriter[checkpointRow](&start, parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1),
 		parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain), parquet.PageBufferSize(4<<10), parquet.WriteBufferSize(0))
 	_, err := library.Write(first)
-	if err = cmp.Or(err, library.Close()); err != nil {
+	err = cmp.Or(err, library.Close())
+	if err != nil {
 		return nil, err
 	}
 	stats, err := w.files.stats.reader()

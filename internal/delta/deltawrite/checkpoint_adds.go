@@ -39,7 +39,8 @@ func (c *addColumns) write(file *parquetwrite.Builder, records []*record) error 
 func pageLength(records []*record) int {
 	text := 0
 	for i, r := range records {
-		if text += int(r.stats.end - r.stats.start); endsPage(r.path, text) {
+		text += int(r.stats.end - r.stats.start)
+		if endsPage(r.path, text) {
 			return i + 1
 		}
 	}

@@ -56,9 +56,16 @@ type metadataRow struct {
 }
 
 func metadataRowOf(m *delta.Metadata) *metadataRow {
-	row := &metadataRow{ID: m.ID, SchemaString: m.SchemaString, PartitionColumns: m.PartitionColumns, Configuration: m.Configuration, CreatedTime: m.CreatedTime}
+	row := &metadataRow{
+		ID:               m.ID,
+		SchemaString:     m.SchemaString,
+		PartitionColumns: m.PartitionColumns,
+		Configuration:    m.Configuration,
+		CreatedTime:      m.CreatedTime,
+	}
 	row.Name, row.Description = m.Name, m.Description
-	row.Format.Provider, row.Format.Options = m.Format.Provider, map[string]string{}
+	row.Format.Provider = m.Format.Provider
+	row.Format.Options = map[string]string{}
 	if row.PartitionColumns == nil {
 		row.PartitionColumns = []string{}
 	}

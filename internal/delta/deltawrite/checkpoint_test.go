@@ -26,7 +26,8 @@ var (
 
 // numbered has deletes if n is a multiple of 1000, and a null p if it is one of 3.
 func (t table) numbered(n int64) *history.File {
-	p, deleted := history.BytesValue(fmt.Sprint("p", n%5)), []uint64(nil)
+	p := history.BytesValue(fmt.Sprint("p", n%5))
+	deleted := []uint64(nil)
 	if n%3 == 0 {
 		p = history.Value{}
 	}
@@ -34,7 +35,8 @@ func (t table) numbered(n int64) *history.File {
 		deleted = []uint64{1, 2}
 	}
 	file := t.file(fmt.Sprint("f", n), p, deleted...)[0]
-	file.Size, file.Partition = n+1, append(file.Partition, history.PartitionValue{PartitionField: byQ, Value: history.IntValue(n % 2)})
+	file.Size = n + 1
+	file.Partition = append(file.Partition, history.PartitionValue{PartitionField: byQ, Value: history.IntValue(n % 2)})
 	file.Stats = history.StatsList{{Key: "id", Lower: history.IntValue(n), Upper: history.IntValue(n), Nulls: 0}}
 	return file
 }
@@ -44,7 +46,8 @@ func (t table) manyPages() (versions []history.Version, live []int64) {
 	for i := range int64(12) {
 		v := history.Version{Schema: twoPartitions}
 		for n := i * 1000; n < (i+1)*1000; n++ {
-			if v.Added = append(v.Added, t.numbered(n)); n%1000 != 77 {
+			v.Added = append(v.Added, t.numbered(n))
+			if n%1000 != 77 {
 				live = append(live, n)
 			}
 		}
@@ -88,20 +91,25 @@ func TestTheLibraryReadsEveryColumnOfACheckpoint(t *testing.T) {
 	want := []row{{}, {}} // the protocol and the metadata
 	for _, n := range live {
 		a := &add{
-			Path: fmt.Sprint("f", n), Size: n + 1, Modified: start.UnixMilli() + 23, Partition: map[string]*string{"p": nil, "q": new(fmt.Sprint(n % 2))},
-			Stats: fmt.Sprintf(`{"numRecords":9,"minValues":{"id":%d},"maxValues":{"id":%[1]d},"nullCount":{"id":0}}`, n),
+			Path:      fmt.Sprint("f", n),
+			Size:      n + 1,
+			Modified:  start.UnixMilli() + 23,
+			Partition: map[string]*string{"p": nil, "q": new(fmt.Sprint(n % 2))},
+			Stats:     fmt.Sprintf(`{"numRecords":9,"minValues":{"id":%d},"maxValues":{"id":%[1]d},"nullCount":{"id":0}}`, n),
 		}
 		if n%3 != 0 {
 			a.Partition["p"] = new(fmt.Sprint("p", n%5))
 		}
 		if n%1000 == 0 {
-			a.Vector, a.Stats = &vector{2}, a.Stats[:len(a.Stats)-1]+`,"tightBounds":false}`
+			a.Vector = &vector{2}
+			a.Stats = a.Stats[:len(a.Stats)-1] + `,"tightBounds":false}`
 		}
 		want = append(want, row{a})
 	}
 	data := table.lastCheckpoint()
 	got, err := parquet.Read[row](bytes.NewReader(data), int64(len(data)))
-	if table.must(err); len(got) != len(want) {
+	table.must(err)
+	if len(got) != len(want) {
 		t.Fatalf("%d rows, want %d", len(got), len(want))
 	}
 	for i := range want {
@@ -156,11 +164,13 @@ func TestARerunCompletesACheckpointInParts(t *testing.T) {
 		}
 		table.commit()
 		log, err := delta.ListLog(t.Context(), &storage.Local{}, table.root)
-		if table.must(err); len(log.Checkpoints) != 1 || len(log.Checkpoints[0].Parts) != c.parts {
+		table.must(err)
+		if len(log.Checkpoints) != 1 || len(log.Checkpoints[0].Parts) != c.parts {
 			t.Fatalf("after %q, the checkpoints are %v", c.begun, log.Checkpoints)
 		}
 		actions, err := log.ReadCheckpoint(t.Context(), &log.Checkpoints[0], delta.WithoutStats)
-		if table.must(err); len(actions.Files) != len(files) {
+		table.must(err)
+		if len(actions.Files) != len(files) {
 			t.Errorf("after %q, the checkpoint has %d files", c.begun, len(actions.Files))
 		}
 	}

@@ -16,7 +16,10 @@ import (
 func (t *Target) CutOver(ctx context.Context, cutover history.Cutover) error {
 	set, unset := t.CutoverProperties(cutover)
 	a := amendment{
-		base: cutover.Base, plan: cutover.Plan, time: time.Now().Truncate(time.Millisecond), stamps: map[string]string{history.StampPlan: cutover.Plan},
+		base:       cutover.Base,
+		plan:       cutover.Plan,
+		time:       time.Now().Truncate(time.Millisecond),
+		stamps:     map[string]string{history.StampPlan: cutover.Plan},
 		properties: set, unset: unset, mends: cutover.Mends, openToWriters: cutover.OpenToWriters,
 	}
 	maps.Copy(a.stamps, cutover.Stamps)

@@ -14,7 +14,9 @@ import (
 
 func TestDeletionVectorsAreEnabledWithTheirFeature(t *testing.T) {
 	table := newTable(t)
-	plain, err := table.target.Begin(t.Context(), history.Commit{Protocol: history.Protocol{DeltaReader: 1, DeltaWriter: 7, Features: deltawrite.BaseFeatures}})
+	plain, err := table.target.Begin(t.Context(), history.Commit{
+		Protocol: history.Protocol{DeltaReader: 1, DeltaWriter: 7, Features: deltawrite.BaseFeatures},
+	})
 	table.must(err)
 	table.must(table.write(plain, history.Version{Whole: true}))
 	table.commit(history.Version{Added: table.file("f", history.Value{}, 1)})

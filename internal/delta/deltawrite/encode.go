@@ -50,7 +50,8 @@ func (e *addEncoder) restate(values map[string]string) string {
 		if i > 0 {
 			text = append(text, ',')
 		}
-		if text = append(appendString(text, field.Physical), ':'); values[field.Physical] == "" {
+		text = append(appendString(text, field.Physical), ':')
+		if values[field.Physical] == "" {
 			text = append(text, "null"...)
 		} else {
 			text = appendString(text, values[field.Physical])

@@ -29,7 +29,7 @@ type group struct {
 	unchanged []string
 }
 
-// scratch is the room in which a group is encoded.
+// scratch holds the buffers in which a group is encoded.
 type scratch struct {
 	lines, stats []byte
 	columns      []history.ColumnStats
@@ -48,7 +48,11 @@ func (w *writer) appendFiles(ctx context.Context, data []byte, v *history.Versio
 	}
 	for _, name := range names {
 		if !slices.Contains(w.partitionedBy, name) && len(leaving) < len(w.files.records) {
-			return nil, fmt.Errorf("%s: older files have no value for the new partition column %s; plan again with --target at a new location", w.root, name)
+			return nil, fmt.Errorf(
+				"%s: older files have no value for the new partition column %s; plan again with --target at a new location",
+				w.root,
+				name,
+			)
 		}
 	}
 	w.partitionedBy = names
@@ -58,7 +62,8 @@ func (w *writer) appendFiles(ctx context.Context, data []byte, v *history.Versio
 		return nil, err
 	}
 	data = w.appendRemoves(data, leaving, groups, dataChange)
-	before, size := w.files.added, 0
+	before := w.files.added
+	size := 0
 	for _, g := range groups {
 		size += len(g.scratch.lines)
 	}
@@ -100,8 +105,13 @@ func (w *writer) leaving(ctx context.Context, v *history.Version, needAll bool) 
 	}
 	leaving := make(map[string]*record, len(paths))
 	for _, path := range paths {
-		if leaving[path] = w.files.records[path]; leaving[path] == nil {
-			return nil, fmt.Errorf("%s: the source removes %s, which the target does not have; plan again with --target at a new location", w.root, path)
+		leaving[path] = w.files.records[path]
+		if leaving[path] == nil {
+			return nil, fmt.Errorf(
+				"%s: the source removes %s, which the target does not have; plan again with --target at a new location",
+				w.root,
+				path,
+			)
 		}
 	}
 	return leaving, nil
@@ -125,7 +135,8 @@ func (w *writer) encodeGroups(ctx context.Context, files []*history.File, leavin
 
 func (w *writer) encodeGroup(ctx context.Context, files []*history.File, leaving map[string]*record, dataChange bool) (group, error) {
 	room := scratches.Get().(*scratch)
-	room.lines, room.stats = room.lines[:0], room.stats[:0]
+	room.lines = room.lines[:0]
+	room.stats = room.stats[:0]
 	g := group{scratch: room, records: make([]*record, 0, len(files)), keys: make([]string, 0, len(files))}
 	var vectors vectorFile
 	var partition string
@@ -134,7 +145,8 @@ func (w *writer) encodeGroup(ctx context.Context, files []*history.File, leaving
 		r := &record{path: key, size: file.Size, modified: w.time.UnixMilli()}
 		var err error
 		if i == 0 || !slices.Equal(file.Partition, files[i-1].Partition) {
-			if partition, err = w.encoder.partitionValues(file); err != nil {
+			partition, err = w.encoder.partitionValues(file)
+			if err != nil {
 				return g, err
 			}
 		}
@@ -143,7 +155,8 @@ func (w *writer) encodeGroup(ctx context.Context, files []*history.File, leaving
 		if old != nil {
 			r.path = old.path // a file keeps its spelling for as long as it is live
 		}
-		if r.vector, err = w.vectorOf(ctx, file, old, &vectors); err != nil {
+		r.vector, err = w.vectorOf(ctx, file, old, &vectors)
+		if err != nil {
 			return g, err
 		}
 		// Most equality deletes leave most files as they were.
@@ -154,7 +167,8 @@ func (w *writer) encodeGroup(ctx context.Context, files []*history.File, leaving
 		r.stats.start = int32(len(room.stats)) // in the scratch, until the record is put
 		room.stats = w.encoder.appendStats(room.stats, file, r.vector != nil, room)
 		r.stats.end = int32(len(room.stats))
-		g.records, g.keys = append(g.records, r), append(g.keys, key)
+		g.records = append(g.records, r)
+		g.keys = append(g.keys, key)
 	}
 	if err := vectors.stage(ctx, w.store, w.root, w.commit.Plan); err != nil {
 		return g, err

@@ -41,7 +41,11 @@ func (t table) applyPlan(plan string, count int) {
 	t.Helper()
 	versions := make([]history.Version, count)
 	for i := range versions {
-		versions[i] = history.Version{Whole: true, Added: t.file("f", history.Value{}, uint64(i%2)), Stamps: map[string]string{history.StampPlan: plan}}
+		versions[i] = history.Version{
+			Whole:  true,
+			Added:  t.file("f", history.Value{}, uint64(i%2)),
+			Stamps: map[string]string{history.StampPlan: plan},
+		}
 	}
 	t.must(t.write(t.begin(plan), versions...))
 }
@@ -50,13 +54,15 @@ func TestRevertLeavesTheFolderAsItWas(t *testing.T) {
 	table := newTable(t)
 	empty := table.contents()
 	table.applyPlan("first", 2)
-	afterFirst, token := table.contents(), table.state().Token
+	afterFirst := table.contents()
+	token := table.state().Token
 	table.applyPlan("second", 12)
 	if _, err := table.target.Revert(t.Context(), history.Revert{Plan: "first"}); !errors.Is(err, history.ErrBuiltOn) {
 		t.Fatalf("reverting under a later plan: %v", err)
 	}
 	second := history.Revert{Plan: "second", Before: token, DryRun: true}
-	if counted, err := table.target.Revert(t.Context(), second); err != nil || counted != (history.Reverted{Versions: 12, Files: 15}) || table.state().Head.ID != "13" {
+	if counted, err := table.target.Revert(t.Context(), second); err != nil || counted != (history.Reverted{Versions: 12, Files: 15}) ||
+		table.state().Head.ID != "13" {
 		t.Fatalf("a dry run: %v, %v", counted, err)
 	}
 	second.DryRun = false
@@ -76,7 +82,8 @@ func TestRevertClearsWhatAFailedApplyLeft(t *testing.T) {
 	empty := table.contents()
 	_, err := table.begin("plan").Write(t.Context(), &history.Version{Schema: schema, Added: table.file("f", history.Value{}, 1)})
 	table.must(err)
-	if removed, err := table.target.Revert(t.Context(), history.Revert{Plan: "plan"}); err != nil || removed.Files != 1 || !maps.Equal(table.contents(), empty) {
+	if removed, err := table.target.Revert(t.Context(), history.Revert{Plan: "plan"}); err != nil || removed.Files != 1 ||
+		!maps.Equal(table.contents(), empty) {
 		t.Errorf("%v, %v", removed, err)
 	}
 }
@@ -87,14 +94,23 @@ func TestCutOverSetsRetentionAndKeepsTombstones(t *testing.T) {
 		gone, back := table.file("gone", history.Value{}), table.file("back", history.Value{})
 		both := slices.Concat(back, gone)
 		table.commit(history.Version{Added: both}, history.Version{Removed: both}, history.Version{Added: back})
-		cutover := history.Cutover{Base: table.state(), Plan: "cut", Retain: retain, OpenToWriters: tombstones == 0, Properties: map[string]string{history.PropertyCutover: "cut"}}
+		cutover := history.Cutover{
+			Base:          table.state(),
+			Plan:          "cut",
+			Retain:        retain,
+			OpenToWriters: tombstones == 0,
+			Properties:    map[string]string{history.PropertyCutover: "cut"},
+		}
 		table.must(table.target.CutOver(t.Context(), cutover))
-		state, text := table.state(), table.text(3)
+		state := table.state()
+		text := table.text(3)
 		want := map[bool]string{true: "interval 5400 seconds true", false: "interval 36500 days false"}[cutover.OpenToWriters]
-		if got := state.Properties["delta.deletedFileRetentionDuration"] + " " + state.Properties["delta.enableExpiredLogCleanup"]; got != want {
+		got := state.Properties["delta.deletedFileRetentionDuration"] + " " + state.Properties["delta.enableExpiredLogCleanup"]
+		if got != want {
 			t.Errorf("retention %q, want %q", got, want)
 		}
-		if strings.Count(text, `{"remove":{"path":"gone"`) != tombstones || strings.Contains(text, `"back"`) || strings.Contains(text, "nCommitTimestamp") == cutover.OpenToWriters {
+		if strings.Count(text, `{"remove":{"path":"gone"`) != tombstones || strings.Contains(text, `"back"`) ||
+			strings.Contains(text, "nCommitTimestamp") == cutover.OpenToWriters {
 			t.Errorf("retaining %s:\n%s", retain, text)
 		}
 		if err := table.target.CutOver(t.Context(), cutover); !errors.Is(err, fs.ErrExist) {
@@ -112,7 +128,8 @@ func TestRerunRestoresALostCheckpointOrPointer(t *testing.T) {
 		for _, path := range lost {
 			table.must(os.Remove(path))
 		}
-		if table.applyPlan("plan", 0); len(lost) == 0 || !maps.Equal(table.contents(), want) {
+		table.applyPlan("plan", 0)
+		if len(lost) == 0 || !maps.Equal(table.contents(), want) {
 			t.Errorf("without %v, a rerun leaves %v", lost, slices.Sorted(maps.Keys(table.contents())))
 		}
 	}

@@ -44,11 +44,14 @@ type liveSet struct {
 
 func (s *liveSet) put(key string, r *record, stats []byte) {
 	s.added++
-	r.order, r.stats, s.records[key] = s.added, s.stats.keep(r.path, stats), r
+	r.order = s.added
+	r.stats = s.stats.keep(r.path, stats)
+	s.records[key] = r
 }
 
 func (s *liveSet) remove(path string) {
-	if delete(s.records, path); s.base != nil {
+	delete(s.records, path)
+	if s.base != nil {
 		s.removed[path] = true
 	}
 }
@@ -77,7 +80,8 @@ func (s *liveSet) load(ctx context.Context, parallelism int, modified int64) err
 	if log == nil {
 		return nil
 	}
-	before, first := &liveSet{records: map[string]*record{}, stats: s.stats}, int64(0)
+	before := &liveSet{records: map[string]*record{}, stats: s.stats}
+	first := int64(0)
 	if checkpoint := log.CheckpointAtOrBefore(log.Head()); checkpoint != nil {
 		actions, err := log.ReadCheckpoint(ctx, checkpoint, delta.WithStats)
 		if err != nil {
@@ -101,7 +105,8 @@ func (s *liveSet) load(ctx context.Context, parallelism int, modified int64) err
 			s.records[path] = r
 		}
 	}
-	s.base, s.removed = nil, nil
+	s.base = nil
+	s.removed = nil
 	return nil
 }
 
@@ -118,7 +123,8 @@ func recordOf(action *delta.FileAction) *record {
 // replay applies a commit of ours, which has its removes before its adds.
 func (s *liveSet) replay(actions []delta.FileAction, modified int64) {
 	for i := range actions {
-		r, key := recordOf(&actions[i]), delta.Respell(actions[i].Path)
+		r := recordOf(&actions[i])
+		key := delta.Respell(actions[i].Path)
 		if !actions[i].Remove {
 			r.modified = modified
 			s.put(key, r, actions[i].StatsJSON())

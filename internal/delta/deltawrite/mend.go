@@ -30,15 +30,22 @@ func (t *Target) mend(ctx context.Context, commit history.Commit) error {
 		a.time = time.Now().Truncate(time.Millisecond)
 	} else {
 		maps.Copy(a.stamps, base.Head.Stamps)
-		for _, ofTheHeadAlone := range []string{history.StampSourceInfo, history.StampSourceOperation, history.StampAuthor, history.StampOmitted} {
+		for _, ofTheHeadAlone := range []string{
+			history.StampSourceInfo,
+			history.StampSourceOperation,
+			history.StampAuthor,
+			history.StampOmitted,
+		} {
 			delete(a.stamps, ofTheHeadAlone)
 		}
 	}
 	// The plan's other properties go with the schema of its first version.
 	if approvals := commit.Properties[history.StampApprovals]; approvals != "" {
-		a.stamps[history.StampApprovals], a.properties[history.StampApprovals] = approvals, approvals
+		a.stamps[history.StampApprovals] = approvals
+		a.properties[history.StampApprovals] = approvals
 	}
-	a.stamps[history.StampPlan], a.stamps[history.StampMend] = commit.Plan, "true"
+	a.stamps[history.StampPlan] = commit.Plan
+	a.stamps[history.StampMend] = "true"
 	if len(commit.Retire) > 0 {
 		last := commit.Retire[len(commit.Retire)-1].ID
 		first, err := strconv.ParseInt(last, 10, 64)
@@ -53,7 +60,7 @@ func (t *Target) mend(ctx context.Context, commit history.Commit) error {
 	return t.amend(ctx, a)
 }
 
-// blankStamps rewrites the commits whose stamps tell too much. Every action,
+// blankStamps rewrites the commits whose stamps expose sensitive values. Every action,
 // and each file's length and time, stay as they are.
 func (t *Target) blankStamps(ctx context.Context) error {
 	log, err := delta.ListLog(ctx, t.store, t.root)
@@ -109,7 +116,8 @@ func (t *Target) trim(ctx context.Context) error {
 		if err := t.checkpointAt(ctx, log.UpTo(first)); err != nil {
 			return err
 		}
-		if log, err = delta.ListLog(ctx, t.store, t.root); err != nil {
+		log, err = delta.ListLog(ctx, t.store, t.root)
+		if err != nil {
 			return err
 		}
 	}

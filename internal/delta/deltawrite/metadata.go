@@ -77,7 +77,10 @@ func (w *writer) metadataAction(schema *history.Schema) (*delta.Metadata, error)
 	}
 	m.Format.Provider = "parquet"
 	if w.metadata != nil {
-		m.ID, m.Name, m.Description, m.CreatedTime = w.metadata.ID, w.metadata.Name, w.metadata.Description, w.metadata.CreatedTime
+		m.ID = w.metadata.ID
+		m.Name = w.metadata.Name
+		m.Description = w.metadata.Description
+		m.CreatedTime = w.metadata.CreatedTime
 		maps.Copy(m.Configuration, w.metadata.Configuration)
 	}
 	earlierID, _ := strconv.Atoi(m.Configuration[delta.MaxColumnIDProperty])
@@ -103,10 +106,12 @@ func setColumnMapping(configuration map[string]string, schema *history.Schema, e
 	highest, _ := strconv.Atoi(configuration[delta.MaxColumnIDProperty])
 	mapped := false
 	for column := range schema.Columns() {
-		highest, mapped = max(highest, earlierID, int(column.ID)), mapped || column.HasID
+		highest = max(highest, earlierID, int(column.ID))
+		mapped = mapped || column.HasID
 	}
 	if mapped {
-		configuration[delta.ColumnMappingProperty], configuration[delta.MaxColumnIDProperty] = string(schema.Lookup), strconv.Itoa(highest)
+		configuration[delta.ColumnMappingProperty] = string(schema.Lookup)
+		configuration[delta.MaxColumnIDProperty] = strconv.Itoa(highest)
 	}
 }
 
@@ -149,13 +154,23 @@ func (n narrowTypes) typeJSON(t history.Type) any {
 	case history.Struct:
 		fields := make([]object, len(t.Fields))
 		for i, field := range t.Fields {
-			fields[i] = object{"name": field.Name, "type": n.typeJSON(field.Type), "nullable": !field.Required, "metadata": n.fieldMetadata(field)}
+			fields[i] = object{
+				"name":     field.Name,
+				"type":     n.typeJSON(field.Type),
+				"nullable": !field.Required,
+				"metadata": n.fieldMetadata(field),
+			}
 		}
 		return object{"type": "struct", "fields": fields}
 	case history.List:
 		return object{"type": "array", "elementType": n.typeJSON(t.Fields[0].Type), "containsNull": !t.Fields[0].Required}
 	case history.Map:
-		return object{"type": "map", "keyType": n.typeJSON(t.Fields[0].Type), "valueType": n.typeJSON(t.Fields[1].Type), "valueContainsNull": !t.Fields[1].Required}
+		return object{
+			"type":              "map",
+			"keyType":           n.typeJSON(t.Fields[0].Type),
+			"valueType":         n.typeJSON(t.Fields[1].Type),
+			"valueContainsNull": !t.Fields[1].Required,
+		}
 	default:
 		return TypeName(t)
 	}

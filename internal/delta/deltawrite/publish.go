@@ -41,7 +41,8 @@ func (b *batch) wait() error {
 }
 
 func (w *writer) queue(file storage.File) {
-	w.pending, w.pendingBytes = append(w.pending, file), w.pendingBytes+len(file.Data)+int(file.Size)
+	w.pending = append(w.pending, file)
+	w.pendingBytes += len(file.Data) + int(file.Size)
 }
 
 func (w *writer) flushIfFull(ctx context.Context) error {
@@ -56,8 +57,15 @@ func (w *writer) flush(ctx context.Context) error {
 	if err := w.beforeLast.wait(); err != nil {
 		return err
 	}
-	files, pointer, previous, next := w.pending, w.pointer, w.last, &batch{done: make(chan struct{})}
-	w.pending, w.pendingBytes, w.pointer, w.beforeLast, w.last = nil, 0, nil, previous, next
+	files := w.pending
+	pointer := w.pointer
+	previous := w.last
+	next := &batch{done: make(chan struct{})}
+	w.pending = nil
+	w.pendingBytes = 0
+	w.pointer = nil
+	w.beforeLast = previous
+	w.last = next
 	go func() {
 		defer close(next.done)
 		err := parallel.Guard(func() error { return w.publishBatch(ctx, previous.wait, files, pointer) })

@@ -130,7 +130,7 @@ func (t *Target) checkOwnCheckpoint(ctx context.Context, location string) error 
 	footer, err := parquetfile.NewFooters(t.store).Read(ctx, location)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil // a twin has removed it
+		return nil // a concurrent run has removed it
 	case errors.Is(err, history.ErrDamaged), err == nil && !strings.HasPrefix(footer.CreatedBy, "github.com/parquet-go/parquet-go"):
 		return foreignFile(location)
 	default:
@@ -138,24 +138,25 @@ func (t *Target) checkOwnCheckpoint(ctx context.Context, location string) error 
 	}
 }
 
-// refuseVectorsInUse checks the plan's word against the versions that stay.
+// refuseVectorsInUse fails if a version that stays uses a deletion vector that the revert would delete.
 func (t *Target) refuseVectorsInUse(ctx context.Context, log *delta.Log, survivor int64, vectors []string) error {
-	doomed := map[string]string{}
+	toDelete := map[string]string{}
 	for _, location := range vectors {
 		if id, err := uuid.Parse(strings.TrimSuffix(strings.TrimPrefix(storage.Base(location), "deletion_vector_"), ".bin")); err == nil {
-			doomed[vectorFolder+encodeZ85(id)] = location
+			toDelete[vectorFolder+encodeZ85(id)] = location
 		}
 	}
 	check := func(actions *delta.Actions, err error) error {
 		for i := 0; err == nil && i < len(actions.Files); i++ {
-			if v := actions.Files[i].Vector; v != nil && doomed[v.PathOrInlineDv] != "" {
-				err = fmt.Errorf("a version that would stay uses %s: %w", doomed[v.PathOrInlineDv], history.ErrBuiltOn)
+			if v := actions.Files[i].Vector; v != nil && toDelete[v.PathOrInlineDv] != "" {
+				err = fmt.Errorf("a version that would stay uses %s: %w", toDelete[v.PathOrInlineDv], history.ErrBuiltOn)
 			}
 		}
 		return err
 	}
 	// Where the oldest commits were cleaned up, checkpoints stand for them.
-	for i := 0; i < len(log.Checkpoints) && log.Checkpoints[i].Version <= survivor && (len(log.Commits) == 0 || log.Commits[0].Version > 0); i++ {
+	cleanedUp := len(log.Commits) == 0 || log.Commits[0].Version > 0
+	for i := 0; cleanedUp && i < len(log.Checkpoints) && log.Checkpoints[i].Version <= survivor; i++ {
 		if err := check(log.ReadCheckpoint(ctx, &log.Checkpoints[i], delta.WithoutStats)); err != nil {
 			return err
 		}
@@ -191,7 +192,9 @@ func (t *Target) remove(ctx context.Context, logFiles, vectors []string) error {
 	if err := storage.SyncFolder(logFolder); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	err := parallel.Each(ctx, t.store.Parallelism(t.root), len(vectors), func(ctx context.Context, i int) error { return t.store.Delete(ctx, vectors[i]) })
+	err := parallel.Each(ctx, t.store.Parallelism(t.root), len(vectors), func(ctx context.Context, i int) error {
+		return t.store.Delete(ctx, vectors[i])
+	})
 	for _, folder := range []string{storage.Join(t.root, vectorFolder), logFolder} {
 		if err == nil {
 			_, err = storage.DeleteIfEmpty(ctx, t.store, folder)

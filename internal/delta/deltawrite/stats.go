@@ -31,7 +31,8 @@ func (e *addEncoder) statsColumns(fields []history.Field, nested bool) []statsCo
 			continue
 		default:
 			column.slot = len(e.keys)
-			e.slots[field.Key], e.keys = column.slot, append(e.keys, field.Key)
+			e.slots[field.Key] = column.slot
+			e.keys = append(e.keys, field.Key)
 		}
 		columns = append(columns, column)
 	}
@@ -48,19 +49,22 @@ var sections = []struct {
 
 // appendStats appends a file's statistics, which cover its deleted rows too.
 func (e *addEncoder) appendStats(text []byte, file *history.File, hasDeletes bool, room *scratch) []byte {
-	if room.columns = room.columns[:0]; file.Stats != nil {
+	room.columns = room.columns[:0]
+	if file.Stats != nil {
 		room.columns = file.Stats.AppendTo(room.columns)
 	}
 	bySlot := append(room.bySlot[:0], make([]*history.ColumnStats, len(e.keys))...)
 	room.bySlot = bySlot
 	next := 0 // statistics usually come in the schema's order
 	for i := range room.columns {
-		slot, found := next, next < len(e.keys) && e.keys[next] == room.columns[i].Key
+		slot := next
+		found := next < len(e.keys) && e.keys[next] == room.columns[i].Key
 		if !found {
 			slot, found = e.slots[room.columns[i].Key]
 		}
 		if found {
-			bySlot[slot], next = &room.columns[i], slot+1
+			bySlot[slot] = &room.columns[i]
+			next = slot + 1
 		}
 	}
 	text = strconv.AppendInt(append(text, `{"numRecords":`...), file.Rows, 10)
@@ -79,14 +83,16 @@ func appendSection(text []byte, columns []statsColumn, bySlot []*history.ColumnS
 	separator := byte('{')
 	for i := range columns {
 		column := &columns[i]
-		longer, ok := append(append(text, separator), column.label...), false
+		longer := append(append(text, separator), column.label...)
+		ok := false
 		if column.t.Kind == history.Struct {
 			longer, ok = appendSection(longer, column.children, bySlot, value)
 		} else if stats := bySlot[column.slot]; stats != nil {
 			longer, ok = value(longer, column, stats)
 		}
 		if ok {
-			text, separator = longer, ','
+			text = longer
+			separator = ','
 		}
 	}
 	return append(text, '}'), separator == ','
@@ -177,7 +183,8 @@ func appendDecimal(text []byte, bound history.Value, t history.Type) ([]byte, bo
 		digits = bound.Unscaled().Append(nil, 10)
 	}
 	if digits[0] == '-' {
-		text, digits = append(text, '-'), digits[1:]
+		text = append(text, '-')
+		digits = digits[1:]
 	}
 	whole := len(digits) - t.Scale
 	if whole > 0 {

@@ -19,7 +19,7 @@ const (
 	// statsInMemory is how many bytes of pages are held before the rest go to a temporary file.
 	statsInMemory = 1 << 20
 	// A page has this many files on average, or ends at this much text.
-	filesPerPage, mostPageText = 128, 1 << 20
+	filesPerPage, maxPageText = 128, 1 << 20
 	// The levels of a checkpoint's row that is an add, and of its statistics.
 	addLevel, statsLevel = 1, 2
 	// packers is how many pages are compressed at once.
@@ -29,7 +29,7 @@ const (
 // endsPage goes by the file, not by its position, so that a removal leaves the
 // other pages as they are, and a resumed run cuts them where the first did.
 func endsPage(path string, text int) bool {
-	return text >= mostPageText || xxh3.HashString(path)%filesPerPage == 0
+	return text >= maxPageText || xxh3.HashString(path)%filesPerPage == 0
 }
 
 // statsStore keeps the statistics of the live files, which are most of their
@@ -78,14 +78,18 @@ func addStats(page *parquetwrite.Page, text []byte) {
 // keep stores a file's statistics.
 func (s *statsStore) keep(path string, text []byte) statsRef {
 	if s.open == nil {
-		s.open, s.gathered, s.text = &parquetwrite.PackedPage{}, gatherers.Get().(*parquetwrite.Page), 0
+		s.open = &parquetwrite.PackedPage{}
+		s.gathered = gatherers.Get().(*parquetwrite.Page)
+		s.text = 0
 	}
 	addStats(s.gathered, text)
 	end := len(s.gathered.Values())
 	ref := statsRef{s.open, int32(s.gathered.Count() - 1), int32(end - len(text)), int32(end)}
-	if s.text += len(text); endsPage(path, s.text) {
+	s.text += len(text)
+	if endsPage(path, s.text) {
 		page, gathered := s.open, s.gathered
-		s.open, s.gathered = nil, nil
+		s.open = nil
+		s.gathered = nil
 		s.packing.Go(func() error { return parallel.Guard(func() error { return s.pack(page, gathered) }) })
 	}
 	return ref
@@ -94,15 +98,19 @@ func (s *statsStore) keep(path string, text []byte) statsRef {
 func (s *statsStore) pack(page *parquetwrite.PackedPage, gathered *parquetwrite.Page) (err error) {
 	packer := pagePackers.Get().(*parquetwrite.Packer)
 	defer pagePackers.Put(packer)
-	if *page, err = packer.Pack(gathered); err != nil {
+	*page, err = packer.Pack(gathered)
+	if err != nil {
 		return err
 	}
 	gatherers.Put(gathered)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.budget -= len(page.Data); s.budget < 0 && !s.noSpill {
-		if s.noSpill = s.writeOut(page.Data) != nil; !s.noSpill {
-			page.Data, page.Aside = nil, io.NewSectionReader(s.spill, s.spilled, int64(page.Length))
+	s.budget -= len(page.Data)
+	if s.budget < 0 && !s.noSpill {
+		s.noSpill = s.writeOut(page.Data) != nil
+		if !s.noSpill {
+			page.Data = nil
+			page.Aside = io.NewSectionReader(s.spill, s.spilled, int64(page.Length))
 			s.spilled += int64(page.Length)
 			return nil
 		}
@@ -113,7 +121,8 @@ func (s *statsStore) pack(page *parquetwrite.PackedPage, gathered *parquetwrite.
 
 func (s *statsStore) writeOut(packed []byte) (err error) {
 	if s.spill == nil {
-		if s.spill, err = os.CreateTemp("", "xlate-statistics-"); err != nil {
+		s.spill, err = os.CreateTemp("", "xlate-statistics-")
+		if err != nil {
 			return err
 		}
 		_ = os.Remove(s.spill.Name()) // so that a crash leaves nothing, where an open file may be removed
@@ -123,7 +132,8 @@ func (s *statsStore) writeOut(packed []byte) (err error) {
 }
 
 func (s *statsStore) close() {
-	if _ = s.packing.Wait(); s.spill != nil { // nothing will read the pages now
+	_ = s.packing.Wait()
+	if s.spill != nil { // nothing will read the pages now
 		_ = s.spill.Close()
 		_ = os.Remove(s.spill.Name())
 		s.spill = nil
@@ -169,7 +179,8 @@ func (r *statsReader) read(ref statsRef) ([]byte, error) {
 func (r *statsReader) unpack(page *parquetwrite.PackedPage) (err error) {
 	packed := page.Data
 	if packed == nil {
-		if r.packed, err = page.ReadBack(r.packed); err != nil {
+		r.packed, err = page.ReadBack(r.packed)
+		if err != nil {
 			return err
 		}
 		packed = r.packed

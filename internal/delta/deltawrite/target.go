@@ -78,7 +78,8 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 
 // recallCutover finds a cutover whose property a RESTORE has taken back.
 func (t *Target) recallCutover(ctx context.Context, state *history.TargetState) error {
-	if state.Properties[history.PropertyCutover] != "" || len(state.Head.Stamps) > 0 || state.Properties[logRetentionProperty] != Retention {
+	recorded := state.Properties[history.PropertyCutover] != ""
+	if recorded || len(state.Head.Stamps) > 0 || state.Properties[logRetentionProperty] != Retention {
 		return nil
 	}
 	versions, err := t.History(ctx)
@@ -192,7 +193,7 @@ func (t *Target) prepare(ctx context.Context, commit history.Commit) (history.Co
 	if err == nil {
 		commit.Base, err = t.State(ctx)
 	}
-	if err == nil && (commit.Base == nil || commit.Base.Head.Stamps[history.StampPlan] != commit.Plan || commit.Base.Head.Stamps[history.StampMend] == "") {
+	if err == nil && !endsInMend(commit.Base, commit.Plan) {
 		err = fmt.Errorf("%s: another writer has committed: %w", t.root, fs.ErrExist)
 	}
 	return commit, err
@@ -203,13 +204,21 @@ func (t *Target) newWriter(commit history.Commit) *writer {
 	return &writer{Target: t, commit: commit, outbox: outbox{spare: make(chan []byte, 8)}, files: files}
 }
 
+func endsInMend(state *history.TargetState, plan string) bool {
+	return state != nil && state.Head.Stamps[history.StampPlan] == plan && state.Head.Stamps[history.StampMend] != ""
+}
+
 // resume puts the writer at the head of a log.
 func (w *writer) resume(log *delta.Log, head *delta.Actions) {
-	w.version, w.time = log.Head()+1, w.commit.Base.Head.Time
+	w.version = log.Head() + 1
+	w.time = w.commit.Base.Head.Time
 	w.protocol, w.metadata = head.Protocol, head.Metadata
-	w.partitionedBy, w.encoder = partitionNames(w.commit.Base.Schema), newAddEncoder(w.commit.Base.Schema)
-	w.files.base, w.files.removed = log, map[string]bool{}
-	w.commitsSinceCheckpoint, w.checkpointed = int(w.version), len(log.Checkpoints) > 0
+	w.partitionedBy = partitionNames(w.commit.Base.Schema)
+	w.encoder = newAddEncoder(w.commit.Base.Schema)
+	w.files.base = log
+	w.files.removed = map[string]bool{}
+	w.commitsSinceCheckpoint = int(w.version)
+	w.checkpointed = len(log.Checkpoints) > 0
 	if w.checkpointed {
 		w.commitsSinceCheckpoint = int(log.Head() - log.Checkpoints[len(log.Checkpoints)-1].Version)
 	}

@@ -39,7 +39,11 @@ func (w *writer) vectorOf(ctx context.Context, file *history.File, old *record, 
 		return nil, err
 	}
 	v := &vector{
-		Vector:  delta.Vector{StorageType: "u", SizeInBytes: int64(len(frame) - deletionvector.FrameOverhead), Cardinality: int64(positions.GetCardinality())},
+		Vector: delta.Vector{
+			StorageType: "u",
+			SizeInBytes: int64(len(frame) - deletionvector.FrameOverhead),
+			Cardinality: int64(positions.GetCardinality()),
+		},
 		content: xxh3.Hash128(frame),
 	}
 	if old != nil && old.vector != nil && old.vector.Cardinality == v.Cardinality {
@@ -52,8 +56,14 @@ func (w *writer) vectorOf(ctx context.Context, file *history.File, old *record, 
 		out.data = []byte{1} // the format's version
 	}
 	v.Offset = int64(len(out.data))
-	if out.data, out.vectors = append(out.data, frame...), append(out.vectors, v); len(out.data) > math.MaxInt32 {
-		return nil, fmt.Errorf("%s: the deletion vectors are past the limit of 2 GiB for %d files; compact the source", file.Path, groupSize)
+	out.data = append(out.data, frame...)
+	out.vectors = append(out.vectors, v)
+	if len(out.data) > math.MaxInt32 {
+		return nil, fmt.Errorf(
+			"%s: the deletion vectors are past the limit of 2 GiB for %d files; compact the source",
+			file.Path,
+			groupSize,
+		)
 	}
 	return v, nil
 }
@@ -98,7 +108,8 @@ func encodeZ85(id uuid.UUID) string {
 	for i := range 4 {
 		word := binary.BigEndian.Uint32(id[4*i:])
 		for digit := 4; digit >= 0; digit-- {
-			text[5*i+digit], word = delta.Z85Alphabet[word%85], word/85
+			text[5*i+digit] = delta.Z85Alphabet[word%85]
+			word = word / 85
 		}
 	}
 	return string(text[:])

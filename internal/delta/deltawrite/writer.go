@@ -60,7 +60,8 @@ func (w *writer) Write(ctx context.Context, v *history.Version) (string, error) 
 	}
 	// Readers that ignore in-commit timestamps go by the file's time.
 	w.queue(storage.File{Location: delta.CommitLocation(w.root, w.version), Data: data, Modified: w.time})
-	w.version, w.ownsHead = w.version+1, true
+	w.version++
+	w.ownsHead = true
 	w.commitsSinceCheckpoint++
 	if w.checkpointIsDue() {
 		err = w.checkpoint(ctx)
@@ -88,7 +89,10 @@ func (w *writer) commitInfo(v *history.Version, inCommitTime bool) []byte {
 		data = strconv.AppendInt(append(data, `,"inCommitTimestamp":`...), w.time.UnixMilli(), 10)
 	}
 	member("operation", cmp.Or(v.NativeOperation, operationNames[v.Operation], "WRITE"))
-	data = strconv.AppendBool(append(data, `,"operationParameters":{},"isBlindAppend":`...), len(v.Removed) == 0 && (!v.Whole || w.version == 0))
+	data = strconv.AppendBool(
+		append(data, `,"operationParameters":{},"isBlindAppend":`...),
+		len(v.Removed) == 0 && (!v.Whole || w.version == 0),
+	)
 	member("engineInfo", "xlate")
 	member("txnId", uuid.NewSHA1(uuid.NameSpaceURL, fmt.Appendf(nil, "xlate:%s:%d", w.commit.Plan, w.version)).String())
 	if v.Author != "" {
@@ -122,7 +126,8 @@ func (w *writer) appendDefinition(data []byte, schema *history.Schema) ([]byte, 
 }
 
 func sameMetadata(a, b *delta.Metadata) bool {
-	return b != nil && a.SchemaString == b.SchemaString && slices.Equal(a.PartitionColumns, b.PartitionColumns) && reflect.DeepEqual(a.Configuration, b.Configuration)
+	return b != nil && a.SchemaString == b.SchemaString &&
+		slices.Equal(a.PartitionColumns, b.PartitionColumns) && reflect.DeepEqual(a.Configuration, b.Configuration)
 }
 
 // Publish implements history.Writer.

@@ -64,7 +64,8 @@ func (t table) begin(plan string) history.Writer {
 
 func (t table) write(writer history.Writer, versions ...history.Version) error {
 	for _, v := range versions {
-		if v.Time = start; v.Schema == nil {
+		v.Time = start
+		if v.Schema == nil {
 			v.Schema = schema
 		}
 		if _, err := writer.Write(t.Context(), &v); err != nil {
@@ -87,7 +88,12 @@ func (t table) text(version int64) string {
 }
 
 func (t table) file(name string, partition history.Value, deleted ...uint64) []*history.File {
-	file := &history.File{Path: t.root + "/" + name, Size: 1, Rows: 9, Partition: []history.PartitionValue{{PartitionField: byP, Value: partition}}}
+	file := &history.File{
+		Path:      t.root + "/" + name,
+		Size:      1,
+		Rows:      9,
+		Partition: []history.PartitionValue{{PartitionField: byP, Value: partition}},
+	}
 	if len(deleted) > 0 {
 		file.Deletes = history.LoadedDeletes{Bitmap: roaring64.BitmapOf(deleted...)}
 	}
@@ -102,14 +108,44 @@ func TestStatisticsNeverExcludeAValue(t *testing.T) {
 		nans         int64
 		want         string
 	}{
-		{history.Type{Kind: history.Timestamp}, history.IntValue(-1), history.IntValue(1), 0, `"1969-12-31T23:59:59.999Z" "1970-01-01T00:00:00.001Z"`},
-		{history.Type{Kind: history.TimestampNTZ}, history.IntValue(1999), history.IntValue(2000), 0, `"1970-01-01T00:00:00.001" "1970-01-01T00:00:00.002"`},
+		{
+			history.Type{Kind: history.Timestamp},
+			history.IntValue(-1),
+			history.IntValue(1),
+			0,
+			`"1969-12-31T23:59:59.999Z" "1970-01-01T00:00:00.001Z"`,
+		},
+		{
+			history.Type{Kind: history.TimestampNTZ},
+			history.IntValue(1999),
+			history.IntValue(2000),
+			0,
+			`"1970-01-01T00:00:00.001" "1970-01-01T00:00:00.002"`,
+		},
 		{history.Type{Kind: history.Date}, history.IntValue(-800_000), history.IntValue(3_000_000), 0, ""},
-		{history.Type{Kind: history.Float}, history.FloatValue(0), history.FloatValue(float64(float32(0.1))), 0, "-0.0 0.10000000149011612"},
+		{
+			history.Type{Kind: history.Float},
+			history.FloatValue(0),
+			history.FloatValue(float64(float32(0.1))),
+			0,
+			"-0.0 0.10000000149011612",
+		},
 		{history.Type{Kind: history.Double}, history.FloatValue(1), history.FloatValue(2), history.Unknown, ""},
 		{history.Type{Kind: history.Double}, history.FloatValue(math.Inf(-1)), history.FloatValue(math.Inf(1)), 0, ""},
-		{history.Type{Kind: history.Decimal, Precision: 20, Scale: 3}, history.SmallDecimalValue(-5), history.SmallDecimalValue(math.MaxInt64), 0, "-0.005 9223372036854775.807"},
-		{history.Type{Kind: history.String}, history.BytesValue(long + "a"), history.BytesValue(long + "z"), 0, `"` + long + `" "` + long[1:] + `b"`},
+		{
+			history.Type{Kind: history.Decimal, Precision: 20, Scale: 3},
+			history.SmallDecimalValue(-5),
+			history.SmallDecimalValue(math.MaxInt64),
+			0,
+			"-0.005 9223372036854775.807",
+		},
+		{
+			history.Type{Kind: history.String},
+			history.BytesValue(long + "a"),
+			history.BytesValue(long + "z"),
+			0,
+			`"` + long + `" "` + long[1:] + `b"`,
+		},
 	} {
 		table := newTable(t)
 		file := &history.File{Path: "/f", Rows: 2, Stats: history.StatsList{{Key: "c", Lower: c.lower, Upper: c.upper, NaNs: c.nans}}}
@@ -148,7 +184,8 @@ func TestOnlyChangedVectorsAreRewritten(t *testing.T) {
 			t.Errorf("version %d has %v removes and adds, want %v", version, got, want)
 		}
 		info, err := os.Stat(delta.CommitLocation(table.root, int64(version)))
-		if at := start.Add(time.Duration(version) * time.Millisecond); err != nil || !info.ModTime().Equal(at) || !strings.Contains(text, fmt.Sprint(at.UnixMilli())) {
+		if at := start.Add(time.Duration(version) * time.Millisecond); err != nil || !info.ModTime().Equal(at) ||
+			!strings.Contains(text, fmt.Sprint(at.UnixMilli())) {
 			t.Errorf("version %d is not dated %s: %v", version, at, err)
 		}
 	}
@@ -166,9 +203,11 @@ func TestCheckpointsAloneHoldTheState(t *testing.T) {
 			name := fmt.Sprint(run, "-", i)
 			v := history.Version{Added: table.file(name, history.BytesValue(name), uint64(i%9))}
 			if run == 2 && i == 5 {
-				v.Removed, want = table.file("0-0", history.Value{}), want[1:]
+				v.Removed = table.file("0-0", history.Value{})
+				want = want[1:]
 			}
-			versions, want = append(versions, v), append(want, fmt.Sprint(name, " ", name, " ", i%9))
+			versions = append(versions, v)
+			want = append(want, fmt.Sprint(name, " ", name, " ", i%9))
 		}
 		table.commit(versions...)
 	}
@@ -189,7 +228,8 @@ func TestCheckpointsAloneHoldTheState(t *testing.T) {
 		table.must(err)
 		for _, file := range v.Added {
 			positions, err := file.Deletes.Positions(t.Context())
-			if table.must(err); file.Rows == 9 {
+			table.must(err)
+			if file.Rows == 9 {
 				got = append(got, fmt.Sprint(filepath.Base(file.Path), " ", file.Partition[0].Value.Bytes(), " ", positions.Minimum()))
 			}
 		}
@@ -212,7 +252,14 @@ func TestCheckpointIsTheSameWhereverStatisticsWait(t *testing.T) {
 			for range files {
 				count++
 				bound := history.BytesValue(fmt.Sprint(`"\`, count, "\n"))
-				v.Added = append(v.Added, &history.File{Path: fmt.Sprint("/f", count), Rows: int64(count), Stats: history.StatsList{{Key: wide.Fields[0].Key, Lower: bound, Upper: bound}}})
+				v.Added = append(
+					v.Added,
+					&history.File{
+						Path:  fmt.Sprint("/f", count),
+						Rows:  int64(count),
+						Stats: history.StatsList{{Key: wide.Fields[0].Key, Lower: bound, Upper: bound}},
+					},
+				)
 			}
 			versions = append(versions, v)
 		}
@@ -238,7 +285,8 @@ func TestCheckpointIsTheSameWhereverStatisticsWait(t *testing.T) {
 		return got.String()
 	}
 	temporary := t.TempDir()
-	if inMemory := checkpoint(1<<30, temporary); checkpoint(0, temporary) != inMemory || checkpoint(0, filepath.Join(temporary, "absent")) != inMemory {
+	if inMemory := checkpoint(1<<30, temporary); checkpoint(0, temporary) != inMemory ||
+		checkpoint(0, filepath.Join(temporary, "absent")) != inMemory {
 		t.Error("the checkpoints differ")
 	}
 	if left, _ := os.ReadDir(temporary); len(left) > 0 {
@@ -271,14 +319,19 @@ func BenchmarkWide(b *testing.B) {
 	var stats history.StatsList
 	for i := range 20 {
 		wide.Fields = append(wide.Fields, field(fmt.Sprint("column", i), history.Type{Kind: history.Long}))
-		stats = append(stats, history.ColumnStats{Key: fmt.Sprint("column", i), Lower: history.IntValue(1), Upper: history.IntValue(1 << 40)})
+		stats = append(stats, history.ColumnStats{
+			Key:   fmt.Sprint("column", i),
+			Lower: history.IntValue(1),
+			Upper: history.IntValue(1 << 40),
+		})
 	}
 	for b.Loop() {
 		table := newTable(b)
 		versions := make([]history.Version, 20)
 		for i := range 20_000 {
 			file := table.file(fmt.Sprint(i), history.BytesValue(fmt.Sprint(i%100)))[0]
-			file.Stats, versions[i/1000].Schema = stats, wide
+			file.Stats = stats
+			versions[i/1000].Schema = wide
 			versions[i/1000].Added = append(versions[i/1000].Added, file)
 		}
 		table.commit(versions...)

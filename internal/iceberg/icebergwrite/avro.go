@@ -103,7 +103,8 @@ func storedInDeflate(data []byte) []byte {
 			last = 1
 		}
 		stream = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint16(append(stream, last), uint16(size)), ^uint16(size))
-		stream, data = append(stream, data[:size]...), data[size:]
+		stream = append(stream, data[:size]...)
+		data = data[size:]
 	}
 	return stream
 }

@@ -95,8 +95,8 @@ func (t *CatalogTarget) Abilities() history.Abilities {
 	abilities := t.Target.Abilities()
 	abilities.OnlyAppends = t.entry.catalog.WritesMetadata
 	if t.entry.catalog.HeadOnly {
-		abilities.Obstacle = fmt.Sprintf("The catalog of %s is Nessie, which serves only a table's newest snapshot, so its readers would get no history. "+
-			"Use a path or another catalog as the target.", t.entry.name)
+		abilities.Obstacle = fmt.Sprintf("The catalog of %s is Nessie, which serves only a table's newest snapshot, "+
+			"so its readers would get no history. Use a path or another catalog as the target.", t.entry.name)
 	}
 	return abilities
 }
@@ -106,7 +106,14 @@ func (t *CatalogTarget) Steps() []string {
 	if t.entry.registered {
 		return nil
 	}
-	return []string{fmt.Sprintf("Registers the table as %s, with the location %s and its metadata in %s.", t.Ref(), cmp.Or(t.newLocation, t.location), t.dir)}
+	return []string{
+		fmt.Sprintf(
+			"Registers the table as %s, with the location %s and its metadata in %s.",
+			t.Ref(),
+			cmp.Or(t.newLocation, t.location),
+			t.dir,
+		),
+	}
 }
 
 // Begin implements history.Target.
@@ -136,7 +143,11 @@ func (t *CatalogTarget) Begin(ctx context.Context, commit history.Commit) (histo
 // Revert implements history.Target.
 func (t *CatalogTarget) Revert(ctx context.Context, revert history.Revert) (history.Reverted, error) {
 	if t.Abilities().OnlyAppends && revert.Before != "" {
-		return history.Reverted{}, fmt.Errorf("%s: a REST catalog cannot take back commits, so only a table's first plan can be reverted: %w", t.Ref(), errors.ErrUnsupported)
+		return history.Reverted{}, fmt.Errorf(
+			"%s: a REST catalog cannot take back commits, so only a table's first plan can be reverted: %w",
+			t.Ref(),
+			errors.ErrUnsupported,
+		)
 	}
 	if state, err := t.State(ctx); err != nil {
 		return history.Reverted{}, err
@@ -156,7 +167,8 @@ func (t *CatalogTarget) Revert(ctx context.Context, revert history.Revert) (hist
 	}
 	removed, err := t.Target.Revert(ctx, revert)
 	removed.FilesStay = revert.Unpinned
-	if removed.Files += len(unnamed); err != nil || revert.DryRun {
+	removed.Files += len(unnamed)
+	if err != nil || revert.DryRun {
 		return removed, err
 	}
 	for _, file := range unnamed {
@@ -257,7 +269,8 @@ func (p *catalogPointer) Ref() string { return p.name.String() }
 
 func (p *catalogPointer) Current(ctx context.Context) (string, error) {
 	entry, err := p.catalog.Load(ctx, p.name)
-	if p.registered = err == nil; errors.Is(err, catalog.ErrNoTable) {
+	p.registered = err == nil
+	if errors.Is(err, catalog.ErrNoTable) {
 		return "", nil
 	} else if err != nil {
 		return "", err

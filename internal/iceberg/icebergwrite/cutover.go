@@ -52,7 +52,8 @@ func (t *Target) ExpiryHazards(ctx context.Context, root string) (version, outsi
 			ours = append(ours, s)
 		}
 	}
-	removedBy, hazard := map[string]int{}, -1
+	removedBy := map[string]int{}
+	hazard := -1
 	afterGap := func(i int) bool { return i == 0 || ours[i].ParentID == nil || *ours[i].ParentID != ours[i-1].ID }
 	read := func(ctx context.Context, i int) ([]entry, error) { return t.changedEntries(ctx, ours[i], afterGap(i)) }
 	at := 0

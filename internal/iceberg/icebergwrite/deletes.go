@@ -61,15 +61,20 @@ func (w *writer) writeDeletes(ctx context.Context, files []*history.File) ([]ent
 	positions := make([]*roaring64.Bitmap, len(files))
 	for i, file := range files {
 		var err error
-		if positions[i], err = file.Deletes.Positions(ctx); err != nil {
+		positions[i], err = file.Deletes.Positions(ctx)
+		if err != nil {
 			return nil, err
 		}
 		entries[i] = w.newEntry(file)
-		entries[i].dataFile, entries[i].rows, entries[i].stats = file.Path, int64(positions[i].GetCardinality()), nil
+		entries[i].dataFile = file.Path
+		entries[i].rows = int64(positions[i].GetCardinality())
+		entries[i].stats = nil
 	}
-	write, extension := w.writePositionDeletes, "parquet"
+	write := w.writePositionDeletes
+	extension := "parquet"
 	if w.table.FormatVersion >= 3 {
-		write, extension = w.writeVector, "puffin"
+		write = w.writeVector
+		extension = "puffin"
 	}
 	return entries, parallel.Each(ctx, runtime.GOMAXPROCS(0), len(files), func(_ context.Context, i int) error {
 		name := storage.Base(w.files.name(w.set.sequence, fmt.Sprintf("deletes-%d.%s", i, extension)))
@@ -105,7 +110,9 @@ func (w *writer) writePositionDeletes(location string, e *entry, positions *roar
 		metrics.bound(which, filePathID, history.BytesValue(e.dataFile), history.String)
 		metrics.bound(which, positionID, history.IntValue(int64(position)), history.Long)
 	}
-	e.path, e.size, e.metrics = location, int64(file.Len()), metrics.finish()
+	e.path = location
+	e.size = int64(file.Len())
+	e.metrics = metrics.finish()
 	w.files.stage(location, file.Bytes())
 	return nil
 }
@@ -121,7 +128,8 @@ func (w *writer) writeVector(location string, e *entry, positions *roaring64.Bit
 	if err != nil {
 		return err
 	}
-	e.path, e.metrics = location, slices.Repeat([]byte{absent}, 4)
+	e.path = location
+	e.metrics = slices.Repeat([]byte{absent}, 4)
 	w.files.stage(location, file)
 	return nil
 }
@@ -143,6 +151,8 @@ func encodePuffin(e *entry, frame []byte) ([]byte, error) {
 	if err == nil {
 		err = out.Finish()
 	}
-	e.size, e.offset, e.length = int64(file.Len()), blob.Offset, blob.Length
+	e.size = int64(file.Len())
+	e.offset = blob.Offset
+	e.length = blob.Length
 	return file.Bytes(), err
 }

@@ -70,13 +70,15 @@ func (c entryCodec) append(dst []byte, e *entry) []byte {
 	for i, stored := range c.partition {
 		dst = stored.append(dst, e.partition[i].Value)
 	}
-	if dst = append(appendLong(appendLong(dst, e.rows), e.size), e.sizes...); c.sized && e.sizes == nil {
+	dst = append(appendLong(appendLong(dst, e.rows), e.size), e.sizes...)
+	if c.sized && e.sizes == nil {
 		dst = append(dst, absent)
 	}
 	dst = append(dst, e.metrics...)
 	switch {
 	case c.content == deleteContent:
-		if dst = appendString(append(dst, present), e.dataFile); c.version >= 3 {
+		dst = appendString(append(dst, present), e.dataFile)
+		if c.version >= 3 {
 			dst = appendOptionalLong(appendOptionalLong(dst, e.offset), e.length)
 		}
 	case c.version >= 3 && e.status == added:
@@ -97,7 +99,14 @@ func (c entryCodec) read(d decoder) entry {
 		e.partition = append(e.partition, history.PartitionValue{Value: stored.read(d)})
 	}
 	e.rows, e.size = d.Long(), d.Long()
-	count, bound := func() { d.Long(); d.Long() }, func() { d.Long(); d.Bytes() }
+	count := func() {
+		d.Long()
+		d.Long()
+	}
+	bound := func() {
+		d.Long()
+		d.Bytes()
+	}
 	if start := d.Offset(); c.sized && d.Long() != 0 {
 		d.array(count)
 		e.sizes = d.Since(start)
@@ -112,7 +121,8 @@ func (c entryCodec) read(d decoder) entry {
 	switch {
 	case c.content == deleteContent:
 		d.Long()
-		if e.dataFile = string(d.Bytes()); c.version >= 3 {
+		e.dataFile = string(d.Bytes())
+		if c.version >= 3 {
 			e.offset, e.length = d.optionalLong(), d.optionalLong()
 		}
 	case c.version >= 3:

@@ -16,7 +16,9 @@ import (
 
 // erasableFile matches a run's file, with its sequence number, or a rewritten
 // one, which also has the number of the metadata file that it was written for.
-var erasableFile = regexp.MustCompile(`^[0-9a-f]{16}-(\d+)-(?:m\d+|snap-\d+|deletes-\d+)(?:\.(\d+)-[0-9a-f]{16})?\.(?:avro|parquet|puffin)$`)
+var erasableFile = regexp.MustCompile(
+	`^[0-9a-f]{16}-(\d+)-(?:m\d+|snap-\d+|deletes-\d+)(?:\.(\d+)-[0-9a-f]{16})?\.(?:avro|parquet|puffin)$`,
+)
 
 // erase deletes the table's own files that no snapshot uses. They hold the
 // bounds and partition values of data files that the source has erased.
@@ -25,7 +27,9 @@ func (t *Target) erase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return parallel.Each(ctx, t.store.Parallelism(t.dir), len(files), func(ctx context.Context, i int) error { return t.store.Delete(ctx, files[i]) })
+	return parallel.Each(ctx, t.store.Parallelism(t.dir), len(files), func(ctx context.Context, i int) error {
+		return t.store.Delete(ctx, files[i])
+	})
 }
 
 // Leftovers implements history.Target.
@@ -63,7 +67,8 @@ func (t *Target) unusedFiles(ctx context.Context) ([]string, error) {
 
 // usedFiles returns the names of the lists, manifests and delete files of every snapshot.
 func (t *Target) usedFiles(ctx context.Context) (map[string]bool, error) {
-	table, used := t.loaded, map[string]bool{}
+	table := t.loaded
+	used := map[string]bool{}
 	var deleteManifests []string
 	read := func(ctx context.Context, i int) ([]*manifest, error) {
 		return t.readList(ctx, table.Snapshots[i], table.FormatVersion)
@@ -107,9 +112,11 @@ func generationOf(file string) int {
 // recordsRetired picks the manifests that record the removal of a retired
 // snapshot's files, since those entries keep the files' bounds.
 func (w *writer) recordsRetired() func(*manifest) bool {
-	kept, hasParent := map[int64]bool{}, map[int64]bool{}
+	kept := map[int64]bool{}
+	hasParent := map[int64]bool{}
 	for _, s := range w.table.Snapshots {
-		kept[s.ID], hasParent[s.ID] = true, s.ParentID != nil && kept[*s.ParentID]
+		hasParent[s.ID] = s.ParentID != nil && kept[*s.ParentID]
+		kept[s.ID] = true
 	}
 	return func(m *manifest) bool { return m.removals > 0 && !hasParent[m.addedBy] }
 }
@@ -117,23 +124,26 @@ func (w *writer) recordsRetired() func(*manifest) bool {
 // refuseSharedFolder looks for a metadata file that is not of the table's own
 // line. The first release gave two catalogs' tables of one name the same folder.
 func (t *Target) refuseSharedFolder(ctx context.Context, base *metadata, current string) error {
-	own, oldest := map[string]bool{storage.Base(current): true}, generationOf(current)
+	own := map[string]bool{storage.Base(current): true}
+	oldest := generationOf(current)
 	for _, entry := range base.MetadataLog {
-		own[storage.Base(entry.File)], oldest = true, min(oldest, generationOf(entry.File))
+		own[storage.Base(entry.File)] = true
+		oldest = min(oldest, generationOf(entry.File))
 	}
 	files, err := t.metadataFiles(ctx)
 	for _, file := range files {
 		if own[storage.Base(file)] || generationOf(file) < oldest {
 			continue
 		}
-		// A twin's file, or that of a run of this plan that failed, is no other table's.
+		// A concurrent or failed run of this plan may have written it, and then no other table uses it.
 		data, err := storage.ReadWhole(ctx, t.store, file)
 		if errors.Is(err, fs.ErrNotExist) || err == nil && strings.Contains(string(data), storage.Base(current)) {
 			continue
 		} else if err != nil {
 			return err
 		}
-		return fmt.Errorf("%s is not in the history of %s, so another table may use the files that --prune would delete; if no catalog names that file, remove it and apply again: %w",
+		return fmt.Errorf("%s is not in the history of %s, so another table may use the files that --prune would delete; "+
+			"if no catalog names that file, remove it and apply again: %w",
 			file, t.Ref(), history.ErrBuiltOn)
 	}
 	return err

@@ -52,16 +52,21 @@ func (w *writer) listHeader(s *snapshot) []string {
 }
 
 func (w *writer) stageList(s *snapshot) {
-	header, list := w.listHeader(s), w.set.list
+	header := w.listHeader(s)
+	list := w.set.list
 	if size := sizeOfRows(list); size < worthDeflating {
 		w.files.stage(s.ManifestList, appendBlock(containerHeader(false, size, header...), false, len(list), joinRows(list)))
 		return
 	}
-	if shared := len(w.listStart.manifests); shared == 0 || shared > len(list) || len(list)-shared >= rowsPerRepack || !slices.Equal(w.listStart.manifests, list[:shared]) {
+	shared := len(w.listStart.manifests)
+	reusable := shared > 0 && shared <= len(list) && slices.Equal(w.listStart.manifests, list[:shared])
+	if !reusable || len(list)-shared >= rowsPerRepack {
 		w.listStart = newListStart(list)
 	}
-	start, rest := w.listStart, list[len(w.listStart.manifests):]
-	count, rows := len(rest), joinRows(rest)
+	start := w.listStart
+	rest := list[len(w.listStart.manifests):]
+	count := len(rest)
+	rows := joinRows(rest)
 	w.files.stageEncoded(s.ManifestList, func() []byte {
 		first := start.block()
 		return appendBlock(append(containerHeader(true, len(first)+len(rows), header...), first...), false, count, storedInDeflate(rows))

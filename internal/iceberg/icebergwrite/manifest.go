@@ -36,7 +36,8 @@ type manifest struct {
 
 // encodeManifest returns a manifest file's bytes.
 func encodeManifest(ctx context.Context, version int, kind content, spec *spec, entries []entry) ([]byte, error) {
-	codec, avroSchema := entryCodec{version, kind, spec.stored, slices.ContainsFunc(entries, entry.sized)}, spec.entrySchemas[kind]
+	codec := entryCodec{version, kind, spec.stored, slices.ContainsFunc(entries, entry.sized)}
+	avroSchema := spec.entrySchemas[kind]
 	if codec.sized {
 		avroSchema = withColumnSizes(avroSchema)
 	}
@@ -44,7 +45,9 @@ func encodeManifest(ctx context.Context, version int, kind content, spec *spec, 
 		for i := range block {
 			e := &block[i]
 			if e.metrics == nil {
-				e.metrics, e.sizes, e.stats = encodeMetrics(e, spec.schema), encodeSizes(e, spec.schema), nil
+				e.metrics = encodeMetrics(e, spec.schema)
+				e.sizes = encodeSizes(e, spec.schema)
+				e.stats = nil
 			}
 			payload = codec.append(payload, e)
 		}
@@ -91,7 +94,8 @@ func openManifest(data []byte, version int, kind content) (*container, entryCode
 		return nil, entryCodec{}, err
 	}
 	codec := entryCodec{version: version, content: kind, sized: strings.Contains(file.metadata["avro.schema"], columnSizesField)}
-	if codec.partition, err = storedPartitionTypes(file.metadata["avro.schema"]); err != nil {
+	codec.partition, err = storedPartitionTypes(file.metadata["avro.schema"])
+	if err != nil {
 		return nil, codec, errMalformed
 	}
 	return file, codec, nil
@@ -103,7 +107,8 @@ func decodeManifest(data []byte, version int, m *manifest) ([]entry, error) {
 	nextRowID := m.firstRowID
 	err := eachEntry(data, version, m.content, func(e entry) {
 		if e.status == added {
-			e.firstRowID, nextRowID = nextRowID, nextRowID+e.rows
+			e.firstRowID = nextRowID
+			nextRowID += e.rows
 		}
 		if e.status != deleted {
 			entries = append(entries, e)
@@ -145,7 +150,8 @@ func storedPartitionTypes(avroSchema string) ([]avroType, error) {
 		}
 		if annotated, ok := union[1].(map[string]any); ok {
 			size, _ := annotated["size"].(float64)
-			types[i].size, union[1] = int(size), annotated["type"]
+			types[i].size = int(size)
+			union[1] = annotated["type"]
 		}
 		types[i].name, _ = union[1].(string)
 	}
@@ -159,7 +165,8 @@ func (m *manifest) encodeRow(version int, partition []avroType, snapshotID, leng
 	for i := range entries {
 		e := &entries[i]
 		files[e.status]++
-		if rows[e.status] += e.rows; e.status != deleted {
+		rows[e.status] += e.rows
+		if e.status != deleted {
 			minSequence = min(minSequence, e.sequence)
 		}
 	}
@@ -184,7 +191,8 @@ func (m *manifest) encodeRow(version int, partition []avroType, snapshotID, leng
 }
 
 func appendSummaries(row []byte, entries []entry, partition []avroType) []byte {
-	if row = append(row, present); len(partition) > 0 {
+	row = append(row, present)
+	if len(partition) > 0 {
 		row = appendLong(row, int64(len(partition)))
 	}
 	for i, stored := range partition {
@@ -204,7 +212,8 @@ func appendSummary(row []byte, entries []entry, field int, kind history.Kind) []
 		case value.IsNaN():
 			hasNaN = 1
 		case lower.IsNull():
-			lower, upper = value, value
+			lower = value
+			upper = value
 		case value.Compare(lower) < 0:
 			lower = value
 		case value.Compare(upper) > 0:
@@ -233,8 +242,12 @@ func decodeList(data []byte, version int) ([]*manifest, error) {
 		for i := range numbers {
 			numbers[i] = d.Long()
 		}
-		m.specID, m.content, m.sequence, m.live = int(numbers[1]), content(numbers[2]&1), numbers[3], numbers[6]+numbers[7]
-		m.addedBy, m.removals = numbers[5], numbers[8]
+		m.specID = int(numbers[1])
+		m.content = content(numbers[2] & 1)
+		m.sequence = numbers[3]
+		m.live = numbers[6] + numbers[7]
+		m.addedBy = numbers[5]
+		m.removals = numbers[8]
 		if d.Long() != 0 {
 			d.array(func() { skipSummary(d) })
 		}

@@ -36,9 +36,11 @@ type manifestSet struct {
 	written                         int // manifests of this snapshot
 }
 
-// begin starts a snapshot. Manifests that only recorded deletions have served.
+// begin starts a snapshot. It drops the manifests that only recorded deletions.
 func (s *manifestSet) begin(snapshotID, sequence int64) {
-	s.snapshotID, s.sequence, s.written = snapshotID, sequence, 0
+	s.snapshotID = snapshotID
+	s.sequence = sequence
+	s.written = 0
 	s.list = slices.DeleteFunc(s.list, func(m *manifest) bool { return m.live == 0 })
 }
 
@@ -64,7 +66,8 @@ func (s *manifestSet) writeOne(ctx context.Context, kind content, spec *spec, en
 		m.firstRowID = s.nextRowID
 		for i := range entries {
 			if e := &entries[i]; e.status == added {
-				e.firstRowID, s.nextRowID = s.nextRowID, s.nextRowID+e.rows
+				e.firstRowID = s.nextRowID
+				s.nextRowID += e.rows
 			}
 		}
 	}
@@ -90,10 +93,12 @@ func (s *manifestSet) index(m *manifest, entries []entry) {
 }
 
 func (s *manifestSet) cache(m *manifest, entries []entry) {
-	if m.entries = entries; m.live < pieceEntries/2 {
+	m.entries = entries
+	if m.live < pieceEntries/2 {
 		return // merging keeps small manifests few
 	}
-	s.large, s.largeEntries = append(s.large, m), s.largeEntries+m.live
+	s.large = append(s.large, m)
+	s.largeEntries += m.live
 	for ; s.largeEntries > cachedEntries; s.large = s.large[1:] {
 		s.largeEntries -= s.large[0].live
 		s.large[0].entries = nil
@@ -124,7 +129,8 @@ func (s *manifestSet) each(ctx context.Context, manifests []*manifest, visit fun
 	var uncached []*manifest
 	cached := make([][]entry, len(manifests))
 	for i, m := range manifests {
-		if cached[i] = m.entries; m.entries == nil {
+		cached[i] = m.entries
+		if m.entries == nil {
 			uncached = append(uncached, m)
 		}
 	}
@@ -145,7 +151,8 @@ func (s *manifestSet) each(ctx context.Context, manifests []*manifest, visit fun
 		if err == nil {
 			err = visit(manifests[next], entries)
 		}
-		if next++; err != nil {
+		next++
+		if err != nil {
 			return err
 		}
 	}
@@ -175,7 +182,11 @@ func (s *manifestSet) remove(ctx context.Context, kind content, paths map[string
 	for path := range paths {
 		m := s.holders[kind][path]
 		if m == nil && kind == dataContent {
-			return nil, fmt.Errorf("%s: the source removes %s, which the target does not list; plan with --target at a new location", storage.Dir(s.files.dir), path)
+			return nil, fmt.Errorf(
+				"%s: the source removes %s, which the target does not list; plan with --target at a new location",
+				storage.Dir(s.files.dir),
+				path,
+			)
 		}
 		touched[m] = true
 		delete(s.holders[kind], path)
@@ -185,7 +196,8 @@ func (s *manifestSet) remove(ctx context.Context, kind content, paths map[string
 		rewritten := slices.Clone(entries)
 		for i := range rewritten {
 			if e := &rewritten[i]; paths[e.subject()] {
-				e.status, e.snapshotID = deleted, s.snapshotID
+				e.status = deleted
+				e.snapshotID = s.snapshotID
 				removed = append(removed, entry{rows: e.rows, size: e.size, length: e.length})
 			} else {
 				e.status = existing

@@ -29,7 +29,7 @@ func (w *writer) mend(mends history.Mends) {
 	w.changed = true
 }
 
-// blankStamps rewrites the metadata files that tell too much. The old ones
+// blankStamps rewrites the metadata files whose stamps expose sensitive values. The old ones
 // stay, since a catalog entry that someone made by hand may name one.
 func (t *Target) blankStamps(ctx context.Context) error {
 	files, err := t.metadataFiles(ctx)

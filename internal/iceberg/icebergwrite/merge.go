@@ -12,8 +12,8 @@ const (
 	tierCount = 3
 	// entryCost is roughly how many manifest list rows weigh as much as one entry.
 	entryCost = 8
-	// A tier is merged with no fewer members than this, and a small one with no more than that.
-	fewestMerged, mostSmall = 8, 64
+	// A tier is merged from minMerged members on, and a small one at maxSmall at the latest.
+	minMerged, maxSmall = 8, 64
 )
 
 // tier is the manifests of one kind and about one size.
@@ -37,7 +37,7 @@ func levelOf(m *manifest) int { return (bits.Len64(uint64(m.live)) - 1) / tierBi
 // much as rewriting them once. That keeps the bytes written within a logarithm
 // of the changes, and spares large commits a rewrite that would not pay.
 func (t *tier) due() bool {
-	return t.members >= fewestMerged && t.listed >= entryCost*t.entries || t.level < tierCount-1 && t.members >= mostSmall
+	return t.members >= minMerged && t.listed >= entryCost*t.entries || t.level < tierCount-1 && t.members >= maxSmall
 }
 
 // merge combines the earlier snapshots' manifests of each tier that is due.
@@ -56,7 +56,9 @@ func (s *manifestSet) merge(ctx context.Context) error {
 			tiers = append(tiers, tier{specID: m.specID, content: m.content, level: levelOf(m)})
 		}
 		t := &tiers[at]
-		t.members, t.entries, t.listed = t.members+1, t.entries+m.live, t.listed+s.sequence-m.sequence
+		t.members++
+		t.entries += m.live
+		t.listed += s.sequence - m.sequence
 	}
 	for _, t := range tiers {
 		if !t.due() {

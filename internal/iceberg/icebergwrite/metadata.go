@@ -95,7 +95,13 @@ func (m *metadata) marshal() ([]byte, error) {
 	}
 	text := bytes.NewBuffer(make([]byte, 0, size))
 	// Given a bytes.Buffer as such, the library doubles it long before it is full.
-	err := jsonv2.MarshalWrite(struct{ io.Writer }{text}, m, jsonv2.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	err := jsonv2.MarshalWrite(
+		struct{ io.Writer }{text},
+		m,
+		jsonv2.Deterministic(true),
+		jsontext.AllowInvalidUTF8(true),
+		jsontext.AllowDuplicateNames(true),
+	)
 	return text.Bytes(), err
 }
 

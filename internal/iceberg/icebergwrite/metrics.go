@@ -47,7 +47,8 @@ func (m *metricsEncoder) finish() []byte {
 		} else {
 			m.output = append(append(appendLong(append(m.output, present), m.counts[which]), pairs...), 0)
 		}
-		m.maps[which], m.counts[which] = pairs[:0], 0
+		m.maps[which] = pairs[:0]
+		m.counts[which] = 0
 	}
 	return bytes.Clone(m.output)
 }
@@ -56,7 +57,8 @@ func (m *metricsEncoder) finish() []byte {
 func encodeMetrics(e *entry, schema *tableSchema) []byte {
 	m := metricsEncoders.Get().(*metricsEncoder)
 	defer metricsEncoders.Put(m)
-	if m.stats = m.stats[:0]; e.stats != nil {
+	m.stats = m.stats[:0]
+	if e.stats != nil {
 		m.stats = e.stats.AppendTo(m.stats)
 	}
 	constants := history.File{Partition: e.partition}
@@ -94,7 +96,8 @@ func encodeSizes(e *entry, schema *tableSchema) []byte {
 	var count int64
 	for key, size := range e.stats.ColumnSizes() {
 		if column, ok := schema.columns[key]; ok {
-			pairs, count = appendLong(appendLong(pairs, int64(column.ID)), size), count+1
+			pairs = appendLong(appendLong(pairs, int64(column.ID)), size)
+			count++
 		}
 	}
 	if count == 0 {

@@ -46,7 +46,8 @@ func (w *recordingWriter) Write(ctx context.Context, v *history.Version) (string
 		if err != nil {
 			return "", err
 		}
-		w.mapped, w.mapping = w.schema, string(mapping)
+		w.mapped = w.schema
+		w.mapping = string(mapping)
 	}
 	spec, err := w.set.specs.of(w.schema, w.schema.Partition)
 	if err == nil {
@@ -56,12 +57,17 @@ func (w *recordingWriter) Write(ctx context.Context, v *history.Version) (string
 }
 
 func (p *catalogPointer) beyondREST(what string) error {
-	return fmt.Errorf("%s: a REST catalog cannot %s; nothing was changed; plan again with --target at a new name: %w", p.name, what, errors.ErrUnsupported)
+	return fmt.Errorf(
+		"%s: a REST catalog cannot %s; nothing was changed; plan again with --target at a new name: %w",
+		p.name,
+		what,
+		errors.ErrUnsupported,
+	)
 }
 
 // commit takes the server from base to next. A server logs only the last
 // snapshot of a commit, so each has its own. It dates a commit without one at
-// the present, and then refuses past times, so all else rides with a snapshot.
+// the present, and then refuses past times, so other changes go with a snapshot.
 func (p *catalogPointer) commit(ctx context.Context, base string, next *metadata) error {
 	loaded, err := p.target.load(ctx, base)
 	if err != nil {
@@ -69,8 +75,9 @@ func (p *catalogPointer) commit(ctx context.Context, base string, next *metadata
 	}
 	now := loaded.metadata
 	kept := len(now.Snapshots)
+	sameID := func(a, b *snapshot) bool { return a.ID == b.ID }
 	switch {
-	case kept > len(next.Snapshots) || !slices.EqualFunc(now.Snapshots, next.Snapshots[:kept], func(a, b *snapshot) bool { return a.ID == b.ID }):
+	case kept > len(next.Snapshots) || !slices.EqualFunc(now.Snapshots, next.Snapshots[:kept], sameID):
 		return p.beyondREST("record why snapshots were taken out")
 	case !reflect.DeepEqual(now.Specs, next.Specs[:len(now.Specs)]):
 		return p.beyondREST("rename the partition field whose name a column has taken")
@@ -82,7 +89,12 @@ func (p *catalogPointer) commit(ctx context.Context, base string, next *metadata
 		}
 	}
 	if kept == len(next.Snapshots) {
-		_, err := p.catalog.Commit(ctx, p.name, now.requirements(), append(now.setLocation(next.Location), now.setProperties(next.Properties)...))
+		_, err := p.catalog.Commit(
+			ctx,
+			p.name,
+			now.requirements(),
+			append(now.setLocation(next.Location), now.setProperties(next.Properties)...),
+		)
 		return err
 	}
 	for i, s := range next.Snapshots[kept:] {
@@ -146,7 +158,11 @@ func (m *metadata) advance(next *metadata, s *snapshot, at moment) ([]update, er
 	maps.Copy(main, update{"action": "set-snapshot-ref", "ref-name": "main", "type": "branch", "snapshot-id": s.ID})
 	encoded, err := jsonv2.Marshal(s, jsontext.AllowInvalidUTF8(true))
 	m.CurrentSnapshotID = &s.ID
-	return append(append(updates, m.setProperties(properties)...), update{"action": "add-snapshot", "snapshot": json.RawMessage(encoded)}, main), err
+	return append(
+		append(updates, m.setProperties(properties)...),
+		update{"action": "add-snapshot", "snapshot": json.RawMessage(encoded)},
+		main,
+	), err
 }
 
 func (m *metadata) setLocation(location string) []update {
@@ -159,7 +175,8 @@ func (m *metadata) setLocation(location string) []update {
 
 // setProperties replaces the properties, and returns the updates that do so.
 func (m *metadata) setProperties(wanted map[string]string) (updates []update) {
-	changed, removed := maps.Clone(wanted), []string{}
+	changed := maps.Clone(wanted)
+	removed := []string{}
 	for key, value := range m.Properties {
 		if now, ok := wanted[key]; !ok {
 			removed = append(removed, key)
@@ -167,7 +184,8 @@ func (m *metadata) setProperties(wanted map[string]string) (updates []update) {
 			delete(changed, key)
 		}
 	}
-	if m.Properties = wanted; len(changed) > 0 {
+	m.Properties = wanted
+	if len(changed) > 0 {
 		updates = append(updates, update{"action": "set-properties", "updates": changed})
 	}
 	if len(removed) > 0 {
@@ -209,7 +227,8 @@ func (m *metadata) respellSchemas() error {
 			fields[i].Type = respellType(fields[i].Type)
 		}
 		var err error
-		if m.Schemas[i].Fields, err = json.Marshal(fields); err != nil {
+		m.Schemas[i].Fields, err = json.Marshal(fields)
+		if err != nil {
 			return err
 		}
 	}

@@ -25,9 +25,11 @@ func (m *metadata) drop(ids []string) {
 		gone[id] = true
 	}
 	m.removeSnapshots(gone)
-	if m.CurrentSnapshotID = nil; len(m.Snapshots) > 0 {
+	m.CurrentSnapshotID = nil
+	if len(m.Snapshots) > 0 {
 		head := m.Snapshots[len(m.Snapshots)-1]
-		m.CurrentSnapshotID, m.CurrentSchemaID = &head.ID, head.SchemaID
+		m.CurrentSnapshotID = &head.ID
+		m.CurrentSchemaID = head.SchemaID
 	}
 }
 
@@ -37,23 +39,27 @@ func (m *metadata) retire(retirements []history.Retirement) error {
 	if len(retirements) == 0 {
 		return nil
 	}
-	codes, gone := map[string]string{}, map[string]bool{}
+	codes := map[string]string{}
+	gone := map[string]bool{}
 	for _, r := range retirements {
 		codes[r.ID] = r.Code
 	}
 	var missing []history.Omission
 	for _, s := range m.Snapshots {
 		summary := s.summary()
-		code, source := codes[formatID(s.ID)], summary[history.StampSourceVersion]
+		code := codes[formatID(s.ID)]
+		source := summary[history.StampSourceVersion]
 		retired := code != "" && s != m.head()
-		if gone[formatID(s.ID)] = retired; source == "" || !retired && len(missing) == 0 {
+		gone[formatID(s.ID)] = retired
+		if source == "" || !retired && len(missing) == 0 {
 			continue
 		}
 		var own []history.Omission
 		_ = json.Unmarshal([]byte(summary[history.StampOmitted]), &own) // absent on most
 		missing = append(missing, own...)
 		if last := len(missing) - 1; retired && last >= 0 && missing[last].Code == code {
-			missing[last].Last, missing[last].Count = source, missing[last].Count+1
+			missing[last].Last = source
+			missing[last].Count++
 		} else if retired {
 			missing = append(missing, history.Omission{First: source, Last: source, Count: 1, Code: code})
 		} else {
@@ -61,7 +67,8 @@ func (m *metadata) retire(retirements []history.Retirement) error {
 			if err != nil {
 				return err
 			}
-			summary[history.StampOmitted], missing = string(text), nil
+			summary[history.StampOmitted] = string(text)
+			missing = nil
 			s.Summary = summaryText{data: appendSummaryJSON(nil, summary)}
 		}
 	}

@@ -45,17 +45,23 @@ func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Rev
 		return removed, err
 	}
 	files, err := t.filesOf(ctx, revert.Plan, survivor.LastSequenceNumber)
-	if removed.Files = storage.CountLasting(files, hintName); err != nil {
+	removed.Files = storage.CountLasting(files, hintName)
+	if err != nil {
 		return removed, err
 	}
 	published := current != nil && current != survivor
 	if published {
-		removed.Files, removed.Versions = removed.Files+1, int(current.LastSequenceNumber-survivor.LastSequenceNumber)
+		removed.Files++
+		removed.Versions = int(current.LastSequenceNumber - survivor.LastSequenceNumber)
 	}
 	if file, err := t.catalogCommit(ctx); err != nil {
 		return history.Reverted{}, err
 	} else if file != "" && removed.Files > 0 {
-		return history.Reverted{}, fmt.Errorf("another program wrote %s, so a catalog's table may use the plan's files: %w", file, history.ErrBuiltOn)
+		return history.Reverted{}, fmt.Errorf(
+			"another program wrote %s, so a catalog's table may use the plan's files: %w",
+			file,
+			history.ErrBuiltOn,
+		)
 	}
 	if revert.DryRun {
 		return removed, nil
@@ -64,7 +70,9 @@ func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Rev
 		err = t.pointer.Unswap(ctx, current.file, survivor.file)
 	}
 	if err == nil {
-		err = parallel.Each(ctx, t.store.Parallelism(t.dir), len(files), func(ctx context.Context, i int) error { return t.store.Delete(ctx, files[i]) })
+		err = parallel.Each(ctx, t.store.Parallelism(t.dir), len(files), func(ctx context.Context, i int) error {
+			return t.store.Delete(ctx, files[i])
+		})
 	}
 	if err == nil {
 		_, err = storage.DeleteIfEmpty(ctx, t.store, deletesBeside(t.dir))
@@ -95,12 +103,14 @@ func (t *Target) survivor(ctx context.Context, current *loadedMetadata, revert h
 	}
 	if n := len(current.MetadataLog); n > 0 {
 		var err error
-		if previous, err = t.load(ctx, storage.Join(t.dir, storage.Base(current.MetadataLog[n-1].File))); err != nil {
+		previous, err = t.load(ctx, storage.Join(t.dir, storage.Base(current.MetadataLog[n-1].File)))
+		if err != nil {
 			return nil, err
 		}
 	}
 	// A commit that only changed a property has the same head as the one before.
-	inherited := previous.Properties[planProperty] == revert.Plan || previous.head() != nil && previous.head().summary()[history.StampPlan] == revert.Plan
+	inherited := previous.Properties[planProperty] == revert.Plan ||
+		previous.head() != nil && previous.head().summary()[history.StampPlan] == revert.Plan
 	if !sameFile(previous.token, revert.Before) || inherited || previous.file == "" && versionOf(current.file) > 1 {
 		return nil, builtOn
 	}
@@ -115,9 +125,11 @@ func sameFile(token, other string) bool {
 }
 
 var (
-	runFile = regexp.MustCompile(`^\.?([0-9a-f]{16})-(\d+)-(?:m\d+\.avro|snap-\d+\.avro|deletes-\d+\.(?:parquet|puffin))(?:\.\w+` + regexp.QuoteMeta(storage.TemporarySuffix) + `)?$`)
+	runFile = regexp.MustCompile(`^\.?([0-9a-f]{16})-(\d+)-(?:m\d+\.avro|snap-\d+\.avro|deletes-\d+\.(?:parquet|puffin))` +
+		`(?:\.\w+` + regexp.QuoteMeta(storage.TemporarySuffix) + `)?$`)
 	// strayFile is what a killed process leaves of a metadata file, a hint or a bucket's probe.
-	strayFile = regexp.MustCompile(`^\.(?:(?:v\d+|\d+-[0-9a-f-]{36})\.metadata\.json|version-hint\.text|probe)\.\w+` + regexp.QuoteMeta(storage.TemporarySuffix) + `$`)
+	strayFile = regexp.MustCompile(`^\.(?:(?:v\d+|\d+-[0-9a-f-]{36})\.metadata\.json|version-hint\.text|probe)\.\w+` +
+		regexp.QuoteMeta(storage.TemporarySuffix) + `$`)
 )
 
 // filesOf lists a plan's files. Only those past the surviving table's sequence

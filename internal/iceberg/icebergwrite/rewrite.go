@@ -26,7 +26,12 @@ type rewriter struct {
 }
 
 func (w *writer) rewriteHistory(ctx context.Context) error {
-	r := &rewriter{writer: w, dropsRemovals: func(*manifest) bool { return false }, manifests: map[string]*manifest{}, copies: map[string]entry{}}
+	r := &rewriter{
+		writer:        w,
+		dropsRemovals: func(*manifest) bool { return false },
+		manifests:     map[string]*manifest{},
+		copies:        map[string]entry{},
+	}
 	r.movesDeletes = w.commit.Mends != nil && w.commit.Mends.DeleteFiles
 	if w.commit.Erase {
 		r.dropsRemovals = w.recordsRetired()
@@ -52,17 +57,20 @@ func (r *rewriter) rewriteList(ctx context.Context, s *snapshot) error {
 			continue
 		}
 		if r.manifests[m.path] == nil {
-			if r.manifests[m.path], err = r.rewriteManifest(ctx, m); err != nil {
+			r.manifests[m.path], err = r.rewriteManifest(ctx, m)
+			if err != nil {
 				return err
 			}
 		}
-		manifests[i], changed = r.manifests[m.path], true
+		manifests[i] = r.manifests[m.path]
+		changed = true
 	}
 	if !changed {
 		return nil
 	}
 	manifests = slices.DeleteFunc(manifests, func(m *manifest) bool { return m.row == nil })
-	s.ManifestList, r.changed = r.rewrittenName(storage.Dir(s.ManifestList), s.ManifestList, "", "avro"), true
+	s.ManifestList = r.rewrittenName(storage.Dir(s.ManifestList), s.ManifestList, "", "avro")
+	r.changed = true
 	list := appendBlock(containerHeader(true, 0, r.listHeader(s)...), true, len(manifests), joinRows(manifests))
 	return r.target.store.Stage(ctx, s.ManifestList, list)
 }
@@ -130,17 +138,26 @@ func (r *rewriter) moveDeletes(ctx context.Context, e *entry) error {
 		r.copies[key] = moved
 	}
 	moved := r.copies[key]
-	e.path, e.size, e.offset, e.length = moved.path, moved.size, moved.offset, moved.length
+	e.path = moved.path
+	e.size = moved.size
+	e.offset = moved.offset
+	e.length = moved.length
 	return nil
 }
 
 func (r *rewriter) copyDeletes(ctx context.Context, e entry) (_ entry, err error) {
-	store, from, dir := r.target.store, storage.Canonical(e.path), deletesBeside(storage.Dir(e.path))
+	store := r.target.store
+	from := storage.Canonical(e.path)
+	dir := deletesBeside(storage.Dir(e.path))
 	var data []byte
 	if r.table.FormatVersion < 3 {
 		e.path = r.rewrittenName(dir, from, "", "parquet")
 		data, err = storage.ReadWhole(ctx, store, from)
-	} else if data, err = store.ReadAt(ctx, from, e.offset, e.length); err == nil {
+	} else {
+		data, err = store.ReadAt(ctx, from, e.offset, e.length)
+		if err != nil {
+			return e, err
+		}
 		if int64(len(data)) != e.length {
 			return e, storage.ReadInPart(from, len(data), e.length)
 		}

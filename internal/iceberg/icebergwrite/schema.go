@@ -43,7 +43,8 @@ func encodeType(t history.Type) any {
 	case history.List, history.Map:
 		collection := map[string]any{"type": t.Kind}
 		for _, child := range t.Fields {
-			collection[child.Name], collection[child.Name+"-id"] = encodeType(child.Type), child.ID
+			collection[child.Name] = encodeType(child.Type)
+			collection[child.Name+"-id"] = child.ID
 			if child.Name != "key" {
 				collection[child.Name+"-required"] = child.Required
 			}
@@ -76,7 +77,11 @@ func decodeType(raw any) history.Type {
 	add := func(name, id, required, fieldType any) {
 		number, _ := id.(float64)
 		t.Fields = append(t.Fields, history.Field{
-			Key: strconv.Itoa(int(number)), Name: fmt.Sprint(name), ID: int32(number), Required: required != false, Type: decodeType(fieldType),
+			Key:      strconv.Itoa(int(number)),
+			Name:     fmt.Sprint(name),
+			ID:       int32(number),
+			Required: required != false,
+			Type:     decodeType(fieldType),
 		})
 	}
 	members, _ := object["fields"].([]any)
@@ -127,7 +132,8 @@ func (m *metadata) addSchema(schema *history.Schema) (*tableSchema, error) {
 	entry := schemaJSON{Type: "struct", Fields: fields}
 	known := false
 	for _, existing := range m.Schemas {
-		if known = string(existing.Fields) == string(fields); known {
+		known = string(existing.Fields) == string(fields)
+		if known {
 			entry = existing
 			break
 		}
@@ -148,7 +154,8 @@ func (m *metadata) addSchema(schema *history.Schema) (*tableSchema, error) {
 
 func lastMappedID(mapping []history.MappedName) (last int32) {
 	for _, entry := range mapping {
-		if last = max(last, lastMappedID(entry.Fields)); entry.ID <= history.LastOrdinaryID {
+		last = max(last, lastMappedID(entry.Fields))
+		if entry.ID <= history.LastOrdinaryID {
 			last = max(last, entry.ID)
 		}
 	}

@@ -19,7 +19,8 @@ func (w *writer) Write(ctx context.Context, v *history.Version) (string, error) 
 	}
 	if w.schema == nil || w.schema.Schema != v.Schema {
 		var err error
-		if w.schema, err = w.table.addSchema(v.Schema); err != nil {
+		w.schema, err = w.table.addSchema(v.Schema)
+		if err != nil {
 			return "", err
 		}
 	}
@@ -34,7 +35,8 @@ func (w *writer) Write(ctx context.Context, v *history.Version) (string, error) 
 		return "", err
 	}
 	if w.table.FormatVersion >= 3 {
-		s.FirstRowID, s.AddedRows = &firstRowID, new(w.set.nextRowID-firstRowID)
+		s.FirstRowID = &firstRowID
+		s.AddedRows = new(w.set.nextRowID - firstRowID)
 	}
 	clear(w.summary)
 	maps.Copy(w.summary, v.Stamps)
@@ -44,7 +46,9 @@ func (w *writer) Write(ctx context.Context, v *history.Version) (string, error) 
 	w.stageList(s)
 	w.table.Snapshots = append(w.table.Snapshots, s)
 	w.table.SnapshotLog = append(w.table.SnapshotLog, logEntry{s.Timestamp, s.ID})
-	w.head, w.table.LastSequenceNumber, w.changed = s, s.SequenceNumber, true
+	w.head = s
+	w.table.LastSequenceNumber = s.SequenceNumber
+	w.changed = true
 	return formatID(s.ID), nil
 }
 
@@ -58,7 +62,8 @@ func (w *writer) newSnapshot(v *history.Version) *snapshot {
 		SchemaID:       w.schema.id,
 	}
 	if w.head != nil {
-		s.ParentID, s.Timestamp = &w.head.ID, history.After(time.UnixMilli(w.head.Timestamp), v.Time).UnixMilli()
+		s.ParentID = &w.head.ID
+		s.Timestamp = history.After(time.UnixMilli(w.head.Timestamp), v.Time).UnixMilli()
 	}
 	s.ManifestList = w.files.name(s.SequenceNumber, "snap-"+formatID(s.ID)+".avro")
 	return s
@@ -74,12 +79,15 @@ func (w *writer) changeFiles(ctx context.Context, v *history.Version) (change fi
 			return change, err
 		}
 		for path := range w.set.holders[dataContent] {
-			gone[dataContent][path], gone[deleteContent][path] = true, true
+			gone[dataContent][path] = true
+			gone[deleteContent][path] = true
 		}
 	}
 	before := make(map[string]*history.File, len(v.Removed))
 	for _, file := range v.Removed {
-		before[file.Path], gone[dataContent][file.Path], gone[deleteContent][file.Path] = file, true, true
+		before[file.Path] = file
+		gone[dataContent][file.Path] = true
+		gone[deleteContent][file.Path] = true
 	}
 	var filesWithDeletes []*history.File
 	change.added[dataContent] = make([]entry, 0, len(v.Added))
@@ -96,11 +104,13 @@ func (w *writer) changeFiles(ctx context.Context, v *history.Version) (change fi
 			filesWithDeletes = append(filesWithDeletes, file)
 		}
 	}
-	if change.added[deleteContent], err = w.writeDeletes(ctx, filesWithDeletes); err != nil {
+	change.added[deleteContent], err = w.writeDeletes(ctx, filesWithDeletes)
+	if err != nil {
 		return change, err
 	}
 	for _, kind := range []content{dataContent, deleteContent} {
-		if change.removed[kind], err = w.set.remove(ctx, kind, gone[kind]); err != nil {
+		change.removed[kind], err = w.set.remove(ctx, kind, gone[kind])
+		if err != nil {
 			return change, err
 		}
 		if err := w.addEntries(ctx, kind, change.added[kind]); err != nil {
@@ -144,7 +154,8 @@ func (w *writer) addEntries(ctx context.Context, kind content, entries []entry) 
 	for len(entries) > 0 {
 		first := entries[0].partition
 		differs := func(e entry) bool { return !slices.EqualFunc(e.partition, first, sameField) }
-		alike, others := entries, []entry(nil)
+		alike := entries
+		others := []entry(nil)
 		if slices.ContainsFunc(entries, differs) {
 			alike = slices.DeleteFunc(slices.Clone(entries), differs)
 			others = slices.DeleteFunc(slices.Clone(entries), func(e entry) bool { return !differs(e) })

@@ -112,7 +112,8 @@ func (s *specs) of(schema *tableSchema, fields []history.PartitionField) (*spec,
 	}
 	matches := func(known *spec, i int, field history.PartitionField) bool {
 		column := schema.columns[field.Key]
-		return known.Fields[i].SourceID == column.ID && known.Fields[i].Transform == field.Transform && sameFamily(known.sources[i], column.Type)
+		sameField := known.Fields[i].SourceID == column.ID && known.Fields[i].Transform == field.Transform
+		return sameField && sameFamily(known.sources[i], column.Type)
 	}
 	for _, known := range s.all {
 		same := len(known.Fields) == len(fields)
@@ -141,7 +142,8 @@ func (s *specs) of(schema *tableSchema, fields []history.PartitionField) (*spec,
 		}
 		created.Fields = append(created.Fields, *reused)
 	}
-	s.all, s.table.Specs = append(s.all, created), append(s.table.Specs, created.specJSON)
+	s.all = append(s.all, created)
+	s.table.Specs = append(s.table.Specs, created.specJSON)
 	return created, created.bind(schema, s.table.FormatVersion)
 }
 
@@ -178,7 +180,8 @@ func (p *spec) bind(schema *tableSchema, version int) error {
 		}
 		names[name] = true
 		avroFields = append(avroFields, optionalField(field.FieldID, name, text))
-		bound.sources, bound.stored = append(bound.sources, source), append(bound.stored, stored)
+		bound.sources = append(bound.sources, source)
+		bound.stored = append(bound.stored, stored)
 	}
 	fields, err := json.Marshal(p.Fields)
 	bound.fieldsJSON = string(fields)
@@ -227,7 +230,8 @@ func (m *metadata) resolveSpecNames() error {
 		for i := range entry.Fields {
 			field := &entry.Fields[i]
 			otherColumn := func(id int32) bool { return id != field.SourceID || field.Transform != history.Identity }
-			for slices.ContainsFunc(columnIDs[field.Name], otherColumn) || fieldIDs[field.Name] != 0 && fieldIDs[field.Name] != field.FieldID {
+			for slices.ContainsFunc(columnIDs[field.Name], otherColumn) ||
+				fieldIDs[field.Name] != 0 && fieldIDs[field.Name] != field.FieldID {
 				field.Name = fmt.Sprintf("%s_%d", field.Name, field.FieldID)
 			}
 			fieldIDs[field.Name] = field.FieldID

@@ -31,13 +31,17 @@ func parseTotals(summary map[string]string) (t totals) {
 
 func measure(entries [2][]entry) (t totals) {
 	for _, e := range entries[dataContent] {
-		t[dataFiles], t[records], t[filesSize] = t[dataFiles]+1, t[records]+e.rows, t[filesSize]+e.size
+		t[dataFiles]++
+		t[records] += e.rows
+		t[filesSize] += e.size
 	}
 	for _, e := range entries[deleteContent] {
 		if e.length > 0 {
 			e.size = e.length // deletion vectors share their file
 		}
-		t[deleteFiles], t[positionDeletes], t[filesSize] = t[deleteFiles]+1, t[positionDeletes]+e.rows, t[filesSize]+e.size
+		t[deleteFiles]++
+		t[positionDeletes] += e.rows
+		t[filesSize] += e.size
 	}
 	return t
 }

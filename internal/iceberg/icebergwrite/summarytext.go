@@ -85,12 +85,14 @@ const plainSummaries = 64
 
 func (p *summaryPacker) pack(summary map[string]string) summaryText {
 	p.text = appendSummaryJSON(p.text[:0], summary)
-	if p.count++; p.count == plainSummaries {
+	p.count++
+	if p.count == plainSummaries {
 		p.dictionary = s2.MakeDict(bytes.Clone(p.text), nil)
 	}
 	if p.dictionary == nil {
 		return summaryText{data: bytes.Clone(p.text)}
 	}
-	p.packed = p.dictionary.Encode(p.packed[:cap(p.packed)], p.text) //nolint:staticcheck // S2 is frozen but already linked, and the bytes never outlive the run
+	//nolint:staticcheck // S2 is frozen but already linked, and the bytes never outlive the run
+	p.packed = p.dictionary.Encode(p.packed[:cap(p.packed)], p.text)
 	return summaryText{bytes.Clone(p.packed), p.dictionary}
 }

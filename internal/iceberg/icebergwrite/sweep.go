@@ -34,9 +34,11 @@ func (t *Target) Sweep(ctx context.Context) {
 // for. A plan whose snapshots were retired keeps its files, since nobody else
 // has their numbers, and so does a later plan that is being applied.
 func (m *metadata) abandoned(names []string) []string {
-	published, taken := map[string]bool{}, make(map[int64]bool, len(m.Snapshots))
+	published := map[string]bool{}
+	taken := make(map[int64]bool, len(m.Snapshots))
 	for _, s := range m.Snapshots {
-		published[planOfFile(storage.Base(s.ManifestList))], taken[s.SequenceNumber] = true, true
+		published[planOfFile(storage.Base(s.ManifestList))] = true
+		taken[s.SequenceNumber] = true
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return published[planOfFile(name)] || !runFile.MatchString(name) })
 	overtaken := map[string]bool{}

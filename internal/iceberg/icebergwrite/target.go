@@ -80,10 +80,12 @@ func (t *Target) load(ctx context.Context, file string) (*loadedMetadata, error)
 	sum := sha256.Sum256(data)
 	loaded := &loadedMetadata{file: file, token: fmt.Sprintf("%s:%.12x", storage.Base(file), sum)}
 	if t.published != nil && sum == t.publishedSum {
-		loaded.metadata, t.published = t.published, nil
+		loaded.metadata = t.published
+		t.published = nil
 		return loaded, nil
 	}
-	if data, err = iceberg.Inflate(data); err == nil {
+	data, err = iceberg.Inflate(data)
+	if err == nil {
 		loaded.metadata, err = parseMetadata(data)
 	}
 	if err != nil {
@@ -103,11 +105,17 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 	if err != nil || file == "" {
 		return nil, err
 	}
-	if t.loaded, err = t.load(ctx, file); err != nil {
+	t.loaded, err = t.load(ctx, file)
+	if err != nil {
 		return nil, err
 	}
 	m := t.loaded
-	state := &history.TargetState{Token: m.token, MetadataLocation: file, Properties: m.Properties, Protocol: history.Protocol{IcebergVersion: m.FormatVersion}}
+	state := &history.TargetState{
+		Token:            m.token,
+		MetadataLocation: file,
+		Properties:       m.Properties,
+		Protocol:         history.Protocol{IcebergVersion: m.FormatVersion},
+	}
 	state.Location = storage.Canonical(m.Location)
 	if m.Properties["XTABLE_METADATA"] != "" || m.Properties["ONETABLE_LAST_INSTANT_SYNCED"] != "" {
 		state.Issues = []history.Issue{history.XTableIssue(t.Ref(), t.beside())}
@@ -115,16 +123,21 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 	if continued, err := t.catalogCommit(ctx); err != nil {
 		return nil, err
 	} else if continued != "" && versionOf(file) > 0 {
-		state.Issues = append(state.Issues, history.Issue{Code: finding.TargetContinued, Detail: fmt.Sprintf("A catalog has written %s, which the table's path does not lead to.", continued)})
+		state.Issues = append(state.Issues, history.Issue{
+			Code:   finding.TargetContinued,
+			Detail: fmt.Sprintf("A catalog has written %s, which the table's path does not lead to.", continued),
+		})
 	}
 	head := m.head()
 	if head == nil {
 		return state, nil
 	}
-	if state.Head = head.written(); state.Head.Stamps[history.StampSourceVersion] == "" {
+	state.Head = head.written()
+	if state.Head.Stamps[history.StampSourceVersion] == "" {
 		return state, nil
 	}
-	if state.Schema, err = m.currentSchema(); err != nil {
+	state.Schema, err = m.currentSchema()
+	if err != nil {
 		return nil, damaged(file, err)
 	}
 	state.Issues = append(state.Issues, t.obstacles(m, head)...)
@@ -168,7 +181,11 @@ func (t *Target) obstacles(m *loadedMetadata, head *snapshot) []history.Issue {
 	var detail string
 	switch recorded := storage.Canonical(m.Location); {
 	case recorded != storage.Canonical(t.location) && recorded != storage.Dir(storage.Dir(storage.Canonical(m.file))):
-		detail = fmt.Sprintf("The target was written at %s and then copied or moved, so it still lists the files of the old place. If that is only another path to this folder, name the table by it.", m.Location)
+		detail = fmt.Sprintf(
+			"The target was written at %s and then copied or moved, so it still lists the files of the old place. "+
+				"If that is only another path to this folder, name the table by it.",
+			m.Location,
+		)
 	case head != m.Snapshots[len(m.Snapshots)-1]:
 		detail = "Someone rolled the target back, or wrote to a branch of it."
 	case head.SchemaID != m.CurrentSchemaID:

@@ -51,7 +51,8 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 	if commit.Mends != nil {
 		w.mend(*commit.Mends)
 	}
-	w.files, w.listSchema = newFileWriter(ctx, t.store, t.dir, commit.Plan), listSchema(w.table.FormatVersion)
+	w.files = newFileWriter(ctx, t.store, t.dir, commit.Plan)
+	w.listSchema = listSchema(w.table.FormatVersion)
 	if w.table.Properties[history.PropertyCutover] != "" {
 		return w, nil // only mends follow a cutover, and the manifests may be another program's
 	}
@@ -64,7 +65,8 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 	if w.table.NextRowID != nil {
 		w.set.nextRowID = *w.table.NextRowID
 	}
-	if w.head = w.table.head(); w.head != nil {
+	w.head = w.table.head()
+	if w.head != nil {
 		w.totals = parseTotals(w.head.summary())
 		w.set.list, err = t.readList(ctx, w.head, w.table.FormatVersion)
 	}
@@ -76,27 +78,33 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 }
 
 func (w *writer) loadBase(ctx context.Context) (err error) {
-	base, loaded := w.commit.Base, w.target.loaded
+	base := w.commit.Base
+	loaded := w.target.loaded
 	w.target.loaded = nil
 	if base == nil {
 		w.table = &metadata{
-			FormatVersion: w.commit.Protocol.IcebergVersion, Location: cmp.Or(w.target.newLocation, w.target.location), LastPartitionID: firstPartitionFieldID - 1,
-			UUID:       uuid.NewSHA1(uuid.NameSpaceURL, []byte(w.commit.Seed+" "+w.target.Ref())).String(),
-			SortOrders: json.RawMessage(`[{"order-id":0,"fields":[]}]`),
+			FormatVersion:   w.commit.Protocol.IcebergVersion,
+			Location:        cmp.Or(w.target.newLocation, w.target.location),
+			LastPartitionID: firstPartitionFieldID - 1,
+			UUID:            uuid.NewSHA1(uuid.NameSpaceURL, []byte(w.commit.Seed+" "+w.target.Ref())).String(),
+			SortOrders:      json.RawMessage(`[{"order-id":0,"fields":[]}]`),
 			// The source owns the data files, so nothing here may delete them.
 			Properties: map[string]string{gcProperty: "false"},
 		}
 		return nil
 	}
 	if loaded == nil || loaded.token != base.Token {
-		if loaded, err = w.target.load(ctx, base.MetadataLocation); err != nil {
+		loaded, err = w.target.load(ctx, base.MetadataLocation)
+		if err != nil {
 			return err
 		}
 	}
 	if loaded.token != base.Token {
 		return fmt.Errorf("%s was replaced: %w", loaded.file, fs.ErrExist)
 	}
-	w.table, w.base, w.baseUpdated = loaded.metadata, loaded.file, loaded.LastUpdated
+	w.table = loaded.metadata
+	w.base = loaded.file
+	w.baseUpdated = loaded.LastUpdated
 	return nil
 }
 
@@ -129,12 +137,14 @@ func (w *writer) swap(ctx context.Context) error {
 	if err := w.finishMetadata(); err != nil {
 		return err
 	}
-	w.set, w.listStart = nil, listStart{} // the manifests have served, and the text takes much memory
+	w.set = nil
+	w.listStart = listStart{} // the manifests are no longer needed, and the text takes much memory
 	data, err := w.table.marshal()
 	if err != nil {
 		return err
 	}
-	w.target.published, w.target.publishedSum = w.table, sha256.Sum256(data)
+	w.target.published = w.table
+	w.target.publishedSum = sha256.Sum256(data)
 	if w.commit.BlankStamps {
 		if blanked := harmless.Blank(data); blanked != nil {
 			data = blanked
@@ -158,15 +168,20 @@ func (w *writer) finishMetadata() error {
 		if err != nil {
 			return err
 		}
-		m.CurrentSchemaID, m.DefaultSpecID, m.Properties[nameMappingProperty] = w.schema.id, spec.ID, string(mapping)
+		m.CurrentSchemaID = w.schema.id
+		m.DefaultSpecID = spec.ID
+		m.Properties[nameMappingProperty] = string(mapping)
 	}
 	if w.head != nil {
 		main := m.Refs["main"]
-		main.SnapshotID, main.Type = w.head.ID, "branch"
+		main.SnapshotID = w.head.ID
+		main.Type = "branch"
 		if m.Refs == nil {
 			m.Refs = map[string]ref{}
 		}
-		m.Refs["main"], m.CurrentSnapshotID, m.LastUpdated = main, &w.head.ID, max(m.LastUpdated, w.head.Timestamp)
+		m.Refs["main"] = main
+		m.CurrentSnapshotID = &w.head.ID
+		m.LastUpdated = max(m.LastUpdated, w.head.Timestamp)
 	}
 	if m.FormatVersion >= 3 && w.set != nil {
 		m.NextRowID = &w.set.nextRowID

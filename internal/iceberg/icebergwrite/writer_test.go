@@ -56,7 +56,11 @@ func write(t *testing.T, target history.Target, formatVersion int, versions []*h
 	t.Helper()
 	base, err := target.State(t.Context())
 	check(t, err)
-	writer, err := target.Begin(t.Context(), history.Commit{Base: base, Plan: "plan" + versions[0].ID, Protocol: history.Protocol{IcebergVersion: formatVersion}})
+	writer, err := target.Begin(t.Context(), history.Commit{
+		Base:     base,
+		Plan:     "plan" + versions[0].ID,
+		Protocol: history.Protocol{IcebergVersion: formatVersion},
+	})
 	check(t, err)
 	defer writer.Close()
 	for _, v := range versions {
@@ -67,37 +71,48 @@ func write(t *testing.T, target history.Target, formatVersion int, versions []*h
 }
 
 func version(n int) *history.Version {
-	return &history.Version{Mark: history.Mark{ID: fmt.Sprint(n), Time: time.UnixMilli(int64(n / 2))}, Schema: awkward, Operation: history.Overwrite}
+	return &history.Version{
+		Mark:      history.Mark{ID: fmt.Sprint(n), Time: time.UnixMilli(int64(n / 2))},
+		Schema:    awkward,
+		Operation: history.Overwrite,
+	}
 }
 
 // churn returns versions, and each one's live files with their deleted row counts.
 func churn(count int) (versions []*history.Version, states []map[string]int64) {
-	random, live, next := rand.New(rand.NewPCG(1, 2)), map[string]*history.File{}, 0
+	random := rand.New(rand.NewPCG(1, 2))
+	live := map[string]*history.File{}
+	next := 0
 	for n := range count {
 		v := version(n)
 		if paths := slices.Sorted(maps.Keys(live)); len(paths) > 0 && random.IntN(2) == 0 {
 			old := live[paths[random.IntN(len(paths))]]
 			v.Removed = append(v.Removed, old)
-			if delete(live, old.Path); random.IntN(3) > 0 {
-				updated, deleted := *old, roaring64.New()
+			delete(live, old.Path)
+			if random.IntN(3) > 0 {
+				updated := *old
+				deleted := roaring64.New()
 				deleted.AddRange(0, 1+random.Uint64N(9))
 				updated.Deletes = history.LoadedDeletes{Bitmap: deleted}
 				v.Added = append(v.Added, &updated)
 			}
 		}
 		for range map[bool]int{true: 700, false: 1}[n == 20] {
-			v.Added, next = append(v.Added, dataFile(next)), next+1
+			v.Added = append(v.Added, dataFile(next))
+			next++
 		}
 		state := map[string]int64{}
 		for _, file := range v.Added {
 			live[file.Path] = file
 		}
 		for path, file := range live {
-			if state[path] = 0; file.Deletes != nil {
+			state[path] = 0
+			if file.Deletes != nil {
 				state[path] = int64(file.Deletes.(history.LoadedDeletes).Bitmap.GetCardinality())
 			}
 		}
-		versions, states = append(versions, v), append(states, state)
+		versions = append(versions, v)
+		states = append(states, state)
 	}
 	return versions, states
 }
@@ -115,7 +130,8 @@ func TestIcebergGoReadsEverySnapshotAcrossRuns(t *testing.T) {
 		check(t, err)
 		metadata, err := table.ParseMetadataBytes(data)
 		check(t, err)
-		rowIDs, previous := map[string]int64{}, int64(-1)
+		rowIDs := map[string]int64{}
+		previous := int64(-1)
 		for i, logged := range slices.Collect(metadata.SnapshotLogs()) {
 			if logged.TimestampMs <= previous {
 				t.Errorf("snapshot %d is not later than the one before", i)
@@ -153,7 +169,8 @@ func readState(t *testing.T, snapshot *table.Snapshot, rowIDs map[string]int64) 
 				continue
 			}
 			state[file.FilePath()] += 0
-			if bound, _ := iceberggo.LiteralFromBytes(iceberggo.PrimitiveTypes.Int64, file.LowerBoundValues()[3]); !strings.HasSuffix(file.FilePath(), fmt.Sprintf("/%v.parquet", bound)) {
+			bound, _ := iceberggo.LiteralFromBytes(iceberggo.PrimitiveTypes.Int64, file.LowerBoundValues()[3])
+			if !strings.HasSuffix(file.FilePath(), fmt.Sprintf("/%v.parquet", bound)) {
 				t.Fatalf("%s has the bound %v", file.FilePath(), bound)
 			}
 			if id := file.FirstRowID(); id != nil {
