@@ -35,7 +35,8 @@ func (p *Plan) Approve(approval Approval) error {
 	inAdvance := approval.By == "" || approval.At.IsZero() || approval.CarriedFrom != ""
 	for _, code := range approval.Codes {
 		if finding.Code(code).NeedsApprover() && inAdvance {
-			return fmt.Errorf("%w: %s is never accepted in advance; save the plan, review it, and run xlate approve --by NAME", ErrUsage, code)
+			const advice = "save the plan, review it, and run xlate approve --by NAME"
+			return fmt.Errorf("%w: %s is never accepted in advance; %s", ErrUsage, code, advice)
 		}
 		if slices.Contains(decisions, code) {
 			continue

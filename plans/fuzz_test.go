@@ -19,7 +19,13 @@ func FuzzParse(f *testing.F) {
 	if err != nil {
 		f.Fatal(err)
 	}
-	for _, text := range []string{string(data), "\ufeff" + string(data), "\xff\xfe{\x00}\x00", `{"format_version":"1","checksum":"x","rules":[]}`, "}"} {
+	for _, text := range []string{
+		string(data),
+		"\ufeff" + string(data),
+		"\xff\xfe{\x00}\x00",
+		`{"format_version":"1","checksum":"x","rules":[]}`,
+		"}",
+	} {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -16,12 +16,18 @@ import (
 func approvedPlan(t *testing.T) (*plans.Plan, string) {
 	t.Helper()
 	plan := &plans.Plan{
-		Source:   plans.Source{Table: "delta:/orders"},
-		Findings: []plans.Finding{{Code: "table-moved", Severity: plans.Decision, Message: "<é>"}, {Code: "history-gap", Severity: plans.Decision}},
+		Source: plans.Source{Table: "delta:/orders"},
+		Findings: []plans.Finding{
+			{Code: "table-moved", Severity: plans.Decision, Message: "<é>"},
+			{Code: "history-gap", Severity: plans.Decision},
+		},
 		Versions: []plans.Version{{Source: "0", SourceTime: time.UnixMilli(1500).UTC(), FilesAdded: 2}, {Source: "1"}},
 		Rules:    json.RawMessage(`{"b":1,"a":[{"z":"<","y":2}]}`),
 	}
-	if err := errors.Join(plan.Seal(), plan.Approve(plans.Approval{By: "owner", At: time.Now(), Codes: []string{"table-moved"}})); err != nil {
+	if err := errors.Join(
+		plan.Seal(),
+		plan.Approve(plans.Approval{By: "owner", At: time.Now(), Codes: []string{"table-moved"}}),
+	); err != nil {
 		t.Fatal(err)
 	}
 	data, err := plan.Marshal()
@@ -40,7 +46,8 @@ func TestAReformattedPlanIsTheSamePlan(t *testing.T) {
 	sorted, _ := json.MarshalIndent(generic, "", "\t")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	for name, variant := range map[string]string{
-		"as written": text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "BOM": "\ufeff" + text, "sorted and indented": string(sorted), "UTF-16": wide,
+		"as written": text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "BOM": "\ufeff" + text,
+		"sorted and indented": string(sorted), "UTF-16": wide,
 	} {
 		got, err := plans.Parse([]byte(variant))
 		if err != nil || got.ID() != plan.ID() || len(got.OpenDecisions()) != 1 {
@@ -91,8 +98,13 @@ func TestEachVersionTakesOneLine(t *testing.T) {
 
 func TestOnlyThePlansDecisionsCanBeAccepted(t *testing.T) {
 	plan, _ := approvedPlan(t)
-	for code, want := range map[string]string{"history-gapp": `"history-gap"`, "type-changed": "has no decision", "target-occupied": "is a blocker"} {
-		if err := plan.Approve(plans.Approval{By: "owner", Codes: []string{code}}); !errors.Is(err, plans.ErrUsage) || !strings.Contains(err.Error(), want) {
+	for code, want := range map[string]string{
+		"history-gapp":    `"history-gap"`,
+		"type-changed":    "has no decision",
+		"target-occupied": "is a blocker",
+	} {
+		if err := plan.Approve(plans.Approval{By: "owner", Codes: []string{code}}); !errors.Is(err, plans.ErrUsage) ||
+			!strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v", code, err)
 		}
 	}

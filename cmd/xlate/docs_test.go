@@ -74,7 +74,13 @@ func TestTheDemoTableIsTheFixture(t *testing.T) {
 
 func TestPlansAndResultsMatchTheirSchemas(t *testing.T) {
 	schemas := map[string]*jsonschema.Schema{}
-	for command, file := range map[string]string{"plan": "plan", "approve": "plan", "apply": "apply", "explain": "explain", "demo": "demo"} {
+	for command, file := range map[string]string{
+		"plan":    "plan",
+		"approve": "plan",
+		"apply":   "apply",
+		"explain": "explain",
+		"demo":    "demo",
+	} {
 		schema, err := jsonschema.NewCompiler().Compile(filepath.Join("..", "..", "docs", "schemas", file+".schema.json"))
 		if err != nil {
 			t.Fatal(err)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -30,6 +31,9 @@ func planFolder(c *cli.Context) error {
 	case c.String("out") == "":
 		return usageError("--config needs --out DIR, the folder for the plans")
 	}
+	if info, err := os.Stat(c.String("out")); err == nil && !info.IsDir() {
+		return usageError("%s is a file; with --config, give --out the folder for the plans", c.String("out"))
+	}
 	options, err := batchOptions(c)
 	if err != nil {
 		return err
@@ -51,16 +55,20 @@ func loadConfig(c *cli.Context) (tables []config.Table, catalogFile string, err 
 	overrides := config.Overrides{Flags: map[string][]string{}}
 	for _, key := range config.Keys() {
 		if c.IsSet(key) {
-			if overrides.Flags[key] = c.StringSlice(key); len(overrides.Flags[key]) == 0 {
+			overrides.Flags[key] = c.StringSlice(key)
+			if len(overrides.Flags[key]) == 0 {
 				overrides.Flags[key] = []string{c.String(key)}
 			}
 		}
 	}
-	if catalogFile = c.String(catalogConfigFlag); catalogFile != "" {
-		if overrides.Catalog, err = config.LoadCatalog(catalogFile); err != nil {
+	catalogFile = c.String(catalogConfigFlag)
+	if catalogFile != "" {
+		overrides.Catalog, err = config.LoadCatalog(catalogFile)
+		if err != nil {
 			return nil, "", err
 		}
-		if catalogFile, err = filepath.Abs(catalogFile); err != nil {
+		catalogFile, err = filepath.Abs(catalogFile)
+		if err != nil {
 			return nil, "", err
 		}
 	}

@@ -47,7 +47,8 @@ func TestABatchInABucketKeepsToOneBoundOnRequests(t *testing.T) {
 	written := writes.Load()
 	runBatch(t, exitOK, "verify --plan "+folder+bound, tally{batch.Identical: 4})
 	runBatch(t, exitOK, "apply "+folder+bound, tally{batch.Current: 4})
-	if count(0); most > 3 || written == 0 || writes.Load() != written {
+	count(0)
+	if most > 3 || written == 0 || writes.Load() != written {
 		t.Errorf("%d requests were in flight, and the rerun added %d writes to %d", most, writes.Load()-written, written)
 	}
 }

@@ -129,7 +129,8 @@ func TestABatchExitsWithItsGravestStatus(t *testing.T) {
 		status batch.Status
 		want   int
 	}{
-		{batch.Identical, 0}, {batch.Inconclusive, 6}, {batch.Different, 3}, {batch.NeedsDecision, 4}, {batch.Blocked, 4}, {batch.Stale, 5}, {batch.Failed, 1},
+		{batch.Identical, 0}, {batch.Inconclusive, 6}, {batch.Different, 3}, {batch.NeedsDecision, 4},
+		{batch.Blocked, 4}, {batch.Stale, 5}, {batch.Failed, 1},
 	} {
 		report.Counts[step.status]++
 		if batchExit(report, false) != step.want {
@@ -142,10 +143,10 @@ func TestXTablesFilesWorkAsTheyAre(t *testing.T) {
 	enterLake(t, "people")
 	dir, err := os.Getwd()
 	noError(t, err)
-	writeText(t, "datasets.yaml", "sourceFormat: DELTA\ntargetFormats:\n  - HUDI\n  - ICEBERG\ndatasets:\n  -\n    tableBasePath: file://"+dir+
-		"/lake/people\n    tableName: people\n    namespace: hr\n")
-	writeText(t, "catalog.yaml", "catalogImpl: org.apache.iceberg.jdbc.JdbcCatalog\ncatalogName: prod\ncatalogOptions:\n  uri: jdbc:sqlite:"+dir+
-		"/catalog.db\n  jdbc.password: open-sesame\n")
+	writeText(t, "datasets.yaml", "sourceFormat: DELTA\ntargetFormats:\n  - HUDI\n  - ICEBERG\n"+
+		"datasets:\n  -\n    tableBasePath: file://"+dir+"/lake/people\n    tableName: people\n    namespace: hr\n")
+	writeText(t, "catalog.yaml", "catalogImpl: org.apache.iceberg.jdbc.JdbcCatalog\ncatalogName: prod\n"+
+		"catalogOptions:\n  uri: jdbc:sqlite:"+dir+"/catalog.db\n  jdbc.password: open-sesame\n")
 	database, err := sql.Open("sqlite", "catalog.db")
 	noError(t, err)
 	_, err = database.ExecContext(t.Context(), `
@@ -162,7 +163,8 @@ func TestXTablesFilesWorkAsTheyAre(t *testing.T) {
 	runBatch(t, exitOK, plan+" --to iceberg", tally{batch.Current: 1})
 	runBatch(t, exitOK, "verify --plan plans", tally{batch.Identical: 1})
 	runLine(t, exitOK, "verify lake/people catalog://prod/hr.people --iceberg-catalog-config catalog.yaml")
-	if out := runLine(t, exitFailed, "discover catalog://prod/hr --iceberg-catalog-config catalog.yaml"); !strings.Contains(out, "hr.people: it is the translation") {
+	out := runLine(t, exitFailed, "discover catalog://prod/hr --iceberg-catalog-config catalog.yaml")
+	if !strings.Contains(out, "hr.people: it is the translation") {
 		t.Errorf("discover took a target for a source:\n%s", out)
 	}
 	files, _ := filepath.Glob("plans/*.json")
@@ -181,7 +183,8 @@ func TestTableTextStaysTextInBatchReports(t *testing.T) {
 	runLine(t, exitFailed, "plan --config tables.yaml --out plans")
 	for format, markup := range map[string]string{"text": `\x1b`, "markdown": `\x1b|<img|[^\\]\|\\\[|\[a\]\(`, "html": `\x1b|<img`} {
 		out := runLine(t, exitFailed, "show plans --output "+format)
-		if regexp.MustCompile(markup).MatchString(out) || !strings.Contains(out, "img src=x") || !strings.Contains(out, "2 tables: 1 failed, 1 ready.") {
+		if regexp.MustCompile(markup).MatchString(out) || !strings.Contains(out, "img src=x") ||
+			!strings.Contains(out, "2 tables: 1 failed, 1 ready.") {
 			t.Errorf("%s:\n%s", format, out)
 		}
 	}
@@ -227,7 +230,12 @@ func schemaFields(t *testing.T, schemaName, definition string) []string {
 }
 
 func TestTheBatchSchemaHasExactlyTheReportsFields(t *testing.T) {
-	for definition, value := range map[string]any{"": batch.Report{}, "table": batch.Table{}, "group": batch.Group{}, "finding": batch.Finding{}} {
+	for definition, value := range map[string]any{
+		"":        batch.Report{},
+		"table":   batch.Table{},
+		"group":   batch.Group{},
+		"finding": batch.Finding{},
+	} {
 		var fields []string
 		for field := range reflect.TypeOf(value).Fields() {
 			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "-" {
@@ -283,7 +291,8 @@ func TestCompletion(t *testing.T) {
 	for shell, script := range map[string]string{
 		"bash": `source ./script; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _xlate; echo "${COMPREPLY[*]}"`,
 		"fish": `source ./script; complete -C "$argv"`,
-		"zsh":  `compdef() {}; _describe() { print -l ${(P)2} }; _arguments() { print -rl -- $@ }; source ./script; words=("$@"); CURRENT=$#; _xlate`,
+		"zsh": `compdef() {}; _describe() { print -l ${(P)2} }; _arguments() { print -rl -- $@ }; ` +
+			`source ./script; words=("$@"); CURRENT=$#; _xlate`,
 	} {
 		t.Run(shell, func(t *testing.T) {
 			if _, err := exec.LookPath(shell); err != nil {
@@ -292,10 +301,16 @@ func TestCompletion(t *testing.T) {
 			t.Chdir(t.TempDir())
 			writeText(t, "script", runLine(t, exitOK, "completion "+shell))
 			for typed, want := range map[string]string{
-				"disc": "discover", "plan t --conf": "--config", "plan --to ice": "iceberg", "verify --output ju": "junit", "explain table-mo": "table-moved",
+				"disc": "discover", "plan t --conf": "--config", "plan --to ice": "iceberg",
+				"verify --output ju": "junit", "explain table-mo": "table-moved",
 			} {
-				args := slices.Concat([]string{"-c", script}, map[string][]string{"bash": {"-"}, "zsh": {"-"}, "fish": {"--"}}[shell], strings.Fields("xlate "+typed))
-				if out, err := exec.CommandContext(t.Context(), shell, args...).CombinedOutput(); err != nil || !strings.Contains(string(out), want) {
+				args := slices.Concat(
+					[]string{"-c", script},
+					map[string][]string{"bash": {"-"}, "zsh": {"-"}, "fish": {"--"}}[shell],
+					strings.Fields("xlate "+typed),
+				)
+				out, err := exec.CommandContext(t.Context(), shell, args...).CombinedOutput()
+				if err != nil || !strings.Contains(string(out), want) {
 					t.Errorf("%q completes to %q (%v), want %s", typed, out, err, want)
 				}
 			}

@@ -11,11 +11,12 @@ import (
 )
 
 func TestHelpShowsGroupsInTheirOrderWithinAScreen(t *testing.T) {
-	got := commandHelp(&cli.Command{Name: "try", Usage: "try it", ArgsUsage: "TABLE", Description: "Once:\n  xlate try t", Flags: []cli.Flag{
+	flags := []cli.Flag{
 		&cli.StringSliceFlag{Name: "to", Category: "Where", Usage: "the `FORMAT`"},
 		&cli.BoolFlag{Name: "a-switch-with-a-very-long-name", Category: "How", Usage: strings.Repeat("word ", 15) + "end"},
 		&cli.IntFlag{Name: "jobs", Value: 4, Usage: "run `N`"},
-	}})
+	}
+	got := commandHelp(&cli.Command{Name: "try", Usage: "try it", ArgsUsage: "TABLE", Description: "Once:\n  xlate try t", Flags: flags})
 	const want = `NAME:
    xlate try - try it
 

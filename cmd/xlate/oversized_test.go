@@ -33,7 +33,8 @@ type input func(t *testing.T) (args []string, file string)
 
 func TestLimits(t *testing.T) {
 	const long, zeros = `"long"`, "\x00\x00\x00\x00"
-	deep := strings.Repeat(`{"type":"array","containsNull":true,"elementType":`, limit.SchemaDepth+1) + long + strings.Repeat("}", limit.SchemaDepth+1)
+	deep := strings.Repeat(`{"type":"array","containsNull":true,"elementType":`, limit.SchemaDepth+1) +
+		long + strings.Repeat("}", limit.SchemaDepth+1)
 	var columns []string
 	for i := range limit.SchemaFields + 1 {
 		columns = append(columns, fmt.Sprintf(`{"name":"c%d","type":"long"}`, i))
@@ -56,10 +57,17 @@ func TestLimits(t *testing.T) {
 		"AvroSchema": {changed("hudi/writes_v9", ".hoodie/timeline/*_*.commit", func(*testing.T, []byte) []byte {
 			return slices.Concat([]byte("Obj\x01\x02\x16avro.schema"), varint(limit.AvroSchema+1), make([]byte, limit.AvroSchema+100))
 		}), "limit of 1 MiB"},
-		"AvroBlock":       {avroBlock(1, func(t *testing.T) []byte { return deflated(t, nil, limit.AvroBlock>>20+1) }), "limit of 64 MiB"},
-		"false/records":   {avroBlock(1<<30, func(t *testing.T) []byte { return deflated(t, []byte{0}, 0) }), "not a readable"},
-		"false/string":    {avroBlock(1, func(t *testing.T) []byte { return deflated(t, varint(1<<40), 0) }), "not a readable"},
-		"false/avroBlock": {changed("iceberg/plain", "metadata/snap-*", func(_ *testing.T, data []byte) []byte { return append(data, append(varint(1), varint(1<<40)...)...) }), "cut short"},
+		"AvroBlock":     {avroBlock(1, func(t *testing.T) []byte { return deflated(t, nil, limit.AvroBlock>>20+1) }), "limit of 64 MiB"},
+		"false/records": {avroBlock(1<<30, func(t *testing.T) []byte { return deflated(t, []byte{0}, 0) }), "not a readable"},
+		"false/string":  {avroBlock(1, func(t *testing.T) []byte { return deflated(t, varint(1<<40), 0) }), "not a readable"},
+		"false/avroBlock": {
+			changed(
+				"iceberg/plain",
+				"metadata/snap-*",
+				func(_ *testing.T, data []byte) []byte { return append(data, append(varint(1), varint(1<<40)...)...) },
+			),
+			"cut short",
+		},
 
 		"Footer": {longFooter, "limit of 256 MiB"},
 		"ThriftList": {checkpoint(func(*testing.T) []byte {
@@ -73,7 +81,10 @@ func TestLimits(t *testing.T) {
 		"false/gzip": {func(t *testing.T) ([]string, string) {
 			return page(format.Gzip, 100, 1, string(gzipOfZeros(t, nil)))(t)
 		}, "more bytes than it declares"},
-		"false/zstd": {page(format.Zstd, 100, 1, "\x28\xb5\x2f\xfd\xc0\x00"+zeros+"\x04\x00\x00\x00\x09\x00\x00x"), "cannot be decompressed"},
+		"false/zstd": {
+			page(format.Zstd, 100, 1, "\x28\xb5\x2f\xfd\xc0\x00"+zeros+"\x04\x00\x00\x00\x09\x00\x00x"),
+			"cannot be decompressed",
+		},
 		"ScannedRows": {changed("iceberg/position_deletes", "data/*/*deletes.parquet", func(t *testing.T, data []byte) []byte {
 			return rewritten(t, data, data, func(footer *format.FileMetaData) { footer.NumRows = limit.ScannedRows + 1 })
 		}), "limit of 200000000"},
@@ -82,7 +93,10 @@ func TestLimits(t *testing.T) {
 			binary.LittleEndian.PutUint64(frame[8:], 30_000_000)
 			binary.BigEndian.PutUint32(frame[len(frame)-4:], crc32.ChecksumIEEE(frame[4:len(frame)-4]))
 		}), "limit of 1,024 bitmaps"},
-		"false/vector": {vectors("delta/orders", "deletion_vector_*", func(frame []byte) { copy(frame, "\x7f\xff\xff\xff") }), "declares 2147483647 bytes"},
+		"false/vector": {
+			vectors("delta/orders", "deletion_vector_*", func(frame []byte) { copy(frame, "\x7f\xff\xff\xff") }),
+			"declares 2147483647 bytes",
+		},
 
 		"Plan":          {localFile(limit.Plan+1, "show"), "limit of 512 MiB"},
 		"Plan/baseline": {localFile(limit.Plan+1, "verify", "a", "b", "--baseline"), "limit of 512 MiB"},
@@ -97,7 +111,8 @@ func TestLimits(t *testing.T) {
 			p := capped(t, args...)
 			code, said := p.exitCode(), p.stderr.String()
 			_, cause, _ := strings.Cut(said, c.says)
-			if code != exitFailed && code != exitUsage || !strings.HasPrefix(said, "xlate: ") || !strings.Contains(said, file) || !strings.Contains(cause, "; ") {
+			if code != exitFailed && code != exitUsage || !strings.HasPrefix(said, "xlate: ") ||
+				!strings.Contains(said, file) || !strings.Contains(cause, "; ") {
 				t.Errorf("want %s, %q and a next step; got exit code %d: %.1000s", file, c.says, code, said)
 			}
 			t.Logf("%.400s", said)
@@ -196,7 +211,10 @@ var longFooter = inLog("checkpoint.parquet", func(t *testing.T, path string) {
 
 var longLogBlock = spoiled("hudi/archived_v6", ".hoodie/archived/.commits*", func(t *testing.T, path string) {
 	const content, header, trailer, avroKind = limit.MetadataFile + 1, 20, 8, "\x00\x00\x00\x01\x00\x00\x00\x03\x00\x00\x00\x00"
-	head := binary.BigEndian.AppendUint64(append(binary.BigEndian.AppendUint64([]byte("#HUDI#"), header+content+trailer), avroKind...), content)
+	head := binary.BigEndian.AppendUint64(
+		append(binary.BigEndian.AppendUint64([]byte("#HUDI#"), header+content+trailer), avroKind...),
+		content,
+	)
 	writeAround(t, path, head, content, binary.BigEndian.AppendUint64(nil, uint64(len(head)+content)))
 })
 
@@ -230,13 +248,16 @@ func page(codec format.CompressionCodec, size, values int32, body string) input 
 		var file bytes.Buffer
 		noError(t, parquet.Write(&file, []row{{&protocol{1}}}))
 		header := format.PageHeader{UncompressedPageSize: size, CompressedPageSize: int32(len(body))}
-		header.DataPageHeader = thrift.New(format.DataPageHeader{NumValues: values, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE})
+		header.DataPageHeader = thrift.New(format.DataPageHeader{
+			NumValues: values, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+		})
 		pages, err := thrift.Marshal(new(thrift.CompactProtocol), &header)
 		noError(t, err)
 		pages = append(pages, body...)
 		return rewritten(t, file.Bytes(), pages, func(footer *format.FileMetaData) {
 			chunk := &footer.RowGroups[0].Columns[0].MetaData
-			chunk.Codec, chunk.TotalCompressedSize = codec, int64(len(pages))
+			chunk.Codec = codec
+			chunk.TotalCompressedSize = int64(len(pages))
 		})
 	})
 }

@@ -44,10 +44,10 @@ func checkOverwrite(c *cli.Context, flag, path string, replaceable ...outfile.Co
 	}
 	content, err := contentOf(path)
 	if err != nil {
-		return fmt.Errorf("%s exists and cannot be read to see what it holds: %w; remove it, or give another %s", path, err, flag)
+		return fmt.Errorf("%s exists and cannot be read to see what it holds: %w; give another %s", path, err, flag)
 	}
 	if content != outfile.Nothing && !slices.Contains(replaceable, content) {
-		return usageError("%s holds %s, so it is not overwritten; remove it, or give another %s", path, contentNames[content], flag)
+		return usageError("%s holds %s, so it is not overwritten; give another %s", path, contentNames[content], flag)
 	}
 	return nil
 }
@@ -64,9 +64,14 @@ func contentOf(path string) (outfile.Content, error) {
 // logFolders are those in which a file's mere name can mean a commit, so that even a new or empty one is not ours to write.
 var logFolders = []string{"_delta_log", ".hoodie"}
 
-// enclosingLog returns the one of logFolders that a path lies in, if any.
+// enclosingLog returns the name of the table's log folder that a path lies in, if any.
 func enclosingLog(path string) string {
-	for name := range strings.SplitSeq(filepath.Dir(realPath(path)), string(filepath.Separator)) {
+	dir, file := filepath.Split(realPath(path))
+	// Iceberg's folder has a common name, so only a file that it would take for a commit counts.
+	if filepath.Base(dir) == "metadata" && strings.HasSuffix(file, ".metadata.json") {
+		return "metadata"
+	}
+	for name := range strings.SplitSeq(dir, string(filepath.Separator)) {
 		if slices.Contains(logFolders, name) {
 			return name
 		}

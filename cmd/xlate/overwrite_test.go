@@ -20,7 +20,7 @@ func TestOutAndReportSpareOtherFiles(t *testing.T) {
 	noError(t, os.Mkdir("plans", 0o777))
 	writeText(t, "orders/_delta_log/empty", "")
 	foreign := []string{
-		"orders.csv", "link.json", "orders/_iceberg/metadata/v1.metadata.json",
+		"orders.csv", "link.json", "orders/_iceberg/metadata/v1.metadata.json", "orders/_iceberg/metadata/version-hint.text",
 		"orders/_delta_log/00000000000000000000.json", "orders/_delta_log/empty",
 	}
 	// No command here could do its work, so each must refuse the file before it starts.
@@ -40,6 +40,8 @@ func TestOutAndReportSpareOtherFiles(t *testing.T) {
 	for line, want := range map[string]string{
 		"plan absent --to iceberg --out orders":                                      "is a folder",
 		"plan absent --to iceberg --out orders/_delta_log/00000000000000000007.json": "could damage the table",
+		"plan absent --to iceberg --out orders/_iceberg/metadata/v2.metadata.json":   "could damage the table",
+		"plan --config absent.yaml --out orders.csv":                                 "is a file",
 		"plan absent --to iceberg --out s3://bucket/plan.json":                       "takes a local file",
 		"verify absent absent --report json=new --report html=./new":                 "for two formats",
 	} {

@@ -17,8 +17,15 @@ func planCommand() *cli.Command {
 		Usage:       "read a table and work out its translation, a cutover or a revert, changing nothing",
 		Description: planExamples,
 		Flags: append(requestFlags(),
-			&cli.StringFlag{Name: "config", Aliases: []string{"datasetConfig"}, Usage: "plan each table of a YAML `FILE`, xlate's or XTable's"},
-			&cli.StringFlag{Name: "out", Usage: "save the plan as `FILE`, which may replace only a plan; with --config, the folder for the plans"},
+			&cli.StringFlag{
+				Name:    "config",
+				Aliases: []string{"datasetConfig"},
+				Usage:   "plan each table of a YAML `FILE`, xlate's or XTable's",
+			},
+			&cli.StringFlag{
+				Name:  "out",
+				Usage: "save the plan as `FILE`, which may replace only a plan; with --config, the folder for the plans",
+			},
 			&cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if there is something to apply"},
 			outputFlag(),
 		),

@@ -57,15 +57,23 @@ func newMigration(t *testing.T, place, format, kind string) *migration {
 	dir := t.TempDir()
 	m := &migration{root: dir, to: "iceberg", folder: "_iceberg/metadata"}
 	if format == "iceberg" {
-		m.to, m.folder = "delta", "_delta_log"
+		m.to = "delta"
+		m.folder = "_delta_log"
 	}
 	if place == "s3" {
-		m.bucket, m.root = storagetest.Serve(t), storagetest.S3+"/t"
+		m.bucket = storagetest.Serve(t)
+		m.root = storagetest.S3 + "/t"
 	}
 	m.source = format + ":" + m.root
 	grow := func(done, commits int) {
-		_, err := synth.Extend(t.Context(), dir, synth.Spec{Format: history.Format(format), Commits: commits, FilesPerCommit: 1, Partitions: 3, Churn: true}, done)
-		if noError(t, err); m.bucket != nil {
+		_, err := synth.Extend(
+			t.Context(),
+			dir,
+			synth.Spec{Format: history.Format(format), Commits: commits, FilesPerCommit: 1, Partitions: 3, Churn: true},
+			done,
+		)
+		noError(t, err)
+		if m.bucket != nil {
 			m.bucket.Upload(t, dir, "t")
 		}
 		m.approvedPlan(t, m.source, "--to", m.to)
@@ -87,9 +95,11 @@ func newMigration(t *testing.T, place, format, kind string) *migration {
 		m.bucket.Requests.Store(0)
 	}
 	noError(t, json.Unmarshal(mustRun(t, exitOK, "apply", m.plan, "--output", "json"), &m.result))
-	if m.after = m.files(t); m.bucket != nil {
+	m.after = m.files(t)
+	m.steps = max(len(m.after)-len(m.before), len(m.before)-len(m.after))
+	if m.bucket != nil {
 		m.steps = int(m.bucket.Requests.Load())
-	} else if m.steps = max(len(m.after)-len(m.before), len(m.before)-len(m.after)); m.to == "delta" && kind != "revert" {
+	} else if m.to == "delta" && kind != "revert" {
 		m.steps *= 2 // each commit is a temporary file first
 	}
 	m.reset(t)
@@ -164,7 +174,8 @@ func (m *migration) expectFinished(t *testing.T, where string) {
 	if len(names) > 0 && m.to == "delta" && len(m.result.Versions) > 0 {
 		mustRun(t, exitOK, "verify", "--plan", m.plan)
 		names = slices.DeleteFunc(names, func(name string) bool {
-			return strings.HasSuffix(name, "/_last_checkpoint") || strings.HasSuffix(name, ".checkpoint.parquet") && (now[name] == "" || m.after[name] == "")
+			return strings.HasSuffix(name, "/_last_checkpoint") || strings.HasSuffix(name, ".checkpoint.parquet") &&
+				(now[name] == "" || m.after[name] == "")
 		})
 	}
 	if len(names) > 0 {

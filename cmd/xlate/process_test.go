@@ -41,7 +41,9 @@ type process struct {
 
 func start(t *testing.T, program string, args ...string) *process {
 	p := &process{Cmd: exec.CommandContext(t.Context(), program, args...), ended: make(chan struct{})}
-	p.Env, p.Stdout, p.Stderr = append(os.Environ(), asCommand+"=1"), &p.stdout, &p.stderr
+	p.Env = append(os.Environ(), asCommand+"=1")
+	p.Stdout = &p.stdout
+	p.Stderr = &p.stderr
 	noError(t, p.Start())
 	go func() {
 		_ = p.Wait() // ProcessState says how it ended
@@ -101,7 +103,8 @@ func (m *migration) signalAt(t *testing.T, n int, signal syscall.Signal, args ..
 	var requests atomic.Int64
 	started := make(chan *process, 1)
 	endpoint, closeEndpoint := m.bucket.Through(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
-		if serve(w, r); requests.Add(1) == int64(n) {
+		serve(w, r)
+		if requests.Add(1) == int64(n) {
 			p := <-started
 			_ = p.Process.Signal(signal)
 			select { // the request has landed, and the process never hears of it
@@ -145,7 +148,10 @@ func TestProcessesInterruptedWhileReading(t *testing.T) {
 	m := newMigration(t, "s3", "delta", "first")
 	mustRun(t, exitOK, "apply", m.plan)
 	out := filepath.Join(t.TempDir(), "plan.json")
-	for _, args := range [][]string{{"verify", "--plan", m.plan}, {"plan", m.source, "--to", m.to, "--target", m.root + "/other", "--out", out}} {
+	for _, args := range [][]string{
+		{"verify", "--plan", m.plan},
+		{"plan", m.source, "--to", m.to, "--target", m.root + "/other", "--out", out},
+	} {
 		p := m.signalAt(t, 20, syscall.SIGINT, args...)
 		if !p.expectEndedBy(t, args[0], syscall.SIGINT) || p.stdout.Len() > 0 {
 			t.Errorf("%s went on to report: %s", args[0], &p.stdout)
@@ -179,7 +185,8 @@ func TestProcessesRacing(t *testing.T) {
 			}
 			for _, p := range racers {
 				var result translate.Result
-				if p.exitCode() != exitOK || json.Unmarshal(p.stdout.Bytes(), &result) != nil || !slices.Equal(result.Versions, m.result.Versions) {
+				if p.exitCode() != exitOK || json.Unmarshal(p.stdout.Bytes(), &result) != nil ||
+					!slices.Equal(result.Versions, m.result.Versions) {
 					t.Errorf("round %d: %v: %s%.300s", round, p.ProcessState, &p.stderr, &p.stdout)
 				}
 			}

@@ -46,13 +46,19 @@ func TestVerifyCommand(t *testing.T) {
 	expect(exitOK, pair+"--baseline before.json", "7 versions checked against it")
 	expect(exitFailed, pair+"--baseline orders.plan.json", "not a verify result")
 	expect(exitFailed, pair+"--report html=absent/verify.html", "cannot be saved")
-	for _, wrong := range []string{"--versions ..", "--versions 9", "--depth deep", "--report verify.html", "--report pdf=x", "--output pdf", "--plan orders.plan.json"} {
+	for _, wrong := range []string{
+		"--versions ..",
+		"--versions 9",
+		"--depth deep",
+		"--report verify.html",
+		"--report pdf=x",
+		"--output pdf",
+		"--plan orders.plan.json",
+	} {
 		expect(exitUsage, pair+wrong, "wrong usage")
 	}
 
-	if err := os.WriteFile("orders/_delta_log/00000000000000000007.json", []byte(`{"commitInfo":{"operation":"WRITE"}}`+"\n"), 0o666); err != nil {
-		t.Fatal(err)
-	}
+	writeText(t, "orders/_delta_log/00000000000000000007.json", `{"commitInfo":{"operation":"WRITE"}}`+"\n")
 	expect(exitOK, "verify --plan orders.plan.json", "7 (lag)")
 	expect(exitInconclusive, pair+"--versions 7", "No version could be compared.")
 	expect(exitDifferent, pair+"--require-current --report json=after.json", "The first difference is at source version 7.")
@@ -71,7 +77,12 @@ func TestTheCIJobsCommandsRun(t *testing.T) {
 	for _, command := range commands {
 		runLine(t, exitOK, strings.NewReplacer(`"`, "", "$GITHUB_STEP_SUMMARY", "summary").Replace(command[1]))
 	}
-	for name, start := range map[string]string{"summary": "## xlate verify: identical", "verify.html": "<!doctype html>", "verify.xml": "<?xml", "verify.json": "{"} {
+	for name, start := range map[string]string{
+		"summary":     "## xlate verify: identical",
+		"verify.html": "<!doctype html>",
+		"verify.xml":  "<?xml",
+		"verify.json": "{",
+	} {
 		if content, err := os.ReadFile(name); err != nil || !strings.HasPrefix(string(content), start) {
 			t.Errorf("%s starts %.40q: %v", name, content, err)
 		}

@@ -47,7 +47,12 @@ func TestAReaderOfAnotherFormatIsMarkedAndStillSaysNo(t *testing.T) {
 }
 
 func TestCanonical(t *testing.T) {
-	for typed, want := range map[string]string{" Trino": "trino", "delta_rs": "delta-rs", "Fabric OneLake": "onelake", "deltalake": "delta-rs"} {
+	for typed, want := range map[string]string{
+		" Trino":         "trino",
+		"delta_rs":       "delta-rs",
+		"Fabric OneLake": "onelake",
+		"deltalake":      "delta-rs",
+	} {
 		if got, err := Canonical(typed); err != nil || got != want {
 			t.Errorf("Canonical(%q) = %q, %v; want %q", typed, got, err, want)
 		}
@@ -62,9 +67,10 @@ func TestEveryCellHasItsEvidence(t *testing.T) {
 		for format, cells := range r.Cells {
 			for feature, cell := range cells {
 				for fault, found := range map[string]bool{
-					"is not a listed feature":        Describe(format, feature) == "",
-					"is both tested and documented":  cell.Tested != "" && cell.Documented != "",
-					"cites a source that is unknown": cell.Documented != "" && !strings.HasPrefix(data().Sources[cell.Documented], "https://"),
+					"is not a listed feature":       Describe(format, feature) == "",
+					"is both tested and documented": cell.Tested != "" && cell.Documented != "",
+					"cites a source that is unknown": cell.Documented != "" &&
+						!strings.HasPrefix(data().Sources[cell.Documented], "https://"),
 					"needs both a claim and evidence": (cell.Tested+cell.Documented != "") !=
 						slices.Contains([]Support{Yes, Partial, No}, cell.Reads),
 					"needs a remark":          (cell.Reads == No || cell.Reads == Partial) && cell.Remark == "",

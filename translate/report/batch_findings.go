@@ -22,7 +22,7 @@ func batchFindings(report *batch.Report) []block {
 			Summary: group.Meaning,
 			Rest:    "the HTML and JSON reports list them",
 			// A batch's report holds no columns.
-			Advice: rewordNamedColumns(group.Advice, "the columns that xlate show names for each plan"),
+			Advice: rewordNamedColumns(group.Advice, "the affected columns, which xlate show PLAN names,"),
 		}
 		if group.Accepted > 0 {
 			c.Status += ", accepted for " + number(group.Accepted)

@@ -35,7 +35,8 @@ func describeVersions(d *document, result *timeline.Result) {
 	explained := map[string]bool{}
 	var remarks []string
 	for _, v := range result.Versions {
-		row := gridRow(v.Version, versionTime(v.Time), operationText(v), cmp.Or(v.Author, "unknown"), knownCount(v.Files), knownCount(v.Rows))
+		author := cmp.Or(v.Author, "unknown")
+		row := gridRow(v.Version, versionTime(v.Time), operationText(v), author, knownCount(v.Files), knownCount(v.Rows))
 		if result.Other != nil {
 			row = append(row, gridCell{Text: cmp.Or(v.Other, "-")})
 		}
@@ -69,7 +70,8 @@ func describeAsOf(d *document, asOf *timeline.AsOf) {
 		facts := []fact{{"Table", side.Table}}
 		if v := side.Version; v != nil {
 			author := cmp.Or(v.Author, "an unknown author")
-			facts = append(facts, fact{"Version", fmt.Sprintf("%s, %s at %s by %s", v.Version, operationText(*v), versionTime(v.Time), author)})
+			version := fmt.Sprintf("%s, %s at %s by %s", v.Version, operationText(*v), versionTime(v.Time), author)
+			facts = append(facts, fact{"Version", version})
 			if v.Rows != nil && v.Files != nil {
 				facts = append(facts, fact{"Holds", counted(*v.Rows, "row") + " in " + counted(*v.Files, "file")})
 			}

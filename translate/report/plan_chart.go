@@ -17,7 +17,13 @@ const chartBins = 60
 // metadataOnly stands for the operation of a version that changes no file, which a plan calls an append.
 const metadataOnly = "metadata"
 
-var chartOperations = [...]string{plans.OperationAppend, plans.OperationOverwrite, plans.OperationDelete, plans.OperationReplace, metadataOnly}
+var chartOperations = [...]string{
+	plans.OperationAppend,
+	plans.OperationOverwrite,
+	plans.OperationDelete,
+	plans.OperationReplace,
+	metadataOnly,
+}
 
 // chart counts a plan's versions in equal stretches of time, so its size does not depend on theirs.
 type chart struct {

@@ -124,7 +124,8 @@ func wayBack(plan *plans.Plan, file string) []block {
 	case plan.Revert != nil:
 		return []block{{Text: "The source and its data files stay as they are. To translate it again, apply the original plan."}}
 	case plan.Target.Erase:
-		return []block{{Text: "The source is only read. This plan erases files of the target, so neither it nor an earlier plan can be reverted."}}
+		return []block{{Text: "The source is only read. " +
+			"This plan erases files of the target, so neither it nor an earlier plan can be reverted."}}
 	case plan.Cutover != nil:
 		return []block{
 			{Text: "The source stays readable as it is now, until the target's maintenance deletes a file that it needs. " +

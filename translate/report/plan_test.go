@@ -31,11 +31,20 @@ func samplePlan(versions, columns int, text string) *plans.Plan {
 			{Code: "protocol-upgrade", Severity: plans.Decision, Subject: "b", Message: "Still open: " + text, Advice: "Accept it."},
 			{Code: "history-vacuumed", Severity: plans.Note, Message: text, Advice: text, Versions: []string{text}},
 		},
-		Approvals: []plans.Approval{{By: text, At: planStart, Codes: []string{"protocol-upgrade"}, Reason: text, CarriedFrom: "fedcba", Subjects: []string{"a"}}},
-		Writes:    []string{text},
-		Retention: &plans.Retention{SourceOldest: planStart, TargetOldest: planStart, Cuts: []plans.Cut{{Setting: "delta.logRetentionDuration", Value: text, Effect: text}}},
-		Omitted:   []plans.Omission{{First: "0", FirstTime: planStart.AddDate(0, -2, 0), Last: text, LastTime: planStart.Add(-time.Hour), Count: 40, Code: "history-vacuumed"}},
-		Data:      plans.Data{Files: 1200, Bytes: 5e9}, Footers: plans.Footers{Read: 100, Files: 1200},
+		Approvals: []plans.Approval{{
+			By: text, At: planStart, Codes: []string{"protocol-upgrade"}, Reason: text, CarriedFrom: "fedcba", Subjects: []string{"a"},
+		}},
+		Writes: []string{text},
+		Retention: &plans.Retention{
+			SourceOldest: planStart,
+			TargetOldest: planStart,
+			Cuts:         []plans.Cut{{Setting: "delta.logRetentionDuration", Value: text, Effect: text}},
+		},
+		Omitted: []plans.Omission{{
+			First: "0", FirstTime: planStart.AddDate(0, -2, 0), Last: text, LastTime: planStart.Add(-time.Hour),
+			Count: 40, Code: "history-vacuumed",
+		}},
+		Data: plans.Data{Files: 1200, Bytes: 5e9}, Footers: plans.Footers{Read: 100, Files: 1200},
 	}
 	for i := range versions {
 		plan.Versions = append(plan.Versions, plans.Version{
@@ -44,10 +53,15 @@ func samplePlan(versions, columns int, text string) *plans.Plan {
 		})
 	}
 	for i := range columns {
-		plan.Columns = append(plan.Columns, plans.Column{Name: fmt.Sprint(text, i), ID: int32(i + 1), SourceType: "long", TargetType: "long"})
+		plan.Columns = append(
+			plan.Columns,
+			plans.Column{Name: fmt.Sprint(text, i), ID: int32(i + 1), SourceType: "long", TargetType: "long"},
+		)
 	}
 	last := &plan.Columns[columns-1]
-	last.FormerNames, last.Physical, last.TargetType = []string{text}, text, ""
+	last.FormerNames = []string{text}
+	last.Physical = text
+	last.TargetType = ""
 	return plan
 }
 
@@ -68,7 +82,8 @@ func expectInOrder(t *testing.T, plan *plans.Plan, parts ...string) {
 		rest := whole
 		for _, part := range parts {
 			var found bool
-			if _, rest, found = strings.Cut(rest, part); !found {
+			_, rest, found = strings.Cut(rest, part)
+			if !found {
 				t.Fatalf("%s lacks %q, or has it out of order:\n%s", format, part, whole)
 			}
 		}
@@ -86,9 +101,19 @@ func TestPlanAnswersAnArchitectInOrder(t *testing.T) {
 
 func TestOtherKindsOfPlan(t *testing.T) {
 	revert := &plans.Plan{Kind: plans.KindRevert, Revert: &plans.Revert{Plan: "abc", Versions: 7, Files: 23}}
-	expectInOrder(t, revert, "Ready to remove the 7 versions that plan abc wrote.", "23 metadata files, and no data file", "translate it again")
+	expectInOrder(
+		t,
+		revert,
+		"Ready to remove the 7 versions that plan abc wrote.",
+		"23 metadata files, and no data file",
+		"translate it again",
+	)
 
-	cutover := &plans.Plan{Kind: plans.KindCutover, Target: plans.Target{Format: "iceberg"}, Cutover: &plans.Cutover{Retain: "720h0m0s", Exposed: []string{"0..4"}}}
+	cutover := &plans.Plan{
+		Kind:    plans.KindCutover,
+		Target:  plans.Target{Format: "iceberg"},
+		Cutover: &plans.Cutover{Retain: "720h0m0s", Exposed: []string{"0..4"}},
+	}
 	expectInOrder(t, cutover, "Ready to hand the table over to Iceberg.", "versions for 30 days", "0..4", "may not delete", "Going back")
 
 	blocked := samplePlan(1, 1, "orders")
@@ -118,7 +143,9 @@ func TestAdviceAboutNamedColumnsNamesThem(t *testing.T) {
 		"Read the column id with":           {Subject: "id", Columns: []string{"id"}},
 		"Read the table with":               {Subject: "typeWidening"},
 	} {
-		f.Code, f.Severity, f.Advice = explanation.Code, explanation.Severity, explanation.Advice
+		f.Code = explanation.Code
+		f.Severity = explanation.Severity
+		f.Advice = explanation.Advice
 		plan.Findings = []plans.Finding{f}
 		expectInOrder(t, plan, want)
 	}
@@ -141,7 +168,8 @@ func TestALargePlanStaysShort(t *testing.T) {
 			t.Errorf("%s has %d lines", format, lines)
 		}
 	}
-	if page := showPlan(t, plan, "p.json", "html"); !strings.Contains(page, "<td>5555</td>") || !strings.Contains(page, "<td>orders555</td>") {
+	page := showPlan(t, plan, "p.json", "html")
+	if !strings.Contains(page, "<td>5555</td>") || !strings.Contains(page, "<td>orders555</td>") {
 		t.Error("the page does not hold every version and column")
 	}
 }
@@ -171,7 +199,10 @@ const hostileText = "1. </td></title><script>alert(1)</script><img src=x> | **b*
 
 func expectNoControls(t *testing.T, what, out string) {
 	t.Helper()
-	if strings.ContainsFunc(out, func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) }) || strings.Contains(out, "\n# h") {
+	if strings.ContainsFunc(
+		out,
+		func(r rune) bool { return r != '\n' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) },
+	) || strings.Contains(out, "\n# h") {
 		t.Errorf("%s lets a control character through", what)
 	}
 }
@@ -225,8 +256,20 @@ func expectTextStaysText(t *testing.T, render func(text string, format Format) s
 
 func TestHistoryText(t *testing.T) {
 	files, rows := int64(2), int64(1200)
-	version := timeline.Version{Version: "3", Time: planStart, NativeOperation: "MERGE", Author: hostileText, Files: &files, Rows: &rows, State: timeline.Readable, Other: "77"}
-	result := &timeline.Result{Other: &timeline.Table{Format: "iceberg"}, Versions: []timeline.Version{{Version: "2", State: timeline.Vacuumed}, version}}
+	version := timeline.Version{
+		Version:         "3",
+		Time:            planStart,
+		NativeOperation: "MERGE",
+		Author:          hostileText,
+		Files:           &files,
+		Rows:            &rows,
+		State:           timeline.Readable,
+		Other:           "77",
+	}
+	result := &timeline.Result{
+		Other:    &timeline.Table{Format: "iceberg"},
+		Versions: []timeline.Version{{Version: "2", State: timeline.Vacuumed}, version},
+	}
 	asOf := &timeline.Result{AsOf: &timeline.AsOf{Time: planStart, Sides: []timeline.Answer{
 		{State: timeline.Readable, Version: &version, Query: "spark.read"}, {State: timeline.Missing, Detail: "It was left out."},
 	}}}

@@ -30,7 +30,15 @@ func mixedResult(text string) *verify.Result {
 		},
 		Accepted: []verify.Note{{Code: "type-changed", Message: text}}, Notes: []verify.Note{{Code: text, Message: text}},
 		Versions: []verify.Version{
-			{Source: "0", SourceTime: at, SourceAuthor: text, Target: "10", TargetAuthor: text, TargetOperation: text, Status: verify.Identical},
+			{
+				Source:          "0",
+				SourceTime:      at,
+				SourceAuthor:    text,
+				Target:          "10",
+				TargetAuthor:    text,
+				TargetOperation: text,
+				Status:          verify.Identical,
+			},
 			{Source: "1", SourceTime: at, Target: "11", Status: verify.Different},
 			{Source: "2", SourceTime: at, Target: "12", Status: verify.NotCompared},
 			{Source: "3", SourceTime: at, Status: verify.NotCompared},
@@ -91,7 +99,8 @@ func TestVerifyJUnitTellsFailureFromErrorAndSkip(t *testing.T) {
 	if err := xml.Unmarshal([]byte(renderVerify(t, mixedResult("a<b"), "junit")), &document); err != nil {
 		t.Fatal(err)
 	}
-	if s := document.Suite; s.Tests != 5 || s.Failures != 2 || s.Errors != 1 || s.Skipped != 1 || !strings.HasPrefix(s.Cases[2].Failure, "deletes: a<b") {
+	s := document.Suite
+	if s.Tests != 5 || s.Failures != 2 || s.Errors != 1 || s.Skipped != 1 || !strings.HasPrefix(s.Cases[2].Failure, "deletes: a<b") {
 		t.Errorf("got %+v", s)
 	}
 	nothing := renderVerify(t, &verify.Result{Verdict: verify.Inconclusive}, "junit")
@@ -103,7 +112,10 @@ func TestVerifyJUnitTellsFailureFromErrorAndSkip(t *testing.T) {
 func TestTheVerifyPageIsSelfContainedAndFoldsLongHistories(t *testing.T) {
 	result := mixedResult("plain")
 	for i := range 10_000 {
-		result.Versions = append(result.Versions, verify.Version{Source: strconv.Itoa(i), Target: strconv.Itoa(i), Status: verify.Identical})
+		result.Versions = append(
+			result.Versions,
+			verify.Version{Source: strconv.Itoa(i), Target: strconv.Itoa(i), Status: verify.Identical},
+		)
 	}
 	out := renderVerify(t, result, "html")
 	page, err := html.Parse(strings.NewReader(out))
