@@ -58,7 +58,9 @@ func TestOtherToolsTargets(t *testing.T) {
 		{"content", deltaOrders, unmarked},
 		{"content", "delta/restore", unmarked},
 		{"content", icebergDeletes, unmarked},
+		{"xtable", hudiToDelta, xtableMarker("HUDI")},
 		{"content", hudiWrites, unmarked},
+		{"content", hudiToDelta, unmarked},
 	} {
 		t.Run(c.alignment+"/"+c.table, func(t *testing.T) {
 			t.Parallel()

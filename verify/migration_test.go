@@ -1,10 +1,12 @@
 package verify_test
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
@@ -45,8 +47,12 @@ func failOnPanic(t testing.TB) {
 	}
 }
 
+// migrateFixture takes a fixture's name, and " to FORMAT" after it for a target other than the usual one.
 func migrateFixture(t testing.TB, name string) *migration {
-	return migrateTable(t, filepath.Dir(name), fixture.Extract(t, name).Dir)
+	name, to, _ := strings.Cut(name, " to ")
+	m := planTable(t, filepath.Dir(name), fixture.Extract(t, name).Dir, translate.Request{To: to})
+	m.apply()
+	return m
 }
 
 func migrateTable(t testing.TB, format, dir string) *migration {
@@ -56,11 +62,9 @@ func migrateTable(t testing.TB, format, dir string) *migration {
 }
 
 func planTable(t testing.TB, format, dir string, request translate.Request) *migration {
+	usualTarget := map[string]string{"delta": "iceberg", "iceberg": "delta", "hudi": "iceberg"}
 	request.Source = format + ":" + dir
-	request.To = "iceberg"
-	if format == "iceberg" {
-		request.To = "delta"
-	}
+	request.To = cmp.Or(request.To, usualTarget[format])
 	return &migration{TB: t, dir: dir, plan: must(translate.Plan(t.Context(), request))}
 }
 

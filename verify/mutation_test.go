@@ -19,10 +19,11 @@ const (
 	deltaOrders    = "delta/orders"
 	icebergDeletes = "iceberg/position_deletes"
 	hudiWrites     = "hudi/writes_v9"
+	hudiToDelta    = hudiWrites + " to delta"
 )
 
 var (
-	everyDirection = []string{deltaOrders, icebergDeletes, hudiWrites}
+	everyDirection = []string{deltaOrders, icebergDeletes, hudiWrites, hudiToDelta}
 	icebergTargets = []string{deltaOrders, hudiWrites}
 	depths         = []verify.Depth{verify.Metadata, verify.Files, verify.Rows}
 )
@@ -95,7 +96,7 @@ var fileMutations = []mutation{
 		maps.Copy(states[at].files, states[at+1].files)
 		return states
 	})},
-	{"a removed file stays", []string{hudiWrites}, 1, "file-extra", verify.Metadata, editHistory(func(states []*state, at int) []*state {
+	{"a removed file stays", []string{hudiWrites, hudiToDelta}, 1, "file-extra", verify.Metadata, editHistory(func(states []*state, at int) []*state {
 		maps.Copy(states[at].files, states[at-1].files)
 		return states
 	})},

@@ -23,14 +23,15 @@ import (
 )
 
 func TestEveryTranslatedFixtureIsIdentical(t *testing.T) {
-	for _, format := range []string{"delta", "iceberg", "hudi"} {
+	for _, direction := range [][2]string{{"delta", "iceberg"}, {"iceberg", "delta"}, {"hudi", "iceberg"}, {"hudi", "delta"}} {
+		format, to := direction[0], direction[1]
 		for _, name := range fixture.Names(t, format) {
-			t.Run(name, func(t *testing.T) {
+			t.Run(name+" to "+to, func(t *testing.T) {
 				t.Parallel()
 				defer failOnPanic(t)
 				table := fixture.Extract(t, name)
 				options := plans.Options{RewritePrefixes: []plans.Rewrite{{Old: table.RecordedRoot, New: table.Root}}}
-				m := planTable(t, format, table.Dir, translate.Request{Options: options})
+				m := planTable(t, format, table.Dir, translate.Request{To: to, Options: options})
 				if len(m.plan.Blockers()) > 0 {
 					t.Skip("it has no exact translation")
 				}
@@ -181,12 +182,14 @@ func TestVersionsThatTheSourceHasRetired(t *testing.T) {
 }
 
 func TestACommitThatTheSourceUndid(t *testing.T) {
-	m := migrateFixture(t, hudiWrites)
-	last := m.plan.Versions[5].Source
-	for _, path := range must(filepath.Glob(filepath.Join(m.dir, ".hoodie", "timeline", last+"*"))) {
-		check(os.Remove(path))
+	for _, table := range []string{hudiWrites, hudiToDelta} {
+		m := migrateFixture(t, table)
+		last := m.plan.Versions[5].Source
+		for _, path := range must(filepath.Glob(filepath.Join(m.dir, ".hoodie", "timeline", last+"*"))) {
+			check(os.Remove(path))
+		}
+		expectFirst(t, m.verify(verify.Options{}), m.plan.Versions[4].Source, "version-extra")
 	}
-	expectFirst(t, m.verify(verify.Options{}), m.plan.Versions[4].Source, "version-extra")
 }
 
 func TestAfterACutover(t *testing.T) {
@@ -310,12 +313,12 @@ func TestRefusals(t *testing.T) {
 	m := migrateFixture(t, deltaOrders)
 	source, target := m.plan.Source.Table, m.plan.Target.Table
 	for want, options := range map[string]verify.Options{
-		"no depth \"deep\"":            {Depth: "deep"},
-		"versions run from 0 to 6":     {From: "7"},
-		"give the older one first":     {From: "4", To: "2"},
-		"give reader or commit-info":   {Read: plans.Options{CommitTime: "wall"}},
-		"takes no --versions":          {Latest: true, To: "2"},
-		"the baseline is not a result": {Baseline: &verify.Result{}},
+		"no depth \"deep\"":                {Depth: "deep"},
+		"versions run from 0 to 6":         {From: "7"},
+		"give the older one first":         {From: "4", To: "2"},
+		"give one of: reader, commit-info": {Read: plans.Options{CommitTime: "wall"}},
+		"takes no --versions":              {Latest: true, To: "2"},
+		"the baseline is not a result":     {Baseline: &verify.Result{}},
 	} {
 		if _, err := verify.Tables(t.Context(), source, target, options); !errors.Is(err, plans.ErrUsage) || !strings.Contains(err.Error(), want) {
 			t.Errorf("want a usage error with %q, got %v", want, err)
