@@ -6,7 +6,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/xlate-tables/xlate/internal/demo"
+	"github.com/xlate-tables/xlate/fixtures"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/verify"
 )
@@ -15,7 +15,7 @@ import (
 func sampleTable() (dir string, remove func()) {
 	dir, err := os.MkdirTemp("", "orders")
 	if err == nil {
-		err = demo.Extract(dir)
+		err = fixtures.Delta(dir)
 	}
 	if err != nil {
 		log.Fatal(err)

@@ -6,7 +6,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/xlate-tables/xlate/internal/demo"
+	"github.com/xlate-tables/xlate/fixtures"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/verify"
@@ -15,7 +15,7 @@ import (
 // translatedOrders gives a small Delta table Iceberg metadata, in a temporary folder.
 func translatedOrders() (plan *plans.Plan, dir string, remove func()) {
 	dir = must(os.MkdirTemp("", "orders"))
-	check(demo.Extract(dir))
+	check(fixtures.Delta(dir))
 	plan = must(translate.Plan(context.Background(), translate.Request{Source: dir, To: "iceberg"}))
 	must(translate.Apply(context.Background(), plan))
 	return plan, dir, func() { check(os.RemoveAll(dir)) }

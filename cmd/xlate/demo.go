@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/demo"
+	"github.com/xlate-tables/xlate/fixtures"
 	"github.com/xlate-tables/xlate/internal/terminal"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate/report"
@@ -57,7 +57,7 @@ func demoAction(c *cli.Context) error {
 		return err
 	}
 	table := filepath.Join(dir, demoTable)
-	if err := demo.Extract(table); err != nil {
+	if err := fixtures.Delta(table); err != nil {
 		return err
 	}
 	d := &demoRun{FormatVersion: plans.FormatVersion, Dir: dir, Page: filepath.Join(dir, demoPage), c: c}

@@ -66,12 +66,6 @@ func TestEveryCommandAndFlagIsDocumented(t *testing.T) {
 	}
 }
 
-func TestTheDemoTableIsTheFixture(t *testing.T) {
-	if readDoc(t, "internal/demo/orders.tar.gz") != readDoc(t, "fixtures/delta/orders.tar.gz") {
-		t.Error("copy fixtures/delta/orders.tar.gz to internal/demo")
-	}
-}
-
 func TestPlansAndResultsMatchTheirSchemas(t *testing.T) {
 	schemas := map[string]*jsonschema.Schema{}
 	for command, file := range map[string]string{

@@ -19,8 +19,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/xlate-tables/xlate/fixtures"
 	"github.com/xlate-tables/xlate/internal/config"
-	"github.com/xlate-tables/xlate/internal/demo"
 	"github.com/xlate-tables/xlate/translate/batch"
 )
 
@@ -49,7 +49,7 @@ func writeText(t *testing.T, file, text string) {
 func enterLake(t *testing.T, names ...string) {
 	t.Chdir(t.TempDir())
 	for _, name := range names {
-		noError(t, demo.Extract(filepath.Join("lake", name)))
+		noError(t, fixtures.Delta(filepath.Join("lake", name)))
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/xlate-tables/xlate/internal/demo"
+	"github.com/xlate-tables/xlate/fixtures"
 	"github.com/xlate-tables/xlate/verify"
 )
 
@@ -23,7 +23,7 @@ func runLine(t *testing.T, want int, line string) string {
 
 func enterTranslatedOrders(t *testing.T) {
 	t.Chdir(t.TempDir())
-	if err := demo.Extract("orders"); err != nil {
+	if err := fixtures.Delta("orders"); err != nil {
 		t.Fatal(err)
 	}
 	runLine(t, exitOK, "plan orders --to iceberg --out orders.plan.json")

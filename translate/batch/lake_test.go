@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xlate-tables/xlate/fixtures"
 	"github.com/xlate-tables/xlate/internal/config"
-	"github.com/xlate-tables/xlate/internal/demo"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/translate/batch"
 	"github.com/xlate-tables/xlate/verify"
@@ -36,7 +36,7 @@ func emptyLake(t *testing.T) *lake {
 func newLake(t *testing.T, names ...string) *lake {
 	l := emptyLake(t)
 	for _, name := range names {
-		l.check(demo.Extract(l.root + "/" + name))
+		l.check(fixtures.Delta(l.root + "/" + name))
 	}
 	l.list(names...)
 	return l
