@@ -94,6 +94,7 @@ const (
 	CodePruningLost          = "pruning-lost"
 	CodeReaderFault          = "reader-fault"
 	CodeRefsNotCarried       = "refs-not-carried"
+	CodeRollbackNeedsRebuild = "rollback-needs-rebuild"
 	CodeRowIDsNotCarried     = "row-ids-not-carried"
 	CodeRuleNotCarried       = "rule-not-carried"
 	CodeSnapshotsStaged      = "snapshots-staged"

@@ -20,15 +20,16 @@ import (
 type hudiTable struct {
 	*testing.T
 	fixture.Table
+	to      string
 	options plans.Options
 }
 
 func newHudiTable(t *testing.T, name string) hudiTable {
-	return hudiTable{T: t, Table: fixture.Extract(t, "hudi/"+name)}
+	return hudiTable{T: t, Table: fixture.Extract(t, "hudi/"+name), to: "iceberg"}
 }
 
 func (h hudiTable) plan() (*plans.Plan, error) {
-	return translate.Plan(h.Context(), translate.Request{Source: h.Dir, To: "iceberg", Options: h.options})
+	return translate.Plan(h.Context(), translate.Request{Source: h.Dir, To: h.to, Options: h.options})
 }
 
 // sync plans, applies and verifies. The plan must have just these decisions.

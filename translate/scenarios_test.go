@@ -34,13 +34,16 @@ var routes = []route{
 	{"iceberg", "delta", "iceberg/position_deletes", func(t *testing.T, table fixture.Table) func() {
 		return setAside(t, table.Dir, "metadata/v[6-9].metadata.json", "metadata/version-hint.text")
 	}},
-	{"hudi", "iceberg", "hudi/writes_v9", func(t *testing.T, table fixture.Table) func() {
-		var patterns []string
-		for _, v := range table.Versions[3:] {
-			patterns = append(patterns, ".hoodie/timeline/"+v.ID+"*", "*/*_"+v.ID+".parquet")
-		}
-		return setAside(t, table.Dir, patterns...)
-	}},
+	{"hudi", "iceberg", "hudi/writes_v9", rewindTimeline},
+	{"hudi", "delta", "hudi/writes_v9", rewindTimeline},
+}
+
+func rewindTimeline(t *testing.T, table fixture.Table) func() {
+	var patterns []string
+	for _, v := range table.Versions[3:] {
+		patterns = append(patterns, ".hoodie/timeline/"+v.ID+"*", "*/*_"+v.ID+".parquet")
+	}
+	return setAside(t, table.Dir, patterns...)
 }
 
 func (r route) String() string { return r.from + "-to-" + r.to }

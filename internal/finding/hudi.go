@@ -12,11 +12,11 @@ var (
 		"The table drops a partition column from its files, and a folder's name does not give the column's value back.",
 		"Rewrite the table with hoodie.datasource.write.drop.partition.columns=false.")
 	TimestampMislabelled = define("timestamp-mislabelled", Blocker,
-		"The table declares a timestamp in milliseconds that a live file labels as microseconds. Hudi reads the file as milliseconds; Iceberg would show dates in 1970.",
+		"The table declares a timestamp in milliseconds that a live file labels as microseconds. Hudi reads the file as milliseconds; the target would show dates in 1970.",
 		"Rewrite the old files with Hudi 1.1 or later, for example by clustering, then plan again.")
 
 	LogFilesSkipped = define("log-files-skipped", Decision,
-		"At these merge-on-read commits some changes are still in log files, which Iceberg cannot read. The plan leaves the commits out, so the target shows the last state without logs.",
+		"At these merge-on-read commits some changes are still in log files, which the target cannot read. The plan leaves the commits out, so the target shows the last state without logs.",
 		"Accept, or compact the table first. --merge-on-read read-optimized exposes the commits' base files instead.")
 	ReadOptimized = define("read-optimized", Decision,
 		"These snapshots hold Hudi's read-optimized view: base files without their logs. Logged updates are missing and logged deletes have not happened, so the table may never have held these rows.",
@@ -38,8 +38,8 @@ var (
 		"Some Hudi writes have started and not completed. Their files are left out.",
 		"Nothing to do. A later plan adds those that complete.")
 	TimestampMillis = define("timestamp-millis", Note,
-		"Hudi stores the column in milliseconds. Iceberg has only microseconds, so its readers scale the values, and the target's bounds are scaled to match.",
-		"See timestamps-misfiltered: filters on such a column lose rows in Spark.")
+		"Hudi stores the column in milliseconds. The target has only microseconds, so its readers scale the values, and the target's bounds are scaled to match.",
+		"Nothing to do for Delta. For Iceberg, see timestamps-misfiltered: filters on such a column lose rows in Spark.")
 	PartitionNotCarried = define("partition-not-carried", Note,
 		"The footers do not prove that each file holds one Iceberg partition of the column, so the target is not partitioned by it. Rows are unaffected.",
 		"Nothing to do: readers skip files by the column's bounds instead.")

@@ -133,6 +133,13 @@ func (p *planner) rewind(ctx context.Context, start survey.Origin) (survey.Origi
 		p.survey.Report(finding.RebuildRequired, "The source rolled back %s, the oldest commit that the target has.", ids[0])
 		return start, nil
 	}
+	if !p.job.Target.Abilities().DropsVersions {
+		p.survey.Report(finding.RebuildRequired,
+			"The source rolled back %s, and a %s table cannot take a version back. The target's head lists files that are gone or going. "+
+				"To keep its place, revert its plans back to and including %s, newest first, and plan again.",
+			ids[first], p.survey.TargetTitle, versions[first].Stamps[history.StampPlan])
+		return start, nil
+	}
 	for _, v := range versions[first:] {
 		p.plan.Target.Drop = append(p.plan.Target.Drop, v.ID)
 	}

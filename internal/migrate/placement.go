@@ -50,6 +50,11 @@ func (p *planner) reportNew() {
 	if p.job.TargetCatalog != "" && p.job.Options.CatalogLocation == plans.CatalogLocationSource {
 		p.askAboutLocation()
 	}
+	if p.survey.Table.Abilities.UndoesCommits && !p.job.Target.Abilities().DropsVersions {
+		p.survey.Report(finding.RollbackNeedsRebuild,
+			"If the source rolls back or restores past a commit that the target has, the target must be rebuilt: a %s table cannot take a version back.",
+			p.survey.TargetTitle)
+	}
 	place := placeOf(p.job, false)
 	_, inside := storage.Relative(place.SourceRoot, storage.Join(place.Folder, "log"))
 	if note := p.job.Notes.Inside; inside && note.Code != "" {

@@ -18,6 +18,13 @@ func TestRandomDelta(t *testing.T)   { checkHistories(t, "delta", (*trial).run) 
 func TestRandomIceberg(t *testing.T) { checkHistories(t, "iceberg", (*trial).run) }
 func TestRandomHudi(t *testing.T)    { checkHistories(t, "hudi", (*trial).run) }
 
+func TestRandomHudiToDelta(t *testing.T) {
+	checkHistories(t, "hudi", func(r *trial) {
+		r.toDelta = true
+		r.run()
+	})
+}
+
 var creators = map[string]func(*table) writer{"delta": newDeltaTable, "iceberg": newIcebergTable, "hudi": newHudiTable}
 
 const (
@@ -39,6 +46,8 @@ type trial struct {
 	writer writer
 	format string
 	tally  map[string]int
+	// toDelta picks the target of a source that could have either.
+	toDelta bool
 }
 
 func checkHistories(t *testing.T, format string, run func(*trial)) {
@@ -49,7 +58,7 @@ func checkHistories(t *testing.T, format string, run func(*trial)) {
 		dir := must(os.MkdirTemp(root, ""))(t)
 		defer func() { check(t, os.RemoveAll(dir)) }()
 		m := newTable(t, random, filepath.Join(dir, "source"))
-		run(&trial{m, creators[format](m), format, tally})
+		run(&trial{table: m, writer: creators[format](m), format: format, tally: tally})
 	})
 	t.Log(tally)
 }
@@ -105,10 +114,11 @@ func (r *trial) describe() (text string) {
 
 func (r *trial) newCopy(name string, parent *copyOf) *copyOf {
 	request := translate.Request{Source: r.format + ":" + r.dir, To: "iceberg", Target: filepath.Join(filepath.Dir(r.dir), name)}
-	if parent == nil && r.format == "iceberg" || parent != nil && parent.request.To == "iceberg" {
+	fromIceberg := parent == nil && r.format == "iceberg" || parent != nil && parent.request.To == "iceberg"
+	if fromIceberg || parent == nil && r.toDelta {
 		request.To = "delta"
-		if parent == nil && r.coin("by id") { // only Iceberg's files are sure to have ids
-			request.Options.ColumnMapping = "id"
+		if parent == nil && r.coin("mapped") { // only Iceberg's files are sure to have ids
+			request.Options.ColumnMapping = map[bool]string{true: "id", false: "name"}[fromIceberg]
 		}
 	} else {
 		request.Options.IcebergVersion = r.number("Iceberg version", 2, 3)

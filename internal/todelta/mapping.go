@@ -27,27 +27,45 @@ type columnMapping struct {
 	Mode string `json:"column_mapping"`
 	// Physical holds each struct field's physical name, by key.
 	Physical map[string]string `json:"physical_names,omitempty"`
+	// IDs holds each struct field's id, by key, if the source has none of its own.
+	IDs map[string]int32 `json:"field_ids,omitempty"`
 }
 
 func (m *columnMapping) physical(field history.Field) string {
 	return cmp.Or(m.Physical[field.Key], syntheticName(field.Key))
 }
 
+func (m *columnMapping) id(field history.Field) int32 {
+	if m.IDs != nil {
+		return m.IDs[field.Key]
+	}
+	return field.ID
+}
+
+// modes returns those that can serve the source. Mapping by id needs the source's ids in its files.
+func (r rules) modes() []string {
+	if r.source.FieldIDs {
+		return modes
+	}
+	return []string{modeNone, modeName}
+}
+
 func syntheticName(key string) string { return "col-" + key }
 
 // settleColumnMapping picks the weakest mode under which Delta finds every
-// column of every live file where Iceberg does. Failing that, it picks the mode
+// column of every live file where the source does. Failing that, it picks the mode
 // that serves the head, and then the most versions.
-func settleColumnMapping(surveyed *survey.Survey, r *choices) (columnMapping, error) {
-	least := slices.Index(modes, cmp.Or(surveyed.Options.ColumnMapping, modeNone))
+func (r rules) settleColumnMapping(surveyed *survey.Survey, chosen *choices) (columnMapping, error) {
+	least := slices.Index(r.modes(), cmp.Or(surveyed.Options.ColumnMapping, modeNone))
 	if least < 0 {
-		return columnMapping{}, fmt.Errorf("%w: --column-mapping %q is not none, name or id", plans.ErrUsage, surveyed.Options.ColumnMapping)
+		return columnMapping{}, fmt.Errorf("%w: --column-mapping %s needs field ids, which a %s table lacks; give name",
+			plans.ErrUsage, surveyed.Options.ColumnMapping, r.source.Title)
 	}
-	kept, allowed := surveyed.Kept(), allowedModes(surveyed.Base, least)
+	kept, allowed := surveyed.Kept(), r.allowedModes(surveyed.Base, least)
 	names := gatherNames(kept)
 	var best trial
 	for i, mode := range allowed {
-		t := try(kept, r, names.mapping(mode, pinnedNames(surveyed, names, mode)), surveyed.BaseSchema)
+		t := try(kept, chosen, names.mapping(mode, r.pinnedNames(surveyed, names, mode)), surveyed.BaseSchema)
 		if i == 0 || t.beats(best) {
 			best = t
 		}
@@ -59,7 +77,7 @@ func settleColumnMapping(surveyed *survey.Survey, r *choices) (columnMapping, er
 		surveyed.Issues = append(surveyed.Issues, best.respelled)
 		return best.mapping, nil
 	}
-	if surveyed.Base != nil && suggestRebuild(surveyed, kept, r, names, best) {
+	if surveyed.Base != nil && r.suggestRebuild(surveyed, kept, chosen, names, best) {
 		return best.mapping, nil
 	}
 	for v, failure := range best.failed {
@@ -69,9 +87,9 @@ func settleColumnMapping(surveyed *survey.Survey, r *choices) (columnMapping, er
 }
 
 // allowedModes allows the one change that Delta does to a table that exists: none to name.
-func allowedModes(base *history.TargetState, least int) []string {
+func (r rules) allowedModes(base *history.TargetState, least int) []string {
 	if base == nil {
-		return modes[least:]
+		return r.modes()[least:]
 	}
 	if mode := modeOf(base.Schema); mode != modeNone {
 		return []string{mode}
@@ -91,9 +109,9 @@ func modeOf(schema *history.Schema) string {
 }
 
 // suggestRebuild blocks the plan if a new target would do better than this one can.
-func suggestRebuild(surveyed *survey.Survey, kept []*survey.Version, r *choices, names *storedNames, current trial) bool {
-	for _, mode := range slices.Backward(modes[1:]) {
-		if len(try(kept, r, names.mapping(mode, nil), nil).failed) == 0 {
+func (r rules) suggestRebuild(surveyed *survey.Survey, kept []*survey.Version, chosen *choices, names *storedNames, current trial) bool {
+	for _, mode := range slices.Backward(r.modes()[1:]) {
+		if len(try(kept, chosen, names.mapping(mode, nil), nil).failed) == 0 {
 			first := kept[slices.IndexFunc(kept, func(v *survey.Version) bool { return current.failed[v].Code != "" })]
 			surveyed.Issues = append(surveyed.Issues, issue(finding.RebuildRequired, "column mapping",
 				"The target has the column mapping mode %s, which no longer fits. %s Rebuild with --column-mapping %s.",
@@ -105,7 +123,7 @@ func suggestRebuild(surveyed *survey.Survey, kept []*survey.Version, r *choices,
 }
 
 // pinnedNames returns the physical names that the target already has, or forces.
-func pinnedNames(surveyed *survey.Survey, names *storedNames, mode string) map[string]string {
+func (r rules) pinnedNames(surveyed *survey.Survey, names *storedNames, mode string) map[string]string {
 	pinned := map[string]string{}
 	switch {
 	case surveyed.Base == nil || mode == modeNone:
@@ -116,10 +134,8 @@ func pinnedNames(surveyed *survey.Survey, names *storedNames, mode string) map[s
 				pinned[field.key] = syntheticName(field.key)
 			}
 		}
-		for column := range surveyed.Base.Schema.Columns() {
-			if column.HasID {
-				pinned[strconv.Itoa(int(column.ID))] = column.Physical
-			}
+		for key, column := range r.publishedColumns(surveyed) {
+			pinned[key] = column.Physical
 		}
 	case surveyed.BaseSchema != nil:
 		for column := range surveyed.BaseSchema.Columns() {
@@ -127,23 +143,6 @@ func pinnedNames(surveyed *survey.Survey, names *storedNames, mode string) map[s
 		}
 	}
 	return pinned
-}
-
-// lastColumnID clears every id that the source has used or that a file holds,
-// since a new column with such an id would read a dropped column's values.
-func lastColumnID(surveyed *survey.Survey) int32 {
-	last := surveyed.Table.LastColumnID
-	if last > history.LastOrdinaryID {
-		last = 0
-	}
-	var live *survey.Live
-	for _, v := range surveyed.Versions {
-		for i := 0; v.Live != live && i < len(v.Live.Layouts); i++ {
-			last = max(last, v.Live.Layouts[i].Fact.LastID())
-		}
-		live = v.Live
-	}
-	return last
 }
 
 // hasDroppedColumns reports whether the target has had a column that the first

@@ -109,7 +109,7 @@ func (n *storedNames) mapping(mode string, pinned map[string]string) columnMappi
 		}
 	}
 	for _, field := range n.fields {
-		// No file has the field yet. Iceberg's writers will give it this name.
+		// No file has the field yet. The source's writers will give it this name.
 		if name := sanitize(field.name); len(n.owners[slotOf(field.parent, name)]) == 0 {
 			assign(field, name)
 		}
@@ -120,7 +120,7 @@ func (n *storedNames) mapping(mode string, pinned map[string]string) columnMappi
 	return m
 }
 
-// sanitize spells a name as Iceberg's writers do in files.
+// sanitize spells a name as writers do in files, by Avro's rules.
 func sanitize(name string) string {
 	var out strings.Builder
 	for i, unit := range utf16.Encode([]rune(name)) {

@@ -13,7 +13,7 @@ import (
 
 // Traits of a file's partition values.
 const (
-	// traitUnspellable marks an identity value that Delta's log cannot hold.
+	// traitUnspellable marks an identity value that Delta's log cannot hold, or that is lacking.
 	traitUnspellable = "unspellable-partition"
 	// traitPartitionOnly marks an identity value that the file does not hold itself.
 	traitPartitionOnly = "partition-only"
@@ -22,8 +22,11 @@ const (
 )
 
 // Inspect implements survey.Rules.
-func (rules) Inspect(schema *history.Schema, file *history.File, footer *parquetfile.Footer) []survey.Trait {
+func (r rules) Inspect(schema *history.Schema, file *history.File, footer *parquetfile.Footer) []survey.Trait {
 	var traits []survey.Trait
+	if r.source.PartitionsFromFolders {
+		traits = valuesLacking(schema, file)
+	}
 	for _, part := range file.Partition {
 		traits = append(traits, survey.Trait{Name: traitPartitioned, Key: part.Key, Transform: part.Transform})
 		if part.Transform != history.Identity {
@@ -47,6 +50,19 @@ func (rules) Inspect(schema *history.Schema, file *history.File, footer *parquet
 	return traits
 }
 
+// valuesLacking marks the partition fields for which a file's folder gives no
+// value. The target then reads the column from the file, as the source does.
+func valuesLacking(schema *history.Schema, file *history.File) (traits []survey.Trait) {
+	for _, field := range schema.Partition {
+		if _, given := file.Constant(field.Key); !given {
+			traits = append(traits,
+				survey.Trait{Name: traitPartitioned, Key: field.Key, Transform: field.Transform},
+				survey.Trait{Name: traitUnspellable, Key: field.Key})
+		}
+	}
+	return traits
+}
+
 func findField(fields []history.Field, key string) *history.Field {
 	for i := range fields {
 		if fields[i].Key == key {
@@ -60,7 +76,7 @@ func findField(fields []history.Field, key string) *history.Field {
 }
 
 // contradicts reports whether a file's own column cannot be the partition
-// value in every row. Iceberg then reads the partition value.
+// value in every row. The source then reads the partition value.
 func contradicts(footer *parquetfile.Footer, node *history.Node, t history.Type, value history.Value) bool {
 	if footer.Rows == 0 || node.Leaf < 0 || !node.Fits(t) {
 		return false

@@ -39,30 +39,33 @@ type partitioning struct {
 }
 
 // Settle implements survey.Rules.
-func (rules) Settle(surveyed *survey.Survey) (survey.Settlement, error) {
+func (r rules) Settle(surveyed *survey.Survey) (survey.Settlement, error) {
 	checkSchemas(surveyed)
 	properties := map[string]string{}
-	r := choices{Nullable: nullableKeys(surveyed)}
-	r.Partitioning, r.Untimely = settlePartitioning(surveyed, properties)
+	chosen := choices{Nullable: nullableKeys(surveyed)}
+	chosen.Partitioning, chosen.Untimely = settlePartitioning(surveyed, properties)
 	var err error
-	if r.columnMapping, err = settleColumnMapping(surveyed, &r); err != nil {
+	if chosen.columnMapping, err = r.settleColumnMapping(surveyed, &chosen); err != nil {
 		return survey.Settlement{}, err
 	}
-	if r.Mode != modeNone {
-		properties[delta.ColumnMappingProperty] = r.Mode
+	if chosen.Mode != modeNone && !r.source.FieldIDs {
+		chosen.IDs = r.numberFields(surveyed)
+	}
+	if chosen.Mode != modeNone {
+		properties[delta.ColumnMappingProperty] = chosen.Mode
 		properties[delta.MaxColumnIDProperty] = strconv.Itoa(int(lastColumnID(surveyed)))
 	}
-	recordUnreadPartitions(surveyed, &r, properties)
+	recordUnreadPartitions(surveyed, &chosen, properties)
 	checkStoredVariants(surveyed)
-	protocol := settleProtocol(surveyed, r.Mode, properties)
-	noteLostPruning(surveyed, &r)
+	protocol := settleProtocol(surveyed, chosen.Mode, properties)
+	noteLostPruning(surveyed, &chosen)
 	maps.Copy(properties, deltawrite.Properties(protocol, surveyed.Base == nil))
 	if surveyed.Base == nil {
 		surveyed.Issues = append(surveyed.Issues, issue(finding.TargetReadOnly, "",
 			"Both of Delta's retentions are set to %s. In-commit timestamps shut out writers that lack the feature, such as delta-rs, and Delta Lake before 3.3.",
 			strings.TrimPrefix(deltawrite.Retention, "interval ")))
 	}
-	return survey.Settlement{Choices: r, Protocol: protocol, Properties: properties}, nil
+	return survey.Settlement{Choices: chosen, Protocol: protocol, Properties: properties}, nil
 }
 
 // nullableKeys lists the required columns in which files hold nulls, counting
@@ -80,6 +83,29 @@ func nullableKeys(surveyed *survey.Survey) []string {
 		for _, trait := range v.Live.Traits {
 			if trait.Fact.Name == survey.TraitNulls && !slices.Contains(keys, trait.Fact.Key) {
 				keys = append(keys, trait.Fact.Key)
+			}
+		}
+	}
+	reportEach(surveyed, func(v *survey.Version) []history.Issue {
+		for _, key := range requiredButAbsent(v) {
+			if !slices.Contains(keys, key) {
+				keys = append(keys, key)
+			}
+		}
+		return nil
+	})
+	return keys
+}
+
+// requiredButAbsent lists the required columns that a live file lacks, and so leaves null.
+func requiredButAbsent(v *survey.Version) (keys []string) {
+	for _, layout := range v.Live.Layouts {
+		nodes := v.Schema.Bind(layout.Fact)
+		for column := range v.Schema.Columns() {
+			inStoredStruct := column.Parent == nil || column.Parent.Type.Kind == history.Struct && nodes[column.Parent.Key] != nil
+			supplied := v.Schema.PartitionedBy(column.Key) || !column.Default.IsNull()
+			if column.Required && inStoredStruct && nodes[column.Key] == nil && !supplied {
+				keys = append(keys, column.Key)
 			}
 		}
 	}
@@ -172,7 +198,7 @@ func (r *choices) fields(source []history.Field, inStruct bool) []history.Field 
 			Required: from.Required && !slices.Contains(r.Nullable, from.Key),
 		}
 		if inStruct && r.Mode != modeNone {
-			field.ID, field.HasID, field.Physical = from.ID, true, r.physical(from)
+			field.ID, field.HasID, field.Physical = r.id(from), true, r.physical(from)
 		}
 		field.Type.Fields = r.fields(from.Type.Fields, from.Type.Kind == history.Struct)
 		fields = append(fields, field)

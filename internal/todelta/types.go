@@ -11,7 +11,8 @@ import (
 
 // sameInDelta lists the kinds that Delta has too.
 var sameInDelta = []history.Kind{
-	history.Boolean, history.Int, history.Long, history.Float, history.Double, history.Decimal, history.Date, history.Timestamp,
+	history.Boolean, history.Byte, history.Short,
+	history.Int, history.Long, history.Float, history.Double, history.Decimal, history.Date, history.Timestamp,
 	history.TimestampNTZ, history.String, history.Binary, history.Variant, history.Struct, history.List, history.Map,
 }
 
