@@ -3,9 +3,12 @@ package translate_test
 import (
 	"cmp"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 )
@@ -87,4 +90,12 @@ func TestAHudiRollbackRebuildsADeltaTargetInPlace(t *testing.T) {
 
 	applyAccepting(t.Context(), t, must(translate.PlanRevert(t.Context(), second))(t))
 	expect(t, "versions to write after the revert", len(h.sync().Versions), 0)
+}
+
+// After a cutover, VACUUM would delete that table's metadata.
+func TestADeltaTargetIsNotPutOverAThirdTablesMetadata(t *testing.T) {
+	h := newHudiToDelta(t, "writes_v9")
+	check(t, os.CopyFS(filepath.Join(h.Dir, "metadata"), os.DirFS(filepath.Join(fixture.Extract(t, "iceberg/plain").Dir, "metadata"))))
+	plan := planned(t, translate.Request{Source: "hudi:" + h.Dir, To: h.to})
+	expect(t, "blockers", codesOf(plan, plans.Blocker), plans.CodePlacementUnsafe)
 }

@@ -12,7 +12,10 @@ import (
 )
 
 func placeOf(job Job, exists bool) audit.Place {
-	return audit.Place{Format: job.To.Info().Format, Folder: storage.Canonical(job.Target.Folder()), SourceRoot: job.SourceRoot, Exists: exists}
+	return audit.Place{
+		Format: job.To.Info().Format, SourceFormat: job.From.Info().Format,
+		Folder: storage.Canonical(job.Target.Folder()), SourceRoot: job.SourceRoot, Exists: exists,
+	}
 }
 
 // checkPlacement blocks a target that would harm, or be harmed by, what lies around it.
