@@ -63,7 +63,7 @@ func sendThrough(client *http.Client) config.LoadOptionsFunc {
 	send := func(ctx context.Context, in middleware.DeserializeInput, _ middleware.DeserializeHandler) (
 		middleware.DeserializeOutput, middleware.Metadata, error,
 	) {
-		response, metadata, err := smithyhttp.NewClientHandler(client).Handle(ctx, in.Request)
+		response, metadata, err := smithyhttp.NewClientHandlerWithOptions(client).Handle(ctx, in.Request)
 		return middleware.DeserializeOutput{RawResponse: response}, metadata, err
 	}
 	addLast := func(stack *middleware.Stack) error {
