@@ -49,7 +49,8 @@ func (b *bench) compare(ctx context.Context, d direction, w workload) (*result, 
 			continue
 		}
 		if c, err := b.runOnce(ctx, peer, d, w); err != nil {
-			r.peerRuns, peerErr = nil, fmt.Errorf("%s %s, %s: %w", d, w, peer.name, err)
+			r.peerRuns = nil
+			peerErr = fmt.Errorf("%s %s, %s: %w", d, w, peer.name, err)
 		} else {
 			r.peerRuns = append(r.peerRuns, c)
 		}
@@ -60,21 +61,26 @@ func (b *bench) compare(ctx context.Context, d direction, w workload) (*result, 
 // runOurs verifies, and reads the footers, in the last round only.
 func (b *bench) runOurs(ctx context.Context, r *result, last bool) error {
 	c, err := b.runOnce(ctx, b.xlateTool(), r.direction, r.workload)
-	if r.xlate = append(r.xlate, c); err != nil || !last {
+	r.xlate = append(r.xlate, c)
+	if err != nil || !last {
 		return err
 	}
 	t := b.latest[xlateName]
-	if c, err = b.runVerify(ctx, t); err != nil {
+	c, err = b.runVerify(ctx, t)
+	if err != nil {
 		return err
 	}
-	r.verify, r.actions = runs{c}, t.summary.FileActions
+	r.verify = runs{c}
+	r.actions = t.summary.FileActions
 	if r.step {
 		return nil
 	}
-	if r.footers, err = timeFooters(ctx, t.dir); err != nil {
+	r.footers, err = timeFooters(ctx, t.dir)
+	if err != nil {
 		return err
 	}
-	if r.footers.read, err = t.footersRead(); err != nil || t.from == history.Hudi {
+	r.footers.read, err = t.footersRead()
+	if err != nil || t.from == history.Hudi {
 		return err // from Hudi, the footers are the file system's share
 	}
 	r.storage, err = timeStorage(ctx, t, b.newFolder())
@@ -92,7 +98,8 @@ func (b *bench) runOnce(ctx context.Context, tool tool, d direction, w workload)
 		return cost{}, err
 	}
 	c, err := tool.sync(ctx, t)
-	if t.synced = err == nil; err != nil {
+	t.synced = err == nil
+	if err != nil {
 		return c, err
 	}
 	after, err := sizeOf(metadata)
@@ -104,9 +111,11 @@ func (b *bench) runOnce(ctx context.Context, tool tool, d direction, w workload)
 // tableFor returns a table that the tool has yet to translate, or to catch up with.
 func (b *bench) tableFor(ctx context.Context, tool tool, d direction, w workload) (t *table, err error) {
 	spec := synth.Spec{Format: d.from, Commits: max(w.commits/b.shrink, 1), FilesPerCommit: w.files, Churn: w.churn}
-	if t = b.latest[tool.name]; t == nil || t.direction != d || t.spec != spec {
+	t = b.latest[tool.name]
+	if t == nil || t.direction != d || t.spec != spec {
 		t = &table{direction: d, dir: b.newFolder(), spec: spec}
-		if t.summary, err = synth.Generate(ctx, t.dir, spec); err != nil {
+		t.summary, err = synth.Generate(ctx, t.dir, spec)
+		if err != nil {
 			return nil, err
 		}
 		b.latest[tool.name] = t
@@ -147,7 +156,8 @@ func checkTarget(ctx context.Context, ref tables.Ref, want synth.Summary, writer
 		if err != nil {
 			return err
 		}
-		versions, files = versions+1, files+len(v.Added)-len(v.Removed)
+		versions++
+		files += len(v.Added) - len(v.Removed)
 		for _, file := range v.Added {
 			size += file.Size
 		}

@@ -23,19 +23,21 @@ type footerTimes struct {
 	library, own time.Duration
 }
 
-// mostTimed is how many footers are timed. The time for more is scaled from them.
-const mostTimed = 100_000
+// maxTimed is how many footers are timed. The time for more is scaled from them.
+const maxTimed = 100_000
 
 func timeFooters(ctx context.Context, dir string) (times footerTimes, err error) {
 	paths := dataFiles(dir)
-	times.count, paths = len(paths), paths[:min(len(paths), mostTimed)]
+	times.count = len(paths)
+	paths = paths[:min(len(paths), maxTimed)]
 	timeAll := func(read func(path string) error) (time.Duration, error) {
 		took, err := timed(func() error {
 			return parallel.Each(ctx, runtime.GOMAXPROCS(0), len(paths), func(_ context.Context, i int) error { return read(paths[i]) })
 		})
 		return time.Duration(float64(took) * float64(times.count) / float64(max(len(paths), 1))), err
 	}
-	if times.library, err = timeAll(readWithLibrary); err != nil {
+	times.library, err = timeAll(readWithLibrary)
+	if err != nil {
 		return times, err
 	}
 	footers := parquetfile.NewFooters(storage.New())
@@ -56,7 +58,13 @@ func readWithLibrary(path string) error {
 	}
 	info, err := file.Stat()
 	if err == nil {
-		_, err = parquet.OpenFile(file, info.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.SkipMagicBytes(true))
+		_, err = parquet.OpenFile(
+			file,
+			info.Size(),
+			parquet.SkipPageIndex(true),
+			parquet.SkipBloomFilters(true),
+			parquet.SkipMagicBytes(true),
+		)
 	}
 	return errors.Join(err, file.Close())
 }

@@ -37,7 +37,8 @@ func main() {
 	if err == nil {
 		err = run(ctx, c, os.Stdout)
 	}
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		log.Fatal(err)
 	}
 }
@@ -59,7 +60,8 @@ func parseFlags(args []string) (c config, err error) {
 	if flags.NArg() > 0 || c.runs < 1 || c.peerRuns < 1 || c.shrink < 1 {
 		return c, errors.New("bench takes only flags, and --runs, --peer-runs and --shrink are at least 1; see --help")
 	}
-	if c.workloads, err = choose(workloads, *chosenWorkloads); err == nil {
+	c.workloads, err = choose(workloads, *chosenWorkloads)
+	if err == nil {
 		c.directions, err = choose(directions, *chosenDirections)
 	}
 	return c, err
@@ -93,7 +95,8 @@ func run(ctx context.Context, c config, out io.Writer) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
-	if c.dir, err = filepath.Abs(dir); err != nil {
+	c.dir, err = filepath.Abs(dir)
+	if err != nil {
 		return err
 	}
 	b := &bench{config: c, latest: map[string]*table{}}
@@ -101,7 +104,8 @@ func run(ctx context.Context, c config, out io.Writer) error {
 		return err
 	}
 	report := report{config: c, loadBefore: loadAverage()}
-	if report.startUp, err = b.timeStartUp(ctx); err != nil {
+	report.startUp, err = b.timeStartUp(ctx)
+	if err != nil {
 		return err
 	}
 	var failures []error
@@ -111,7 +115,8 @@ func run(ctx context.Context, c config, out io.Writer) error {
 			if ctx.Err() != nil {
 				return ctx.Err()
 			}
-			if failures = append(failures, err); result != nil {
+			failures = append(failures, err)
+			if result != nil {
 				report.results = append(report.results, result)
 			}
 		}
@@ -125,7 +130,8 @@ func (b *bench) prepare(ctx context.Context) error {
 	const module = "github.com/xlate-tables/xlate"
 	args := []string{"build", "-o", b.dir, module + "/bench/stopwatch"}
 	if b.xlate == "" {
-		args, b.xlate = append(args, module+"/cmd/xlate"), filepath.Join(b.dir, "xlate")
+		args = append(args, module+"/cmd/xlate")
+		b.xlate = filepath.Join(b.dir, "xlate")
 	}
 	if output, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w; run the benchmark inside xlate's checkout\n%s", err, output)

@@ -31,7 +31,9 @@ func (r report) String() string {
 		text.WriteString("Iceberg's action was not run: give the folder of its jars as --iceberg-jars.\n")
 	}
 	r.writeTable(&text, "Program\tWall, s\tRange, s\tCPU, s\tPeak, MB\tWritten, MB\tFrom disk, MB", costRows)
-	r.writeTable(&text, "Footers\tOne read by parquet-go, s\tBy xlate's reader, s\tRead by plan + apply\tTheir share of its time", footerRows)
+	r.writeTable(&text,
+		"Footers\tOne read by parquet-go, s\tBy xlate's reader, s\tRead by plan + apply\tTheir share of its time",
+		footerRows)
 	r.writeTable(&text, "File system alone: reading, s\tSizing, s\tWriting, s\tFor plan + apply, s\tShare of their time", storageRows)
 	r.writeTable(&text, "Ratio\tMeasured\tTarget\t", func(one *result) (rows [][]string) {
 		for _, t := range targetsOf(one, r.results) {
@@ -61,11 +63,21 @@ func costRows(r *result) (rows [][]string) {
 		if len(all) == 0 {
 			return
 		}
-		c, sorted, spread := all.median(), all.sorted(), ""
+		c := all.median()
+		sorted := all.sorted()
+		spread := ""
 		if len(all) > 1 {
 			spread = seconds(sorted[0].Wall) + "-" + seconds(sorted[len(all)-1].Wall)
 		}
-		rows = append(rows, []string{name, seconds(c.Wall), spread, seconds(c.CPU), fmt.Sprint(c.Peak / 1e6), fmt.Sprintf("%.1f", ratio(c.Written, 1e6)), fmt.Sprint(c.Fetched / 1e6)})
+		rows = append(rows, []string{
+			name,
+			seconds(c.Wall),
+			spread,
+			seconds(c.CPU),
+			fmt.Sprint(c.Peak / 1e6),
+			fmt.Sprintf("%.1f", ratio(c.Written, 1e6)),
+			fmt.Sprint(c.Fetched / 1e6),
+		})
 	}
 	add("xlate plan + apply", r.xlate)
 	add(r.peer, r.peerRuns)

@@ -41,17 +41,20 @@ func timeStorage(ctx context.Context, t *table, scratch string) (times storageTi
 	written, _ := filepath.Glob(filepath.Join(folder, "*"))
 	copies := make([]storage.File, len(written))
 	for i, path := range written {
-		if copies[i].Data, err = store.Read(ctx, path); err != nil {
+		copies[i].Data, err = store.Read(ctx, path)
+		if err != nil {
 			return times, err
 		}
 		copies[i].Location = filepath.Join(scratch, filepath.Base(folder), filepath.Base(path))
 	}
 	// Each pass is timed the second time round, when the system has its files in memory.
 	for range 2 {
-		if times.reading, err = timed(func() error { return readAll(ctx, store, source) }); err != nil {
+		times.reading, err = timed(func() error { return readAll(ctx, store, source) })
+		if err != nil {
 			return times, err
 		}
-		if times.sizing, err = timed(func() error { _, err := store.Sizes(ctx, data); return err }); err != nil {
+		times.sizing, err = timed(func() error { _, err := store.Sizes(ctx, data); return err })
+		if err != nil {
 			return times, err
 		}
 	}

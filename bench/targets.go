@@ -17,9 +17,11 @@ type target struct {
 }
 
 func (t target) cells() []string {
-	limit, met := fmt.Sprintf("at most %g", t.limit), t.value <= t.limit
+	limit := fmt.Sprintf("at most %g", t.limit)
+	met := t.value <= t.limit
 	if t.atLeast {
-		limit, met = fmt.Sprintf("at least %g", t.limit), t.value >= t.limit
+		limit = fmt.Sprintf("at least %g", t.limit)
+		met = t.value >= t.limit
 	}
 	switch value := fmt.Sprintf("%.2f", t.value); {
 	case t.lacks != "":
@@ -35,16 +37,20 @@ func ratio[T ~int64](a, b T) float64 { return float64(a) / float64(b) }
 
 // targetsOf compares a result with its peer, and with others of the same run.
 func targetsOf(r *result, all []*result) []target {
-	ours, targets := r.xlate.median(), peerTargets(r)
+	ours := r.xlate.median()
+	targets := peerTargets(r)
 	against := func(name, what string, limit float64, scale func(other *result) float64) {
 		t := target{what: what, limit: limit, lacks: name}
 		if at := slices.IndexFunc(all, func(other *result) bool { return other.direction == r.direction && other.name == name }); at >= 0 {
-			t.value, t.lacks = ratio(ours.Wall, all[at].xlate.median().Wall)*scale(all[at]), ""
+			t.value = ratio(ours.Wall, all[at].xlate.median().Wall) * scale(all[at])
+			t.lacks = ""
 		}
 		targets = append(targets, t)
 	}
 	if r.churn {
-		against("long", "time per file action / long's", 2, func(long *result) float64 { return float64(long.actions) / float64(r.actions) })
+		against("long", "time per file action / long's", 2, func(long *result) float64 {
+			return float64(long.actions) / float64(r.actions)
+		})
 	}
 	if r.tenTimes != "" {
 		against(r.tenTimes, "time / "+r.tenTimes+"'s", 12, func(*result) float64 { return 1 })
@@ -69,9 +75,12 @@ func peerTargets(r *result) []target {
 	memory := target{what: "memory against " + peer, limit: r.smaller, atLeast: true, lacks: peer}
 	verifying := target{what: "verify's memory against " + peer, limit: r.smaller, atLeast: true, lacks: peer}
 	if len(r.peerRuns) > 0 {
-		verifying.value, verifying.lacks = ratio(r.peerRuns.median().Peak, r.verify.median().Peak), ""
-		speed.value, speed.lacks = ratio(r.peerRuns.median().Wall, ours.Wall), ""
-		memory.value, memory.lacks = ratio(r.peerRuns.median().Peak, ours.Peak), ""
+		verifying.value = ratio(r.peerRuns.median().Peak, r.verify.median().Peak)
+		verifying.lacks = ""
+		speed.value = ratio(r.peerRuns.median().Wall, ours.Wall)
+		speed.lacks = ""
+		memory.value = ratio(r.peerRuns.median().Peak, ours.Peak)
+		memory.lacks = ""
 	}
 	if r.from == history.Hudi && r.name == "wide" {
 		speed = target{what: "time / footers", value: ratio(ours.Wall, r.footers.library), limit: 2}

@@ -62,7 +62,8 @@ func (b *bench) timeStartUp(ctx context.Context) (cost, error) {
 	all := make(runs, 5)
 	for i := range all {
 		var err error
-		if all[i], _, err = b.measure(ctx, b.xlate, "--version"); err != nil {
+		all[i], _, err = b.measure(ctx, b.xlate, "--version")
+		if err != nil {
 			return cost{}, err
 		}
 	}
@@ -106,7 +107,8 @@ const kernelConverters = `tableFormatConverters:
 
 func (b *bench) runXTable(ctx context.Context, t *table) (cost, error) {
 	dataset, converters := filepath.Join(b.dir, "dataset.yaml"), filepath.Join(b.dir, "converters.yaml")
-	text := fmt.Sprintf("sourceFormat: %s\ntargetFormats: [%s]\ndatasets:\n- {tableBasePath: %q, tableName: synth, partitionSpec: \"region:VALUE\"}\n",
+	text := fmt.Sprintf(
+		"sourceFormat: %s\ntargetFormats: [%s]\ndatasets:\n- {tableBasePath: %q, tableName: synth, partitionSpec: \"region:VALUE\"}\n",
 		strings.ToUpper(string(t.from)), strings.ToUpper(string(t.to)), "file://"+t.dir)
 	for path, content := range map[string]string{dataset: text, converters: kernelConverters} {
 		if err := os.WriteFile(path, []byte(content), 0o666); err != nil {

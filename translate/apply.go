@@ -52,7 +52,13 @@ func Apply(ctx context.Context, plan *plans.Plan) (*Result, error) {
 	if err := checkReady(ctx, plan); err != nil {
 		return nil, job.Public(ctx, err)
 	}
-	result := &Result{FormatVersion: plans.FormatVersion, Plan: plan.ID(), Kind: plan.Kind, Target: plan.Target.Table, Versions: []Version{}}
+	result := &Result{
+		FormatVersion: plans.FormatVersion,
+		Plan:          plan.ID(),
+		Kind:          plan.Kind,
+		Target:        plan.Target.Table,
+		Versions:      []Version{},
+	}
 	result.Dropped = len(plan.Target.Drop) + len(plan.Target.Retire)
 	var err error
 	switch {
@@ -80,7 +86,8 @@ func applySync(ctx context.Context, plan *plans.Plan, result *Result) error {
 	if err != nil {
 		return err
 	}
-	if result.Written = applied.Written; applied.State != nil {
+	result.Written = applied.Written
+	if applied.State != nil {
 		result.MetadataLocation = applied.State.MetadataLocation
 	}
 	if head := opened.Source.Table().Head.ID; head != plan.Source.Head {
@@ -97,7 +104,9 @@ func checkReady(ctx context.Context, plan *plans.Plan) error {
 		return err
 	}
 	if blockers := plan.Blockers(); len(blockers) > 0 {
-		return fmt.Errorf("%w: it is blocked by %s. %s %s", plans.ErrBlocked, strings.Join(plans.Codes(blockers), ", "), blockers[0].Message, blockers[0].Advice)
+		return fmt.Errorf(
+			"%w: it is blocked by %s. %s %s",
+			plans.ErrBlocked, strings.Join(plans.Codes(blockers), ", "), blockers[0].Message, blockers[0].Advice)
 	}
 	if open := plans.Codes(plan.OpenDecisions()); len(open) > 0 {
 		next := option.Either(ctx,

@@ -54,7 +54,8 @@ func applyCutover(ctx context.Context, plan *plans.Plan, result *Result) error {
 
 func verifier(opened migrate.Job) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
-		result, err := verify.Tables(ctx, opened.Source.Table().Ref, opened.Target.Ref(), verify.Options{RequireCurrent: true, Read: opened.Options})
+		options := verify.Options{RequireCurrent: true, Read: opened.Options}
+		result, err := verify.Tables(ctx, opened.Source.Table().Ref, opened.Target.Ref(), options)
 		switch {
 		case err != nil || result.Verdict == verify.Identical:
 			return "", err

@@ -49,7 +49,7 @@ func applyRevert(ctx context.Context, plan *plans.Plan, result *Result) error {
 	if err != nil {
 		return err
 	}
-	return migrate.DespiteTwins(ctx, target, func() (err error) {
+	return migrate.RetryRevert(ctx, target, func() (err error) {
 		result.Removed, err = migrate.ApplyRevert(ctx, store, sourceOf(ctx, plan), target, plan)
 		return err
 	})

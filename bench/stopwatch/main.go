@@ -27,14 +27,20 @@ func main() {
 	if err := command.Run(); err != nil {
 		log.Fatalf("%s: %v", os.Args[2], err)
 	}
-	wall, state := time.Since(start), command.ProcessState
+	wall := time.Since(start)
+	state := command.ProcessState
 	usage := state.SysUsage().(*syscall.Rusage)
 	peak := usage.Maxrss
 	if runtime.GOOS != "darwin" {
 		peak *= 1024
 	}
 	const blockSize = 512
-	result, err := json.Marshal(map[string]any{"Wall": wall, "CPU": state.UserTime() + state.SystemTime(), "Peak": peak, "Fetched": usage.Inblock * blockSize})
+	result, err := json.Marshal(map[string]any{
+		"Wall":    wall,
+		"CPU":     state.UserTime() + state.SystemTime(),
+		"Peak":    peak,
+		"Fetched": usage.Inblock * blockSize,
+	})
 	if err == nil {
 		err = os.WriteFile(os.Args[1], result, 0o666)
 	}

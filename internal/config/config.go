@@ -56,7 +56,9 @@ func Load(path string, overrides Overrides) ([]Table, error) {
 	var entries []Table
 	switch {
 	case d.has("sourceCatalog", "targetCatalogs"):
-		d.problem(d.root, "this is a config for XTable's RunCatalogSync, which xlate does not read; xlate discover catalog://NAME/namespace lists a catalog's tables")
+		d.problem(d.root,
+			"this is a config for XTable's RunCatalogSync, which xlate does not read; "+
+				"xlate discover catalog://NAME/namespace lists a catalog's tables")
 	case d.has("catalogImpl"):
 		d.problem(d.root, "this describes a catalog; give it with --iceberg-catalog-config, and the list of tables with --config")
 	case d.has("datasets", "sourceFormat", "targetFormats"):
@@ -94,7 +96,9 @@ func (d *document) tables(flags settings) []Table {
 	}
 	top := d.fields(d.root, "tables", "defaults", "format_version")
 	if version := d.text(top["format_version"], "format_version"); version != "" && version != plans.FormatVersion {
-		d.problem(top["format_version"], "format_version is %q, and this xlate reads version %s; upgrade xlate", version, plans.FormatVersion)
+		d.problem(top["format_version"],
+			"format_version is %q, and this xlate reads version %s; upgrade xlate",
+			version, plans.FormatVersion)
 	}
 	defaults := settings{}
 	if top["defaults"] != nil {

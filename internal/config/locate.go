@@ -41,7 +41,8 @@ func (d *document) locate(at *yaml.Node, request Table, dir string) (Table, bool
 		}
 		// The name comes last, so that one such as "~" or "iceberg:" stays a name.
 		prefix, template := splitFormat(request.Target)
-		if target, err = parseRef(prefix+strings.ReplaceAll(within(dir, template), "{name}", name), dir); err != nil {
+		target, err = parseRef(prefix+strings.ReplaceAll(within(dir, template), "{name}", name), dir)
+		if err != nil {
 			d.problem(at, "target: %s", option.Cause(err))
 			return Table{}, false
 		}
@@ -49,12 +50,14 @@ func (d *document) locate(at *yaml.Node, request Table, dir string) (Table, bool
 			d.problem(at, "the target names a %s table, but to is %s; make them agree", target.Format, to)
 			return Table{}, false
 		}
-		request.Target, target.Format = target.String(), to
+		request.Target = target.String()
+		target.Format = to
 	}
 	for i, rewrite := range request.Options.RewritePrefixes {
 		request.Options.RewritePrefixes[i].New = within(dir, rewrite.New)
 	}
-	request.Destination, request.at = target.String(), at
+	request.Destination = target.String()
+	request.at = at
 	return request, true
 }
 
@@ -161,7 +164,9 @@ func (d *document) checkDestinations(entries []Table) {
 	for _, entry := range entries {
 		for _, claim := range entry.claims() {
 			if earlier, taken := first[claim]; taken {
-				d.problem(entry.at, "this entry and that on line %d both write %s; remove one, or give it another target", earlier.at.Line, earlier.Destination)
+				d.problem(entry.at,
+					"this entry and that on line %d both write %s; remove one, or give it another target",
+					earlier.at.Line, earlier.Destination)
 				break
 			}
 			first[claim] = entry

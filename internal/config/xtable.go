@@ -54,7 +54,9 @@ func (d *document) xtableTargets(top settings, from string, picked *yaml.Node) [
 	for _, item := range items(top["targetFormats"]) {
 		for _, to := range option.SplitList(strings.ToLower(d.text(item, "targetFormats"))) {
 			if !slices.Contains(xtableFormats, to) {
-				d.problem(item, "there is no format %q; the nearest is %s", strings.ToUpper(to), strings.ToUpper(nearest(to, xtableFormats)))
+				d.problem(item,
+					"there is no format %q; the nearest is %s",
+					strings.ToUpper(to), strings.ToUpper(nearest(to, xtableFormats)))
 			} else if to != from && !slices.Contains(formats, to) {
 				formats = append(formats, to)
 			}
@@ -111,7 +113,8 @@ func (d *document) xtableDataset(at *yaml.Node, dataset settings, from, to strin
 			return Table{}, false
 		}
 		if from == catalogFormat {
-			request.Source, request.Target = from+":"+catalog.table(namespace, name), base
+			request.Source = from + ":" + catalog.table(namespace, name)
+			request.Target = base
 		} else {
 			request.Target = catalog.table(namespace, name)
 		}

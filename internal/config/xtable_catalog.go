@@ -54,7 +54,10 @@ func LoadCatalog(path string) (*Catalog, error) {
 	case class == "" || name == "":
 		d.problem(d.root, "a catalog needs a catalogImpl and a catalogName; add them")
 	case kind == "":
-		d.problem(top["catalogImpl"], "xlate has no client for %s; it has RESTCatalog, GlueCatalog, HiveCatalog, JdbcCatalog and HadoopCatalog. Use the catalog's REST endpoint, if it has one", class)
+		d.problem(top["catalogImpl"],
+			"xlate has no client for %s; it has RESTCatalog, GlueCatalog, HiveCatalog, JdbcCatalog and HadoopCatalog. "+
+				"Use the catalog's REST endpoint, if it has one",
+			class)
 	case kind == "hadoop" && properties["warehouse"] == "":
 		d.problem(d.root, `a HadoopCatalog needs "warehouse: LOCATION" under catalogOptions`)
 	case kind == "hadoop":

@@ -1,6 +1,6 @@
 package finding
 
-// Findings that any direction can give.
+// Findings that any pair of formats can give.
 var (
 	FeatureUnsupported = define("feature-unsupported", Blocker,
 		"The table needs a reader feature or table version that xlate does not know, so it cannot tell which rows the table holds.",
@@ -24,10 +24,13 @@ var (
 		"A data file or a file of deleted rows is corrupt, so the versions that hold it cannot be read.",
 		"Restore the file from a backup to keep those versions.")
 	CalendarLegacy = define("calendar-legacy", Blocker,
-		"Spark stored days before 1582, or instants before 1900, in its legacy calendar. Only some readers convert them back, so the formats would disagree.",
+		"Spark stored days before 1582, or instants before 1900, in its legacy calendar. "+
+			"Only some readers convert them back, so the formats would disagree.",
 		"Rewrite the named file and its like with Spark 3 or later in CORRECTED mode, then plan again.")
 	TimestampsMisfiltered = define("timestamps-misfiltered", Blocker,
-		"Data files store a timestamp in milliseconds. Iceberg's Java reader, which Spark and Flink use, compares such a file's own statistics as microseconds, so filters on the column silently lose rows whatever the metadata says.",
+		"Data files store a timestamp in milliseconds. Iceberg's Java reader, which Spark and Flink use, "+
+			"compares such a file's own statistics as microseconds, "+
+			"so filters on the column silently lose rows whatever the metadata says.",
 		"Rewrite the files with microsecond timestamps. If no such reader will filter on the column, plan with --allow-millis-timestamps.")
 	NamesAmbiguous = define("names-ambiguous", Blocker,
 		"Two columns have the same name once nested names are joined by dots, and Iceberg's readers refuse such a schema.",
@@ -40,10 +43,12 @@ var (
 		"Plan again with --target at a new location, and point readers there.")
 
 	VersionsBlocked = define("versions-blocked", Decision,
-		"Some past versions have no exact translation, and the plan leaves them out. Time travel to them gives the last version before them, if there is one.",
+		"Some past versions have no exact translation, and the plan leaves them out. "+
+			"Time travel to them gives the last version before them, if there is one.",
 		"Accept if nobody needs to read those versions through the target.")
 	HistoryGap = define("history-gap", Decision,
-		"The target lacks source versions between two that it has. Time travel into the gap gives the last version before it, not an error.",
+		"The target lacks source versions between two that it has. "+
+			"Time travel into the gap gives the last version before it, not an error.",
 		"Accept if readers will not travel to those times.")
 	HistoryRewound = define("history-rewound", Decision,
 		"The source rolled back commits that the target already has. The plan takes their snapshots out of the target.",
@@ -52,7 +57,8 @@ var (
 		"The source can take commits back without trace, and the target's format cannot.",
 		"Keep the applied plans: after a rollback, reverting them and planning again rebuilds the target in place.")
 	FilesOutsideRoot = define("files-outside-root", Decision,
-		"Data files lie outside the source's folder, as in a shallow clone. Whoever owns them can delete them, and readers need access to them.",
+		"Data files lie outside the source's folder, as in a shallow clone. "+
+			"Whoever owns them can delete them, and readers need access to them.",
 		"Accept if those files will stay and readers can reach them.")
 	TableMoved = define("table-moved", Decision,
 		"The table is not at the location that its metadata records. The plan reads recorded paths as if they had moved with it.",
@@ -64,20 +70,24 @@ var (
 		"A column has another type in the target, and readers will see its values in that type.",
 		"Accept if queries on the target can work with the new type.")
 	FiltersLoseRows = define("filters-lose-rows", Decision,
-		"The plan allows millisecond timestamps. Full scans are right, but in Iceberg's Java reader a filter on such a column silently loses rows.",
+		"The plan allows millisecond timestamps. "+
+			"Full scans are right, but in Iceberg's Java reader a filter on such a column silently loses rows.",
 		"Accept only if Spark and Flink will never filter or join on the column through the target.")
 	ColumnUnreadable = define("column-unreadable", Decision,
-		"The target format's reference reader, which Spark uses, fails on this column as the data files store it, whatever the metadata says. Some other readers work.",
+		"The target format's reference reader, which Spark uses, fails on this column as the data files store it, "+
+			"whatever the metadata says. Some other readers work.",
 		"Accept if the named engines need not read the column, or rewrite the files in the source first.")
 
 	TypeWidened = define("type-widened", Note,
 		"The target has no type this narrow, so it declares a wider one. Every value is unchanged.",
 		"Nothing to do, unless a consumer depends on the narrow type.")
 	NullabilityRelaxed = define("nullability-relaxed", Note,
-		"The source declares the column not null, but a live file lacks it or holds nulls. Iceberg's readers trust that declaration, so the target does not make it.",
+		"The source declares the column not null, but a live file lacks it or holds nulls. "+
+			"Iceberg's readers trust that declaration, so the target does not make it.",
 		"Nothing to do.")
 	ColumnRetyped = define("column-retyped", Note,
-		"One column name had unrelated types at different times. Its files carry no ids, so the target gives both one field id: each snapshot reads correctly, but Iceberg does not allow that as an evolution.",
+		"One column name had unrelated types at different times. Its files carry no ids, so the target gives both one field id: "+
+			"each snapshot reads correctly, but Iceberg does not allow that as an evolution.",
 		"Read old snapshots with their own schema, as time travel does.")
 	HistoryVacuumed = define("history-vacuumed", Note,
 		"The source has deleted files that old versions need, so neither format can read those versions.",
@@ -86,10 +96,12 @@ var (
 		"The source's own log no longer reaches back to its first version.",
 		"The target starts at the oldest version that the source can still read.")
 	MetadataCorrected = define("metadata-corrected", Note,
-		"The source's metadata gives a file size, row count or statistic that the file itself contradicts. The target takes the file's word.",
+		"The source's metadata gives a file size, row count or statistic that the file itself contradicts. "+
+			"The target takes the file's word.",
 		"Nothing to do for the target. Readers of the source may still be misled.")
 	RuleNotCarried = define("rule-not-carried", Note,
-		"A rule that binds writers, such as a constraint, generated column or sort order, has no effect in the target. Stored values are unchanged.",
+		"A rule that binds writers, such as a constraint, generated column or sort order, has no effect in the target. "+
+			"Stored values are unchanged.",
 		"Set up an equivalent before anything writes to the target.")
 	ReaderFault = define("reader-fault", Note,
 		"The target is right by its format's specification, but a particular reader has a known fault on it.",

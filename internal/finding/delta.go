@@ -9,7 +9,8 @@ var (
 		"A commit is missing or unreadable, so the versions from it to the next checkpoint cannot be rebuilt.",
 		"Restore the commit from a backup to keep those versions.")
 	LogCompactionDisagrees = define("log-compaction-disagrees", Blocker,
-		"A compacted log file does not give the same files as the commits that it stands for. Spark reads it and other readers do not, so they disagree on the table's rows.",
+		"A compacted log file does not give the same files as the commits that it stands for. "+
+			"Spark reads it and other readers do not, so they disagree on the table's rows.",
 		"Delete the compacted file, which is optional, or rewrite it; then plan again.")
 
 	ActionUnknown = define("action-unknown", Decision,
@@ -19,14 +20,16 @@ var (
 		"Delta's writers spell binary partition values differently. The plan reads them as Spark does: as the text's UTF-8 bytes.",
 		"Accept if Spark's reading is the one you rely on.")
 	PartitionZoneAssumed = define("partition-zone-assumed", Decision,
-		"Timestamp partition values were written without a zone. Delta's readers take them in their session's zone, and the target must fix one.",
+		"Timestamp partition values were written without a zone. "+
+			"Delta's readers take them in their session's zone, and the target must fix one.",
 		"State the writers' zone with --source-timezone, or accept UTC.")
 	CollationNotCarried = define("collation-not-carried", Decision,
 		"The target has the same strings but no collations, so comparisons, joins and sorting on them can give other results.",
 		"Accept if queries do not rely on the collation.")
 
 	CommitTimesDiverge = define("commit-times-diverge", Note,
-		"Delta's readers date a version by its file's modification time, and that is far from the time that the writer recorded. Copying a table does this.",
+		"Delta's readers date a version by its file's modification time, and that is far from the time that the writer recorded. "+
+			"Copying a table does this.",
 		"If the table was copied, --commit-time commit-info gives the target the original times.")
 	ChangeFeedNotCarried = define("change-feed-not-carried", Note,
 		"The source's change data feed is not table data, and is not translated.",

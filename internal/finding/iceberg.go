@@ -10,11 +10,14 @@ var (
 		"Rename one of them in the source, then plan again.")
 
 	EqualityDeletesScanned = define("equality-deletes", Decision,
-		"Equality deletes name rows by value, and Delta's deletion vectors name them by position. Apply and verify read the key columns of the data files to find them.",
+		"Equality deletes name rows by value, and Delta's deletion vectors name them by position. "+
+			"Apply and verify read the key columns of the data files to find them.",
 		"Accept if reading that much data is affordable, or compact the source first.")
 	HeadInferred = define("head-inferred", Decision,
-		"Only a catalog knows which metadata file of this table is current. The one that the plan reads could be a commit that failed, or be out of date.",
-		"Name the table as catalog://NAME/namespace.table, or by the metadata file that its catalog gives. Accept if you know the file to be current.")
+		"Only a catalog knows which metadata file of this table is current. "+
+			"The one that the plan reads could be a commit that failed, or be out of date.",
+		"Name the table as catalog://NAME/namespace.table, or by the metadata file that its catalog gives. "+
+			"Accept if you know the file to be current.")
 
 	SnapshotsStaged = define("snapshots-staged", Note,
 		"Some snapshots are on no branch, such as a write that awaits its audit. The target has no version for them.",
@@ -23,12 +26,14 @@ var (
 		"The target has one line of history, so the source's other branches and its tags are not carried.",
 		"Translate another branch or tag with --ref and a --target of its own.")
 	SnapshotsUnlogged = define("snapshots-unlogged", Note,
-		"Some snapshots were never current, such as the steps of a transaction. Travel by time never finds them, and the target has no version for them.",
+		"Some snapshots were never current, such as the steps of a transaction. "+
+			"Travel by time never finds them, and the target has no version for them.",
 		"Nothing to do: their changes are part of the next version.")
 	PruningLost = define("pruning-lost", Note,
 		"Delta cannot partition as the source does. Rows are unchanged, and readers skip files by their column statistics instead.",
 		"Check the speed of queries that relied on the named partitioning.")
 	TargetReadOnly = define("target-read-only", Note,
-		"The Delta table keeps its history and files for a century, so that back-dated versions stay readable and a default VACUUM deletes nothing of the source.",
+		"The Delta table keeps its history and files for a century, "+
+			"so that back-dated versions stay readable and a default VACUUM deletes nothing of the source.",
 		"Nothing to do. A cutover gives the target its own retention.")
 )

@@ -25,16 +25,19 @@ var (
 		"--since or --last leaves versions that the source can still read out of the target.",
 		"Accept if nobody needs those versions through the target.")
 	VersionsRetired = define("versions-retired", Decision,
-		"The source has vacuumed, expired or cleaned versions that the target still lists. The plan takes them out of the target, and deletes xlate's own files that hold their values. It cannot be reverted.",
+		"The source has vacuumed, expired or cleaned versions that the target still lists. "+
+			"The plan takes them out of the target, and deletes xlate's own files that hold their values. It cannot be reverted.",
 		"Accept to make the target's history match the source's.")
 	Revert = define("revert", Decision,
-		"The plan deletes the metadata that an earlier plan wrote. Readers of those versions will fail, as will a catalog entry that was registered by hand.",
+		"The plan deletes the metadata that an earlier plan wrote. "+
+			"Readers of those versions will fail, as will a catalog entry that was registered by hand.",
 		"Accept once nothing reads those versions.")
 	OnlyCopy = define("only-copy", Decision,
 		"The source no longer has versions that the plan removes from the target, so they cannot be translated again.",
 		"Accept only if nobody will need those versions.")
 	SourceLeftBehind = define("source-left-behind", Decision,
-		"The source has versions, staged snapshots, unfinished writes, branches or tags that the target lacks. After the cutover, the target's clean-up can delete their files.",
+		"The source has versions, staged snapshots, unfinished writes, branches or tags that the target lacks. "+
+			"After the cutover, the target's clean-up can delete their files.",
 		"Finish, merge or drop them in the source and sync again, or accept their loss.")
 	Cutover = define("cutover", Decision,
 		"The target takes over the data files and syncing ends. Its maintenance may then delete files that the source's versions need.",
@@ -43,12 +46,15 @@ var (
 		"After the cutover, the target's maintenance may expire versions older than --retain, and their rows are then gone for good.",
 		"Accept if your auditors and your deletion duties both allow that period.")
 	WritersAdmitted = define("writers-admitted", Decision,
-		"The cutover drops in-commit timestamps, which some writers refuse. Travel by timestamp then follows the log files' times, which an object store or a copy does not keep.",
+		"The cutover drops in-commit timestamps, which some writers refuse. "+
+			"Travel by timestamp then follows the log files' times, which an object store or a copy does not keep.",
 		"Accept if those writers matter more than travel by timestamp into the old history.")
 
 	DeletedDataReachable = define("deleted-data-reachable", Note,
-		"Old versions still expose rows that were deleted later, personal data included, and their metadata holds the columns' smallest and largest values.",
-		"Leave such versions out with --since or --last. Once the source has vacuumed the rows, --prune erases their values from the target.")
+		"Old versions still expose rows that were deleted later, personal data included, "+
+			"and their metadata holds the columns' smallest and largest values.",
+		"Leave such versions out with --since or --last. "+
+			"Once the source has vacuumed the rows, --prune erases their values from the target.")
 	HistoryNotShortened = define("history-not-shortened", Note,
 		"A Delta log that is already published loses only its oldest versions, and only once the source can no longer read them.",
 		"To shorten it, revert it or plan with --target at a new location.")
@@ -56,7 +62,8 @@ var (
 		"A tag or branch of the target points at a version that the plan would otherwise take out, so it stays.",
 		"Drop the tag or branch to let the version go.")
 	CollectionOff = define("collection-off", Note,
-		"The Iceberg target keeps gc.enabled=false after the cutover, because expiring its snapshots could delete files that are still needed.",
+		"The Iceberg target keeps gc.enabled=false after the cutover, "+
+			"because expiring its snapshots could delete files that are still needed.",
 		"Where the plan names a date, plan the cutover again from then on to turn it on safely.")
 	MaintenanceMustStop = define("maintenance-must-stop", Note,
 		"After a cutover, the source's own jobs would delete or miss files that the target needs.",
@@ -72,5 +79,10 @@ var (
 // NeedsApprover reports whether the decision can be accepted only by a named
 // person, on a plan that exists: never while planning, and never carried over.
 func (c Code) NeedsApprover() bool {
-	return c == HistoryRewound || c == Revert || c == OnlyCopy || c == SourceLeftBehind || c == Cutover || c == RetentionSet || c == WritersAdmitted
+	switch c {
+	case HistoryRewound, Revert, OnlyCopy, SourceLeftBehind, Cutover, RetentionSet, WritersAdmitted:
+		return true
+	default:
+		return false
+	}
 }

@@ -3,23 +3,29 @@ package finding
 // Findings about two tables over one set of files.
 var (
 	PlacementUnsafe = define("placement-unsafe", Blocker,
-		"The target's folder holds other tables or files, or lies where another table's clean-up reaches, so ordinary maintenance of one would delete the other.",
+		"The target's folder holds other tables or files, or lies where another table's clean-up reaches, "+
+			"so ordinary maintenance of one would delete the other.",
 		"Leave out --target, or name an empty folder outside every table. If the source's own folder holds another table, move that table.")
 	TargetContinued = define("target-continued", Blocker,
-		"Someone registered the path-based target in a catalog and committed to it there, so its path no longer leads to its newest version.",
+		"Someone registered the path-based target in a catalog and committed to it there, "+
+			"so its path no longer leads to its newest version.",
 		"Name the catalog's table with --target, or plan with --target at a new location.")
 
 	PurgeDeletesSource = define("purge-deletes-source", Decision,
-		"A purge of the catalog's table deletes every data file that it lists, and those are the source's. PyIceberg's purge_table and Athena's DROP TABLE do so whatever the table's properties say.",
+		"A purge of the catalog's table deletes every data file that it lists, and those are the source's. "+
+			"PyIceberg's purge_table and Athena's DROP TABLE do so whatever the table's properties say.",
 		"Accept once the catalog's permissions keep people from purging the table. xlate plan --revert removes it safely.")
 	LocationShared = define("location-shared", Decision,
-		"The catalog's table has the source's root as its location. Trino's DROP TABLE and remove_orphan_files, Lakekeeper's purge and Glue's orphan-file optimizer delete whatever lies there, the source included.",
+		"The catalog's table has the source's root as its location. Trino's DROP TABLE and remove_orphan_files, "+
+			"Lakekeeper's purge and Glue's orphan-file optimizer delete whatever lies there, the source included.",
 		"Accept only if vended credentials need it and none of those can run, or plan without --catalog-location source.")
 	FootersSampled = define("footers-sampled", Decision,
-		"The plan read only some files' footers. A file that it passed over may number, name or type its columns differently, and then gives wrong rows in the target.",
+		"The plan read only some files' footers. A file that it passed over may number, name or type its columns differently, "+
+			"and then gives wrong rows in the target.",
 		"Accept if xlate verify, which reads every footer, runs before anyone reads the target, or plan without --footers sample.")
 	TargetRebuilt = define("target-rebuilt", Decision,
-		"Another program has deleted part of the target's log. The plan deletes the rest and writes the history again, as far back as the source now reaches, under new version numbers.",
+		"Another program has deleted part of the target's log. The plan deletes the rest and writes the history again, "+
+			"as far back as the source now reaches, under new version numbers.",
 		"Stop what deleted the files, such as Trino's remove_orphan_files on the source, then accept.")
 	FlawRemains = define("flaw-remains", Decision,
 		"The target has a flaw that no commit can mend.",
@@ -29,6 +35,7 @@ var (
 		"An engine's command ignores the protections that the two formats have.",
 		"A --target outside the source is out of the source's reach, and one in a catalog makes its purge a decision.")
 	BoundsNotKept = define("bounds-not-kept", Note,
-		"The source's log rounds this column's bounds, and Spark would answer MIN and MAX from them. The property that stops it also keeps writers from recording bounds, so filters on the column skip no new files.",
+		"The source's log rounds this column's bounds, and Spark would answer MIN and MAX from them. "+
+			"The property that stops it also keeps writers from recording bounds, so filters on the column skip no new files.",
 		"Once the old files are rewritten and their snapshots have expired, another cutover plan removes the property.")
 )

@@ -21,7 +21,8 @@ func Blank(file []byte) []byte {
 	var blanked []byte
 	for _, match := range copiedMember.FindAllSubmatchIndex(file, -1) {
 		key, literal := string(file[match[2]:match[3]]), file[match[4]:match[5]]
-		value, replacement := string(jsonwalk.Unquote(literal)), []byte(`""`)
+		value := string(jsonwalk.Unquote(literal))
+		replacement := []byte(`""`)
 		if key == history.StampSourceInfo {
 			kept, left := Info(value)
 			if left == "" {

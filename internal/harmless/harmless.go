@@ -35,11 +35,13 @@ var infoGroups = setOf(`notebook job operationParameters operationMetrics extraM
 var counterPrefixes = []string{"operationMetrics.", "added-", "deleted-", "removed-", "total-", "changed-", "manifests-", "entries-"}
 
 // deltaProperties are the settings whose values are switches, numbers, periods or column names.
-var deltaProperties = regexp.MustCompile(`^delta\.(enable[A-Za-z0-9]+|feature\.[A-Za-z0-9-]+|appendOnly|checkpointInterval|checkpointPolicy|` +
-	`checkpoint\.writeStatsAs(Json|Struct)|columnMapping\.(mode|maxColumnId)|dataSkipping(NumIndexedCols|StatsColumns)|` +
-	`(deletedFile|log|setTransaction|checkpoint)RetentionDuration|inCommitTimestampEnablement(Version|Timestamp)|isolationLevel|` +
-	`min(Reader|Writer)Version|autoOptimize(\.optimizeWrite|\.autoCompact)?|targetFileSize|randomizeFilePrefixes|randomPrefixLength|` +
-	`rowTracking\.materializedRow(Id|CommitVersion)ColumnName|universalFormat\.enabledFormats)$`)
+var deltaProperties = regexp.MustCompile(
+	`^delta\.(enable[A-Za-z0-9]+|feature\.[A-Za-z0-9-]+|appendOnly|checkpointInterval|checkpointPolicy|` +
+		`checkpoint\.writeStatsAs(Json|Struct)|columnMapping\.(mode|maxColumnId)|dataSkipping(NumIndexedCols|StatsColumns)|` +
+		`(deletedFile|log|setTransaction|checkpoint)RetentionDuration|inCommitTimestampEnablement(Version|Timestamp)|isolationLevel|` +
+		`min(Reader|Writer)Version|autoOptimize(\.optimizeWrite|\.autoCompact)?|targetFileSize|randomizeFilePrefixes|randomPrefixLength|` +
+		`rowTracking\.materializedRow(Id|CommitVersion)ColumnName|universalFormat\.enabledFormats)$`,
+)
 
 func setOf(words string) map[string]bool {
 	set := map[string]bool{}

@@ -36,7 +36,9 @@ func (c *Change) Take(v *Version) *Version {
 	}
 	c.Fold(v)
 	net := *v
-	net.Whole, net.Removed, net.Added = c.whole, SortedFiles(c.removed), SortedFiles(c.added)
+	net.Whole = c.whole
+	net.Removed = SortedFiles(c.removed)
+	net.Added = SortedFiles(c.added)
 	*c = Change{}
 	return &net
 }

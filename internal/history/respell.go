@@ -16,7 +16,8 @@ type respelling struct {
 
 func (r respelling) Write(ctx context.Context, v *Version) (string, error) {
 	respelled := *v
-	respelled.Removed, respelled.Added = r.files(v.Removed), r.files(v.Added)
+	respelled.Removed = r.files(v.Removed)
+	respelled.Added = r.files(v.Added)
 	return r.Writer.Write(ctx, &respelled)
 }
 
@@ -26,7 +27,8 @@ func (r respelling) files(files []*File) []*File {
 		respelled[i] = file
 		if path := r.spell(file.Path); path != file.Path {
 			changed := *file
-			changed.Path, respelled[i] = path, &changed
+			changed.Path = path
+			respelled[i] = &changed
 		}
 	}
 	return respelled

@@ -37,10 +37,13 @@ func (p *planner) findOrigin(ctx context.Context) (survey.Origin, error) {
 
 // checkSourceStayed blocks a target that names the source's files by a place that they have left.
 func (p *planner) checkSourceStayed(start survey.Origin) {
-	earlier, place := start.Stamps[history.StampSourceLocation], placeOf(p.job, true)
+	earlier := start.Stamps[history.StampSourceLocation]
+	place := placeOf(p.job, true)
 	relative := p.job.Target.Abilities().RelativePaths && place.Folder == place.SourceRoot
 	if earlier != place.SourceRoot && !relative && p.sameTable(start) {
-		p.survey.Report(finding.RebuildRequired, "The target lists the source's files under %s, and the source is now at %s. If that is only another path to it, name the source by the first.",
+		p.survey.Report(finding.RebuildRequired,
+			"The target lists the source's files under %s, and the source is now at %s. "+
+				"If that is only another path to it, name the source by the first.",
 			earlier, place.SourceRoot)
 	}
 }
@@ -48,7 +51,8 @@ func (p *planner) checkSourceStayed(start survey.Origin) {
 // rebuild plans a target that has lost files as a new one.
 func (p *planner) rebuild() {
 	stamps := p.survey.Base.Head.Stamps
-	p.survey.Base, p.plan.Target.Rebuild = nil, true
+	p.survey.Base = nil
+	p.plan.Target.Rebuild = true
 	if table := stamps[history.StampSourceTable]; table != "" && table != p.survey.Table.ID {
 		p.otherSource(survey.Origin{Stamps: stamps})
 		return
@@ -72,7 +76,9 @@ func (p *planner) askAboutRemnant(ctx context.Context) error {
 		planned[v.Source] = true
 	}
 	if at := slices.IndexFunc(versions, func(v history.Written) bool { return !planned[v.SourceID()] }); at >= 0 {
-		p.survey.Report(finding.OnlyCopy, "What is left of the target has version %s, which the plan does not write again.", versions[at].SourceID())
+		p.survey.Report(finding.OnlyCopy,
+			"What is left of the target has version %s, which the plan does not write again.",
+			versions[at].SourceID())
 	}
 	return err
 }
@@ -93,7 +99,9 @@ func (p *planner) foreignHead(ctx context.Context) error {
 	}
 	for _, v := range versions {
 		if v.Stamps[history.StampSourceTable] == p.survey.Table.ID && p.survey.Table.ID != "" {
-			return fmt.Errorf("%w: someone else wrote version %s to the target %s, which no longer follows the source; plan with --target at a new location",
+			return fmt.Errorf(
+				"%w: someone else wrote version %s to the target %s, which no longer follows the source; "+
+					"plan with --target at a new location",
 				plans.ErrStale, p.survey.Base.Head.ID, p.job.Target.Ref())
 		}
 	}
@@ -106,11 +114,17 @@ func (p *planner) foreignHead(ctx context.Context) error {
 func (p *planner) otherSource(start survey.Origin) {
 	switch earlier := start.Stamps[history.StampSourceLocation]; {
 	case earlier != p.survey.Table.Location || start.Stamps[history.StampSourceFormat] != string(p.survey.Table.Format):
-		p.survey.Report(finding.TargetOccupied, "%s holds the translation of another table, %s:%s.", p.job.Target.Ref(), start.Stamps[history.StampSourceFormat], earlier)
+		p.survey.Report(finding.TargetOccupied,
+			"%s holds the translation of another table, %s:%s.",
+			p.job.Target.Ref(), start.Stamps[history.StampSourceFormat], earlier)
 	case !p.sameTable(start):
-		p.survey.Report(finding.RebuildRequired, "The source was recreated: the target follows the table %s, and this is %s.", start.Stamps[history.StampSourceTable], p.survey.Table.ID)
+		p.survey.Report(finding.RebuildRequired,
+			"The source was recreated: the target follows the table %s, and this is %s.",
+			start.Stamps[history.StampSourceTable], p.survey.Table.ID)
 	default:
-		p.survey.Report(finding.RebuildRequired, "The source's history was rewritten: it no longer holds what the target has as version %s.", start.From.ID)
+		p.survey.Report(finding.RebuildRequired,
+			"The source's history was rewritten: it no longer holds what the target has as version %s.",
+			start.From.ID)
 	}
 }
 
@@ -143,7 +157,9 @@ func (p *planner) rewind(ctx context.Context, start survey.Origin) (survey.Origi
 	for _, v := range versions[first:] {
 		p.plan.Target.Drop = append(p.plan.Target.Drop, v.ID)
 	}
-	p.survey.Report(finding.HistoryRewound, "The source rolled back %s. The target goes back to %s and loses %d of its snapshots.", ids[first], ids[first-1], len(ids)-first)
+	p.survey.Report(finding.HistoryRewound,
+		"The source rolled back %s. The target goes back to %s and loses %d of its snapshots.",
+		ids[first], ids[first-1], len(ids)-first)
 	from, _ := history.SourceMark(versions[first-1].Stamps)
 	return survey.Origin{From: from, Stamps: versions[first-1].Stamps}, nil
 }

@@ -18,7 +18,8 @@ func (t *columnTable) see(source, target *history.Schema) {
 	if source == t.source && target == t.target {
 		return
 	}
-	if t.source, t.target = source, target; t.indexOf == nil {
+	t.source, t.target = source, target
+	if t.indexOf == nil {
 		t.indexOf = map[string]int{}
 	}
 	for i := range t.columns {
@@ -28,7 +29,8 @@ func (t *columnTable) see(source, target *history.Schema) {
 	for column := range source.Columns() {
 		at, known := t.indexOf[column.Key]
 		if !known {
-			at, t.indexOf[column.Key] = len(t.columns), len(t.columns)
+			at = len(t.columns)
+			t.indexOf[column.Key] = len(t.columns)
 			t.columns = append(t.columns, plans.Column{Name: column.Path})
 		}
 		line := &t.columns[at]
@@ -38,7 +40,9 @@ func (t *columnTable) see(source, target *history.Schema) {
 		*line = plans.Column{Name: column.Path, FormerNames: line.FormerNames, SourceType: column.Type.String()}
 		physical := column.Physical
 		if other, kept := translated[column.Key]; kept {
-			if line.ID, line.TargetType = other.ID, other.Type.String(); other.Physical != "" {
+			line.ID = other.ID
+			line.TargetType = other.Type.String()
+			if other.Physical != "" {
 				physical = other.Physical
 			}
 		}

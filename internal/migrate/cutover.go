@@ -27,7 +27,8 @@ type Cutover struct {
 func PlanCutover(ctx context.Context, job Job, base *history.TargetState, cutover Cutover) (*plans.Plan, error) {
 	p := newPlanner(job, base)
 	p.survey.Issues = nil
-	p.plan.Kind, p.plan.Cutover = plans.KindCutover, &plans.Cutover{Retain: plans.RetainForever, OpenToWriters: cutover.OpenToWriters}
+	p.plan.Kind = plans.KindCutover
+	p.plan.Cutover = &plans.Cutover{Retain: plans.RetainForever, OpenToWriters: cutover.OpenToWriters}
 	if cutover.Retain < history.Forever {
 		p.plan.Cutover.Retain = cutover.Retain.String()
 	}
@@ -52,29 +53,36 @@ func (p *planner) checkCutover(ctx context.Context, cutover Cutover) error {
 		p.survey.Report(finding.TargetNotCurrent, "There is no whole table at %s yet.", p.job.Target.Ref())
 		return nil
 	}
-	p.plan.Target.Protocol, p.plan.Target.Base = plans.Protocol(base.Protocol), &plans.Base{Token: base.Token}
+	p.plan.Target.Protocol = plans.Protocol(base.Protocol)
+	p.plan.Target.Base = &plans.Base{Token: base.Token}
 	if err := p.checkPlacement(ctx); err != nil || p.refuseContinued() {
 		return err
 	}
 	if base.IsCutOver() {
-		return nil // the target has its own life now; only its retention is at stake
+		return nil // the target no longer follows the source, so only its retention can change
 	}
 	issues, err := cutoverIssues(ctx, p.job.Source)
-	if p.survey.Issues = append(p.survey.Issues, issues...); err != nil {
+	p.survey.Issues = append(p.survey.Issues, issues...)
+	if err != nil {
 		return err
 	}
 	start, err := p.findOrigin(ctx)
 	if err != nil || p.survey.Blocked() {
 		return err
 	}
-	p.plan.Target.Base.Source, p.plan.Target.Base.SourceTime = start.From.ID, start.From.Time
+	p.plan.Target.Base.Source = start.From.ID
+	p.plan.Target.Base.SourceTime = start.From.Time
 	p.listFeatures(Usage{Protocol: base.Protocol})
 	if head := p.sourceHead(start); head.ID != start.From.ID || len(p.plan.Target.Drop) > 0 {
-		p.survey.Report(finding.TargetNotCurrent, "The source is at version %s, and the target at %s.", head.ID, base.Head.Stamps[history.StampSourceVersion])
+		p.survey.Report(finding.TargetNotCurrent,
+			"The source is at version %s, and the target at %s.",
+			head.ID, base.Head.Stamps[history.StampSourceVersion])
 		return nil
 	}
 	if view := start.Stamps[history.StampView]; view != "" {
-		p.survey.Report(finding.TargetNotCurrent, "The target's head is the %s view, which lacks the changes in the source's log files. Compact the source first.", view)
+		p.survey.Report(finding.TargetNotCurrent,
+			"The target's head is the %s view, which lacks the changes in the source's log files. Compact the source first.",
+			view)
 		return nil
 	}
 	difference, err := cutover.Verify(ctx)
@@ -102,9 +110,13 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 	overruled := sentence(p.job.To.Info().RetentionCaveat)
 	switch n := len(exposed); {
 	case cutover.Retain >= history.Forever:
-		p.survey.Report(finding.RetentionSet, "The target keeps every version for ever, and with them every row that was deleted.%s", overruled)
+		p.survey.Report(finding.RetentionSet,
+			"The target keeps every version for ever, and with them every row that was deleted.%s",
+			overruled)
 	case n == 0:
-		p.survey.Report(finding.RetentionSet, "The target keeps versions for %s. None is that old yet.%s", describePeriod(cutover.Retain), overruled)
+		p.survey.Report(finding.RetentionSet,
+			"The target keeps versions for %s. None is that old yet.%s",
+			describePeriod(cutover.Retain), overruled)
 	default:
 		p.plan.Cutover.Exposed = []string{versionRange(exposed[0].SourceID(), exposed[n-1].SourceID())}
 		p.survey.Report(finding.RetentionSet, "The target keeps versions for %s. Its next clean-up may expire %d of its %d: %s.%s",
@@ -112,7 +124,9 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 	}
 	p.survey.Report(finding.MaintenanceMustStop, "%s", p.job.From.Info().JobsToStop)
 	p.survey.Report(finding.CleanupCanHarm, "%s", p.job.To.Info().CleanupHarm)
-	p.plan.Writes = []string{fmt.Sprintf("One commit to %s that sets its retention and ends syncing. No file is deleted.", p.job.Target.Ref())}
+	p.plan.Writes = []string{fmt.Sprintf(
+		"One commit to %s that sets its retention and ends syncing. No file is deleted.",
+		p.job.Target.Ref())}
 	report, err := auditTarget(ctx, p.job, true)
 	if err != nil {
 		return err
@@ -125,9 +139,11 @@ func (p *planner) describeCutover(ctx context.Context, cutover Cutover) error {
 	report.Mends.StopCollection = false
 	report.Flaws = slices.DeleteFunc(report.Flaws, func(f audit.Flaw) bool { return f.Kind == audit.SharedVectors })
 	p.planMends(report)
-	p.plan.Target.Audited, p.plan.Target.Properties = true, map[string]string{}
+	p.plan.Target.Audited = true
+	p.plan.Target.Properties = map[string]string{}
 	p.askAboutCutover(report)
-	err = p.job.To.PlanCutover(ctx, CutoverDraft{Draft: p.draft(), Versions: versions, Expired: len(exposed), Retain: cutover.Retain, Audit: report})
+	draft := CutoverDraft{Draft: p.draft(), Versions: versions, Expired: len(exposed), Retain: cutover.Retain, Audit: report}
+	err = p.job.To.PlanCutover(ctx, draft)
 	p.listProperties(cutover.Retain)
 	return err
 }
@@ -145,7 +161,9 @@ func (p *planner) askAboutCutover(report *audit.Report) {
 	if report.Mended || p.plan.Target.Mends != nil {
 		harms += sentence(p.job.To.Info().MendCaveat)
 	}
-	p.survey.Report(finding.Cutover, "%s takes over the data files of %s, and no longer follows it. %s", p.job.Target.Ref(), p.plan.Source.Table, harms)
+	p.survey.Report(finding.Cutover,
+		"%s takes over the data files of %s, and no longer follows it. %s",
+		p.job.Target.Ref(), p.plan.Source.Table, harms)
 }
 
 // listProperties completes the plan's account of what the commit sets and removes.
@@ -174,7 +192,7 @@ func describePeriod(period time.Duration) string {
 	return period.String()
 }
 
-// sentence prepares one that may be absent for appending to others.
+// sentence prepares an optional sentence for appending to others.
 func sentence(text string) string {
 	if text == "" {
 		return ""

@@ -13,8 +13,10 @@ import (
 	"github.com/xlate-tables/xlate/plans"
 )
 
-// ApplyCutover repeats the plan's checks, and hands the files over.
-func ApplyCutover(ctx context.Context, job Job, plan *plans.Plan, verify func(context.Context) (string, error)) (*history.TargetState, error) {
+// ApplyCutover repeats the plan's checks, and makes the target the owner of the data files.
+func ApplyCutover(
+	ctx context.Context, job Job, plan *plans.Plan, verify func(context.Context) (string, error),
+) (*history.TargetState, error) {
 	state, err := commitCutover(ctx, job, plan, verify)
 	if err == nil {
 		job.Target.Sweep(ctx)
@@ -22,7 +24,9 @@ func ApplyCutover(ctx context.Context, job Job, plan *plans.Plan, verify func(co
 	return state, err
 }
 
-func commitCutover(ctx context.Context, job Job, plan *plans.Plan, verify func(context.Context) (string, error)) (*history.TargetState, error) {
+func commitCutover(
+	ctx context.Context, job Job, plan *plans.Plan, verify func(context.Context) (string, error),
+) (*history.TargetState, error) {
 	state, err := job.Target.State(ctx)
 	switch {
 	case err != nil:
@@ -40,7 +44,9 @@ func commitCutover(ctx context.Context, job Job, plan *plans.Plan, verify func(c
 			return nil, err
 		}
 		if table := job.Source.Table(); table.Head.ID != plan.Source.Head || table.ID != plan.Source.ID {
-			return nil, survey.Stale("the source has moved from version %s to %s, so something still writes to it", plan.Source.Head, table.Head.ID)
+			return nil, survey.Stale(
+				"the source has moved from version %s to %s, so something still writes to it",
+				plan.Source.Head, table.Head.ID)
 		}
 		if difference, err := verify(ctx); err != nil {
 			return nil, err
@@ -56,7 +62,8 @@ func commitCutover(ctx context.Context, job Job, plan *plans.Plan, verify func(c
 	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, err
 	}
-	if state, err = job.Target.State(ctx); err == nil && (state == nil || state.Properties[history.PropertyCutover] != plan.ID()) {
+	state, err = job.Target.State(ctx)
+	if err == nil && (state == nil || state.Properties[history.PropertyCutover] != plan.ID()) {
 		return nil, survey.Stale("someone else wrote to the target meanwhile")
 	}
 	return state, err

@@ -11,8 +11,8 @@ import (
 	"github.com/xlate-tables/xlate/plans"
 )
 
-// mostRanges keeps a finding short when it touches every other version.
-const mostRanges = 50
+// maxRanges keeps a finding short when it touches every other version.
+const maxRanges = 50
 
 type issueKey struct {
 	code    finding.Code
@@ -75,12 +75,15 @@ func (g *group) finding(s *survey.Survey, onlyPast bool) plans.Finding {
 		f.Columns = []string{f.Subject}
 	}
 	if onlyPast {
-		f.Subject, f.Message = string(g.Code)+" "+f.Subject, fmt.Sprintf("Some past versions are left out (%s): %s", g.Code, f.Message)
+		f.Subject = string(g.Code) + " " + f.Subject
+		f.Message = fmt.Sprintf("Some past versions are left out (%s): %s", g.Code, f.Message)
 		entry, _ = finding.Lookup(finding.VersionsBlocked)
 	}
-	f.Code, f.Severity, f.Advice = string(entry.Code), plans.Severity(entry.Severity), entry.Advice
-	if n := len(g.spans); n > mostRanges {
-		g.spans = append(g.spans[:mostRanges-1], [2]int{g.spans[mostRanges-1][0], g.spans[n-1][1]})
+	f.Code = string(entry.Code)
+	f.Severity = plans.Severity(entry.Severity)
+	f.Advice = entry.Advice
+	if n := len(g.spans); n > maxRanges {
+		g.spans = append(g.spans[:maxRanges-1], [2]int{g.spans[maxRanges-1][0], g.spans[n-1][1]})
 		f.Message += " The last range also spans versions that it does not touch."
 	}
 	for _, span := range g.spans {
@@ -100,11 +103,13 @@ func versionRange(first, last string) string {
 // those that lie inside the history and that no decision covers yet.
 func omissionsOf(s *survey.Survey) []plans.Omission {
 	var runs []plans.Omission
-	extends, kept := false, 0
+	extends := false
+	kept := 0
 	for _, v := range s.Versions {
 		reason := v.ReasonOmitted()
 		if reason == nil {
-			extends, kept = false, kept+1
+			extends = false
+			kept++
 			continue
 		}
 		code := reason.Code
@@ -117,10 +122,18 @@ func omissionsOf(s *survey.Survey) []plans.Omission {
 			runs = append(runs, plans.Omission{First: v.ID, FirstTime: v.Time, Before: kept, Code: string(code)})
 		}
 		run := &runs[len(runs)-1]
-		run.Last, run.LastTime, run.Count, extends = v.ID, v.Time, run.Count+1, true
+		run.Last = v.ID
+		run.LastTime = v.Time
+		run.Count++
+		extends = true
 		if (kept > 0 || s.Base != nil) && code.Severity() == finding.Note {
-			v.Report(history.Issue{Code: finding.HistoryGap, Subject: "from " + run.First, Omit: true,
-				Detail: "These versions can no longer be read, but an earlier one can. Travel in the target to their times gives that earlier one."})
+			v.Report(history.Issue{
+				Code:    finding.HistoryGap,
+				Subject: "from " + run.First,
+				Omit:    true,
+				Detail: "These versions can no longer be read, but an earlier one can. " +
+					"Travel in the target to their times gives that earlier one.",
+			})
 		}
 	}
 	return runs

@@ -38,7 +38,7 @@ type TargetInfo struct {
 	// CatalogFolders, in the source's root, hold the files of catalogs' tables. New ones go in the first.
 	CatalogFolders []string
 	// PlacementIsAFlaw means that a cutover makes a badly placed table no
-	// worse, so that one which exists is a flaw to accept, and not a blocker.
+	// worse, so an existing table's bad place is a flaw to accept, and not a blocker.
 	PlacementIsAFlaw bool
 
 	// NewTable is a further step of a table's first plan.

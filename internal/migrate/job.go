@@ -15,7 +15,7 @@ import (
 
 // Job is one translation's opened parts.
 type Job struct {
-	// Store reads what the source may name, and Everywhere also the target's surroundings.
+	// Store reaches only what the source may name. Everywhere also reaches the target's surroundings.
 	Store, Everywhere storage.Store
 	Source            history.Source
 	Target            history.Target
@@ -48,5 +48,11 @@ func (j Job) scope() survey.Scope {
 			return append(rules.Inspect(schema, file, footer), j.Notes.Inspect(schema, file, footer)...)
 		}
 	}
-	return survey.Scope{Store: j.Store, Source: j.Source, Inspect: inspect, SampleFooters: j.SampleFooters, CheckInherited: j.CheckInherited}
+	return survey.Scope{
+		Store:          j.Store,
+		Source:         j.Source,
+		Inspect:        inspect,
+		SampleFooters:  j.SampleFooters,
+		CheckInherited: j.CheckInherited,
+	}
 }

@@ -21,19 +21,25 @@ func cutoverIssues(ctx context.Context, source history.Source) (kept []history.I
 	table := source.Table()
 	for _, issue := range table.Issues {
 		if slices.Contains(leftBehind, issue.Code) {
-			issue.Code, issue.Subject = finding.SourceLeftBehind, string(issue.Code)+" "+issue.Subject
+			issue.Subject = string(issue.Code) + " " + issue.Subject
+			issue.Code = finding.SourceLeftBehind
 		}
 		if issue.Code.Severity() != finding.Note {
 			kept = append(kept, issue)
 		}
 	}
 	if table.NamedByFile {
-		kept = append(kept, history.Issue{Code: finding.HeadInferred, Subject: "named file",
-			Detail: "The source is named by a metadata file. Nothing shows that its catalog took that commit, or has none after it in another folder."})
+		kept = append(kept, history.Issue{
+			Code:    finding.HeadInferred,
+			Subject: "named file",
+			Detail: "The source is named by a metadata file. " +
+				"Nothing shows that its catalog took that commit, or has none after it in another folder.",
+		})
 	}
 	if table.Successor != "" {
 		kept = append(kept, history.Issue{Code: finding.TargetNotCurrent, Detail: fmt.Sprintf(
-			"%s follows the metadata file by which the source is named. Name the source by its catalog, or by its current file.", table.Successor)})
+			"%s follows the metadata file by which the source is named. Name the source by its catalog, or by its current file.",
+			table.Successor)})
 	}
 	rivals, err := source.Rivals(ctx)
 	if n := len(rivals); n > 0 {
@@ -61,13 +67,19 @@ func checkNothingNew(ctx context.Context, source history.Source, plan *plans.Pla
 }
 
 // askedOfEveryFile are the decisions that a sample, or the first release, may have missed.
-var askedOfEveryFile = []finding.Code{finding.ColumnUnreadable, finding.FiltersLoseRows, finding.PartitionValueDiffers, finding.PartitionZoneAssumed}
+var askedOfEveryFile = []finding.Code{
+	finding.ColumnUnreadable,
+	finding.FiltersLoseRows,
+	finding.PartitionValueDiffers,
+	finding.PartitionZoneAssumed,
+}
 
 // resurvey applies the plan's rules to every file of the versions that the
 // target has, and reports the source's others, whose files it may then delete.
 func (p *planner) resurvey(ctx context.Context, versions []history.Written) error {
 	whole := newPlanner(p.job, nil)
-	whole.job.SampleFooters, whole.survey.Issues = false, nil
+	whole.job.SampleFooters = false
+	whole.survey.Issues = nil
 	if err := whole.survey.Run(ctx, whole.job.scope(), survey.Origin{}); err != nil {
 		return err
 	}
@@ -87,10 +99,11 @@ func (p *planner) resurvey(ctx context.Context, versions []history.Written) erro
 		}
 	}
 	if n := len(lacking); n > 0 {
-		p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.SourceLeftBehind, Subject: "versions",
-			Detail: fmt.Sprintf("The target lacks %d of the versions that the source can read, from %s to %s.", n, lacking[0], lacking[n-1])})
+		p.survey.ReportOn(finding.SourceLeftBehind, "versions",
+			"The target lacks %d of the versions that the source can read, from %s to %s.", n, lacking[0], lacking[n-1])
 	}
-	if whole.survey.Versions = translated; len(translated) == 0 {
+	whole.survey.Versions = translated
+	if len(translated) == 0 {
 		return nil
 	}
 	if err := whole.settle(); err != nil {

@@ -16,7 +16,8 @@ func auditTarget(ctx context.Context, job Job, owner bool) (*audit.Report, error
 	if err != nil {
 		return nil, err
 	}
-	return audit.Read(ctx, store, target, audit.Scope{Owner: owner, SourceRoot: job.SourceRoot, SourceLastColumnID: job.Source.Table().LastColumnID})
+	scope := audit.Scope{Owner: owner, SourceRoot: job.SourceRoot, SourceLastColumnID: job.Source.Table().LastColumnID}
+	return audit.Read(ctx, store, target, scope)
 }
 
 // mend plans the steps that a target of an earlier release needs. It reads the
@@ -37,7 +38,8 @@ func (p *planner) mend(ctx context.Context) error {
 }
 
 func (p *planner) planMends(report *audit.Report) {
-	mends, steps := report.Mends, len(p.plan.Writes)
+	mends := report.Mends
+	steps := len(p.plan.Writes)
 	for _, flaw := range report.Flaws {
 		if flaw.Kind == audit.Location && p.job.Options.CatalogLocation == plans.CatalogLocationSource {
 			mends.OwnLocation = false
@@ -49,7 +51,8 @@ func (p *planner) planMends(report *audit.Report) {
 			p.askAbout(flaw, &mends)
 			continue
 		}
-		p.plan.Writes = append(p.plan.Writes, fmt.Sprintf("%s%s: %s %s", plans.MendStep, flaw.Kind, survey.ValidText(flaw.Detail), flaw.Step))
+		step := fmt.Sprintf("%s%s: %s %s", plans.MendStep, flaw.Kind, survey.ValidText(flaw.Detail), flaw.Step)
+		p.plan.Writes = append(p.plan.Writes, step)
 	}
 	p.job.To.ReportMends(p.draft(), report.Flaws)
 	if len(p.plan.Writes) > steps {
@@ -57,12 +60,12 @@ func (p *planner) planMends(report *audit.Report) {
 	}
 }
 
-// askAbout makes a decision of a flaw that no commit mends, unless the target records one.
+// askAbout asks for a decision on a flaw that no commit mends, unless the target records one.
 func (p *planner) askAbout(flaw audit.Flaw, mends *history.Mends) {
 	if flaw.Accepted {
 		return
 	}
-	p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.FlawRemains, Subject: flaw.Kind, Detail: flaw.Detail})
+	p.survey.ReportOn(finding.FlawRemains, flaw.Kind, "%s", flaw.Detail)
 	step := fmt.Sprintf("Records that a flaw (%s) was accepted.", flaw.Kind)
 	if stop := p.job.To.Info().StopCleanup; stop != "" && flaw.Kind == audit.Placement && p.survey.Base.IsCutOver() {
 		mends.StopCollection = true
@@ -74,9 +77,12 @@ func (p *planner) askAbout(flaw audit.Flaw, mends *history.Mends) {
 // mendOwner is all that a plan can do for a target that was cut over.
 func (p *planner) mendOwner(ctx context.Context) error {
 	base := p.survey.Base
-	p.survey.Issues = nil // the source's no longer matter
+	p.survey.Issues = nil // the source's issues no longer matter
 	if p.job.Window != (Window{}) {
-		p.survey.Report(finding.SyncEnded, "%s was cut over, so its own snapshot expiry, removal of orphan files or VACUUM takes the place of --prune, --since and --last.", p.job.Target.Ref())
+		p.survey.Report(finding.SyncEnded,
+			"%s was cut over, so its own snapshot expiry, removal of orphan files or VACUUM takes the place of --prune, "+
+				"--since and --last.",
+			p.job.Target.Ref())
 		return nil
 	}
 	if !p.refuseContinued() {
@@ -88,7 +94,8 @@ func (p *planner) mendOwner(ctx context.Context) error {
 		p.survey.Report(finding.SyncEnded, "%s was cut over by the plan %s.", p.job.Target.Ref(), base.Properties[history.PropertyCutover])
 		return nil
 	}
-	p.plan.Target.Protocol, p.plan.Target.Base = plans.Protocol(base.Protocol), &plans.Base{Token: base.Token}
+	p.plan.Target.Protocol = plans.Protocol(base.Protocol)
+	p.plan.Target.Base = &plans.Base{Token: base.Token}
 	return nil
 }
 

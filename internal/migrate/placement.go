@@ -43,7 +43,8 @@ func refuseUnsafePlace(ctx context.Context, job Job, exists bool) error {
 }
 
 func (p *planner) askAboutLocation() {
-	p.survey.Report(finding.LocationShared, "The location of %s is %s. Trino's DROP TABLE would delete all of it, the source's own metadata included.",
+	p.survey.Report(finding.LocationShared,
+		"The location of %s is %s. Trino's DROP TABLE would delete all of it, the source's own metadata included.",
 		p.job.Target.Ref(), p.job.SourceRoot)
 }
 
@@ -55,7 +56,8 @@ func (p *planner) reportNew() {
 	}
 	if p.survey.Table.Abilities.UndoesCommits && !p.job.Target.Abilities().DropsVersions {
 		p.survey.Report(finding.RollbackNeedsRebuild,
-			"If the source rolls back or restores past a commit that the target has, the target must be rebuilt: a %s table cannot take a version back.",
+			"If the source rolls back or restores past a commit that the target has, the target must be rebuilt: "+
+				"a %s table cannot take a version back.",
 			p.survey.TargetTitle)
 	}
 	place := placeOf(p.job, false)

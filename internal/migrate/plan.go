@@ -3,7 +3,6 @@ package migrate
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/finding"
@@ -21,10 +20,23 @@ type planner struct {
 func newPlanner(job Job, base *history.TargetState) *planner {
 	table := job.Source.Table()
 	return &planner{
-		job:    job,
-		survey: &survey.Survey{Table: table, Options: job.Options, TargetTitle: job.To.Info().Title, Base: base, Issues: slices.Clone(table.Issues)},
+		job: job,
+		survey: &survey.Survey{
+			Table:       table,
+			Options:     job.Options,
+			TargetTitle: job.To.Info().Title,
+			Base:        base,
+			Issues:      slices.Clone(table.Issues),
+		},
 		plan: &plans.Plan{
-			Source:  plans.Source{Table: table.Ref, Format: string(table.Format), Location: table.Location, ID: table.ID, Head: table.Head.ID, Catalog: job.SourceCatalog},
+			Source: plans.Source{
+				Table:    table.Ref,
+				Format:   string(table.Format),
+				Location: table.Location,
+				ID:       table.ID,
+				Head:     table.Head.ID,
+				Catalog:  job.SourceCatalog,
+			},
 			Target:  plans.Target{Table: job.Target.Ref(), Format: string(job.To.Info().Format), Catalog: job.TargetCatalog},
 			Options: job.Options,
 		},
@@ -92,12 +104,13 @@ func (p *planner) run(ctx context.Context) error {
 			return nil
 		}
 	}
-	if start, err = p.surveyFrom(ctx, start); err != nil || p.survey.Blocked() || len(p.survey.Versions) == 0 {
+	start, err = p.surveyFrom(ctx, start)
+	if err != nil || p.survey.Blocked() || len(p.survey.Versions) == 0 {
 		return err
 	}
 	for _, rewrite := range p.survey.Table.Rewrites {
-		p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.TableMoved, Subject: rewrite.Old,
-			Detail: fmt.Sprintf("The table records its location as %s. The plan reads those paths below %s.", rewrite.Old, rewrite.New)})
+		p.survey.ReportOn(finding.TableMoved, rewrite.Old,
+			"The table records its location as %s. The plan reads those paths below %s.", rewrite.Old, rewrite.New)
 	}
 	if p.survey.Base == nil {
 		p.shortenNew()
@@ -113,12 +126,15 @@ func (p *planner) run(ctx context.Context) error {
 func (p *planner) surveyFrom(ctx context.Context, start survey.Origin) (survey.Origin, error) {
 	err := p.survey.Run(ctx, p.job.scope(), start)
 	if errors.Is(err, history.ErrVersionGone) && p.sameTable(start) {
-		start.Jump, p.plan.Target.Base.Jump = true, true
-		if err = p.survey.Run(ctx, p.job.scope(), start); err == nil && len(p.survey.Versions) == 0 {
+		start.Jump = true
+		p.plan.Target.Base.Jump = true
+		err = p.survey.Run(ctx, p.job.scope(), start)
+		if err == nil && len(p.survey.Versions) == 0 {
 			err = survey.ErrDiverged
 		} else if err == nil {
-			p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.HistoryGap, Subject: "after " + start.From.ID, Detail: fmt.Sprintf(
-				"The source no longer has version %s, where the target stands. The target jumps to %s, and lacks whatever came between.", start.From.ID, p.survey.Versions[0].ID)})
+			p.survey.ReportOn(finding.HistoryGap, "after "+start.From.ID,
+				"The source no longer has version %s, where the target stands. The target jumps to %s, and lacks whatever came between.",
+				start.From.ID, p.survey.Versions[0].ID)
 		}
 	}
 	if errors.Is(err, history.ErrVersionGone) || errors.Is(err, survey.ErrDiverged) {
@@ -131,9 +147,12 @@ func (p *planner) surveyFrom(ctx context.Context, start survey.Origin) (survey.O
 func (p *planner) listVersions(ctx context.Context, start survey.Origin) error {
 	var marks []history.Mark
 	for _, v := range p.survey.Kept() {
-		p.plan.Versions, p.plan.Data, marks = append(p.plan.Versions, v.Line), v.Data, append(marks, v.Mark)
+		p.plan.Versions = append(p.plan.Versions, v.Line)
+		p.plan.Data = v.Data
+		marks = append(marks, v.Mark)
 	}
-	if p.plan.Omitted = omissionsOf(p.survey); len(p.plan.Omitted) == 0 || len(marks) == 0 {
+	p.plan.Omitted = omissionsOf(p.survey)
+	if len(p.plan.Omitted) == 0 || len(marks) == 0 {
 		return nil
 	}
 	// A version after a gap carries the gap's changes too, and which versions

@@ -36,25 +36,31 @@ func (p *prover) prove(v *survey.Version, target *history.Schema) {
 		}
 		for column := range v.Schema.Columns() {
 			if column.Key == example.Fact.Key {
-				v.Report(survey.ColumnIssue(finding.CalendarLegacy, column, "has very old values in %s, which Spark wrote in its legacy calendar.", example.Path))
+				v.Report(survey.ColumnIssue(finding.CalendarLegacy, column,
+					"has very old values in %s, which Spark wrote in its legacy calendar.",
+					example.Path))
 			}
 		}
 	}
 }
 
 func (p *prover) compare(source, target *history.Schema, example survey.Example[*history.Layout]) (issues []history.Issue) {
-	sourceNodes, targetNodes, targetColumns := source.Bind(example.Fact), target.Bind(example.Fact), target.ByKey()
+	sourceNodes := source.Bind(example.Fact)
+	targetNodes := target.Bind(example.Fact)
+	targetColumns := target.ByKey()
 	failed := map[*history.Field]bool{}
 	for column := range source.Columns() {
 		translated, kept := targetColumns[column.Key]
-		if failed[column.Field] = failed[column.Parent]; !kept || failed[column.Field] || target.PartitionedBy(column.Key) && source.PartitionedBy(column.Key) {
+		failed[column.Field] = failed[column.Parent]
+		if !kept || failed[column.Field] || target.PartitionedBy(column.Key) && source.PartitionedBy(column.Key) {
 			continue
 		}
 		count := len(issues)
 		switch want, got := sourceNodes[column.Key], targetNodes[column.Key]; {
 		case want != got:
 			issues = append(issues, survey.ColumnIssue(finding.ColumnUnresolvable, column,
-				"is read from %s of %s by the source, but %s would read it from %s.", describeNode(want), example.Path, p.to, describeNode(got)))
+				"is read from %s of %s by the source, but %s would read it from %s.",
+				describeNode(want), example.Path, p.to, describeNode(got)))
 		case got == nil && column.Default != translated.Default && (column.Parent == nil || sourceNodes[column.Parent.Key] != nil):
 			issues = append(issues, survey.ColumnIssue(finding.DefaultUnrepresentable, column,
 				"is missing from %s, where the source gives it the default %s.", example.Path, column.Default.Format(column.Type)))

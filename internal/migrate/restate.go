@@ -38,7 +38,8 @@ func (a *application) newRestater() (*restater, error) {
 	}
 	r := &restater{application: a, translator: translator, options: string(options), omitted: map[int]string{}}
 	r.completer = survey.NewCompleter(a.job.Store, a.job.Source, a.plan.Footers.Overrule)
-	if r.approvals, err = approvalsStamp(a.plan, a.applied.State); err != nil {
+	r.approvals, err = approvalsStamp(a.plan, a.applied.State)
+	if err != nil {
 		return nil, err
 	}
 	gaps := map[int][]history.Omission{}
@@ -68,7 +69,8 @@ func (r *restater) versions(ctx context.Context, marks []history.Mark) iter.Seq2
 				if err == nil {
 					versions, err = r.restate(ctx, batch, first)
 				}
-				if first += len(batch); !yield(versions, err) || err != nil {
+				first += len(batch)
+				if !yield(versions, err) || err != nil {
 					return
 				}
 			}
@@ -89,14 +91,17 @@ func (r *restater) restate(ctx context.Context, batch []survey.Step, first int) 
 			return nil, err
 		}
 		v := *s.Version
-		v.Schema, v.Stamps = schema, r.stamps(s, first+i)
+		v.Schema = schema
+		v.Stamps = r.stamps(s, first+i)
 		versions[i] = &v
 	}
 	files, err := r.completer.Complete(ctx, batch, func(i int, file *history.File, footer *parquetfile.Footer) *history.File {
 		return r.translator.File(batch[i].Schema, versions[i].Schema, file, footer)
 	})
 	for _, v := range versions {
-		v.Added, files = files[:len(v.Added):len(v.Added)], files[len(v.Added):]
+		count := len(v.Added)
+		v.Added = files[:count:count]
+		files = files[count:]
 	}
 	return versions, err
 }

@@ -19,7 +19,8 @@ func (p *planner) describeRetention() {
 	retention := &plans.Retention{}
 	oldest := p.survey.Versions[max(slices.IndexFunc(p.survey.Versions, func(v *survey.Version) bool { return !v.Vacuumed() }), 0)].Time
 	if p.survey.Base == nil {
-		retention.SourceOldest, retention.TargetOldest = oldest, p.plan.Versions[0].SourceTime
+		retention.SourceOldest = oldest
+		retention.TargetOldest = p.plan.Versions[0].SourceTime
 	}
 	var firstRemoval time.Time
 	for _, v := range p.plan.Versions {
@@ -27,12 +28,18 @@ func (p *planner) describeRetention() {
 			firstRemoval = v.SourceTime
 		}
 		if operation := history.Operation(v.Operation); operation == history.Delete || operation == history.Overwrite {
-			p.survey.Report(finding.DeletedDataReachable, "Version %s deleted or replaced rows. They can still be read in the versions before it.", v.Source)
+			p.survey.Report(finding.DeletedDataReachable,
+				"Version %s deleted or replaced rows. They can still be read in the versions before it.",
+				v.Source)
 			break
 		}
 	}
 	for _, rule := range p.job.From.Info().Retention {
-		cut := plans.Cut{Setting: rule.Setting, Value: survey.ValidText(cmp.Or(p.survey.Table.Properties[rule.Setting], rule.Default)), Effect: rule.Effect}
+		cut := plans.Cut{
+			Setting: rule.Setting,
+			Value:   survey.ValidText(cmp.Or(p.survey.Table.Properties[rule.Setting], rule.Default)),
+			Effect:  rule.Effect,
+		}
 		start := oldest
 		if rule.FromRemoval {
 			start = firstRemoval

@@ -18,19 +18,26 @@ import (
 
 var planID = regexp.MustCompile(`^[0-9a-f]{16}$`)
 
-const otherEntries = "Any other catalog entry that names those files would break, since xlate cannot see it: one registered by hand, moved to another namespace, or in another catalog."
+const otherEntries = "Any other catalog entry that names those files would break, since xlate cannot see it: " +
+	"one registered by hand, moved to another namespace, or in another catalog."
 
 // SourceOpener opens a plan's source. A revert works without one, but must then say what is at stake.
 type SourceOpener func() (history.Source, error)
 
-// PlanRevert returns a plan that removes what applied wrote. Catalog identifies the target's, if it has one.
+// PlanRevert returns a plan that removes what applied wrote. Catalog identifies the target's catalog, if any.
 func PlanRevert(ctx context.Context, source SourceOpener, target history.Target, catalog string, applied *plans.Plan) (*plans.Plan, error) {
 	if applied.Kind == plans.KindRevert {
 		return nil, fmt.Errorf("%w: a revert cannot be reverted; apply the original plan again", plans.ErrUsage)
 	}
 	p := &planner{survey: &survey.Survey{}, plan: &plans.Plan{
 		Kind: plans.KindRevert, Source: applied.Source, Options: applied.Options, Revert: &plans.Revert{Plan: applied.ID()},
-		Target: plans.Target{Table: applied.Target.Table, Format: applied.Target.Format, Protocol: applied.Target.Protocol, NewFolders: applied.Target.NewFolders, Catalog: catalog},
+		Target: plans.Target{
+			Table:      applied.Target.Table,
+			Format:     applied.Target.Format,
+			Protocol:   applied.Target.Protocol,
+			NewFolders: applied.Target.NewFolders,
+			Catalog:    catalog,
+		},
 	}}
 	revert := p.plan.Revert
 	revert.Unpinned = catalog != "" && applied.Target.Catalog == ""
@@ -38,7 +45,8 @@ func PlanRevert(ctx context.Context, source SourceOpener, target history.Target,
 		revert.Before = base.Token
 	}
 	removed, err := runRevert(ctx, target, revert, true)
-	revert.Versions, revert.Files = removed.Versions, removed.Files
+	revert.Versions = removed.Versions
+	revert.Files = removed.Files
 	switch {
 	case errors.Is(err, errors.ErrUnsupported):
 		p.survey.Report(finding.TargetUnsupported, "%v.", err)
@@ -54,18 +62,24 @@ func PlanRevert(ctx context.Context, source SourceOpener, target history.Target,
 		if state, err := target.State(ctx); err != nil {
 			return nil, err
 		} else if state == nil && (sourceGone != nil || revert.Before != "") {
-			return nil, fmt.Errorf("the plan is %w: there is no table at %s; if it was moved, move it back to revert it", plans.ErrStale, target.Ref())
+			return nil, fmt.Errorf(
+				"the plan is %w: there is no table at %s; if it was moved, move it back to revert it",
+				plans.ErrStale, target.Ref())
 		}
 	default:
 		if lacking, err := onlyInTarget(ctx, source, target, p.plan); err != nil && (!errors.Is(err, errSourceUnread) || ctx.Err() != nil) {
 			return nil, err
 		} else if lacking != "" {
-			p.survey.Report(finding.OnlyCopy, "%s is gone or unreadable, was recreated, or no longer has version %s.", applied.Source.Table, lacking)
+			p.survey.Report(finding.OnlyCopy,
+				"%s is gone or unreadable, was recreated, or no longer has version %s.",
+				applied.Source.Table, lacking)
 		}
 		what := fmt.Sprintf("%s and %s that the plan %s wrote to %s",
 			english.Plural(removed.Versions, "version", ""), english.Plural(removed.Files, "metadata file", ""), revert.Plan, target.Ref())
 		if removed.FilesStay {
-			p.survey.Report(finding.Revert, "The plan takes %s out of the catalog. The files stay, since another catalog's table may use them.", what)
+			p.survey.Report(finding.Revert,
+				"The plan takes %s out of the catalog. The files stay, since another catalog's table may use them.",
+				what)
 			p.plan.Writes = []string{"Takes " + what + " out of the catalog. No file is deleted."}
 			break
 		}
@@ -84,7 +98,9 @@ var errSourceUnread = errors.New("the source cannot be read")
 func onlyInTarget(ctx context.Context, open SourceOpener, target history.Target, plan *plans.Plan) (string, error) {
 	versions, err := target.History(ctx)
 	versions = slices.DeleteFunc(versions, func(v history.Written) bool {
-		return v.Stamps[history.StampPlan] != plan.Revert.Plan || v.Stamps[history.StampSourceVersion] == "" || v.Stamps[history.StampMend] != ""
+		return v.Stamps[history.StampPlan] != plan.Revert.Plan ||
+			v.Stamps[history.StampSourceVersion] == "" ||
+			v.Stamps[history.StampMend] != ""
 	})
 	if err != nil || len(versions) == 0 {
 		return "", err

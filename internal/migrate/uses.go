@@ -84,8 +84,8 @@ func (p *planner) checkReaders() {
 			continue
 		}
 		for _, cell := range verdict.With(compat.No) {
-			p.survey.Issues = append(p.survey.Issues, history.Issue{Code: finding.ReaderIncompatible, Subject: verdict.Reader + " " + cell.Feature,
-				Detail: strings.TrimSpace(fmt.Sprintf("%s does not read a table with %s. %s", verdict.Title, cell.Feature, cell.Remark))})
+			detail := fmt.Sprintf("%s does not read a table with %s. %s", verdict.Title, cell.Feature, cell.Remark)
+			p.survey.ReportOn(finding.ReaderIncompatible, verdict.Reader+" "+cell.Feature, "%s", strings.TrimSpace(detail))
 		}
 	}
 }

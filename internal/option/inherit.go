@@ -53,7 +53,8 @@ func Overlay(given, inherited plans.Options) plans.Options {
 }
 
 func (o Option) conflict(given, earlier any) error {
-	return fmt.Errorf("%w: --%s %v conflicts with the target, which was written with %q; leave it out, or plan with --target at a new location",
+	return fmt.Errorf(
+		"%w: --%s %v conflicts with the target, which was written with %q; leave it out, or plan with --target at a new location",
 		plans.ErrUsage, o.Name, given, fmt.Sprint(earlier))
 }
 

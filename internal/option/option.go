@@ -73,7 +73,7 @@ type Option struct {
 	text   func(*Values) *string
 	toggle func(*Values) *bool
 	parse  func(*Values, string) error
-	// misplaced, if set, reports whether it is given, which is an error for another format than OnlyTo.
+	// misplaced, if set, reports whether the option is given, which is an error unless the target's format is OnlyTo.
 	misplaced func(*Values) bool
 	// inherit, if set, merges it with what the target's stamps say.
 	inherit func(o Option, merged *Values, target stamped) error

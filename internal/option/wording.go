@@ -48,7 +48,7 @@ func Reword(ctx context.Context, err error) error {
 	return &reworded{message, err}
 }
 
-// Either picks the wording for the command or that for a Go program, where one is not the other with fields for flags.
+// Either picks the wording for the command or that for a Go program, where replacing flags with fields is not enough.
 func Either(ctx context.Context, forCommand, forProgram string) string {
 	if ctx.Value(flagsKey{}) != nil {
 		return forCommand

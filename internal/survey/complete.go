@@ -25,8 +25,8 @@ func NewCompleter(store storage.Store, source history.Source, overrule bool) *Co
 	return c
 }
 
-// Complete returns the steps' added files in order, as restate makes them. That
-// is called concurrently, with the index of the file's step and perhaps its footer.
+// Complete returns the steps' added files in order, as restate makes them. It
+// calls restate concurrently, with the index of the file's step and perhaps its footer.
 func (c *Completer) Complete(
 	ctx context.Context, steps []Step, restate func(step int, file *history.File, footer *parquetfile.Footer) *history.File,
 ) ([]*history.File, error) {
@@ -57,7 +57,9 @@ func (c *Completer) complete(p *probe, version string) (*history.File, error) {
 		return nil, p.fault
 	}
 	file := *p.file
-	file.Size, file.Rows, file.Deletes = p.size, p.rows(), nil
+	file.Size = p.size
+	file.Rows = p.rows()
+	file.Deletes = nil
 	if p.deleted != nil && !p.deleted.IsEmpty() {
 		file.Deletes = history.LoadedDeletes{Name: p.file.Deletes.ID(), Bitmap: p.deleted}
 	}

@@ -32,13 +32,15 @@ func (t *tally) advance(v *history.Version) string {
 		hash := t.hash(file)
 		t.low, carry = bits.Sub64(t.low, hash.Lo, 0)
 		t.high -= hash.Hi + carry
-		t.data.Files, t.data.Bytes = t.data.Files-1, t.data.Bytes-file.Size
+		t.data.Files--
+		t.data.Bytes -= file.Size
 	}
 	for _, file := range v.Added {
 		t.add(file)
 	}
 	if v.Schema != t.schema {
-		t.schema, t.schemaSum = v.Schema, sha256.Sum256([]byte(v.Schema.Fingerprint()))
+		t.schema = v.Schema
+		t.schemaSum = sha256.Sum256([]byte(v.Schema.Fingerprint()))
 	}
 	state := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(t.scratch[:0], t.high), t.low)
 	sum := sha256.Sum256(append(state, t.schemaSum[:]...))
@@ -49,7 +51,8 @@ func (t *tally) add(file *history.File) {
 	hash := t.hash(file)
 	low, carry := bits.Add64(t.low, hash.Lo, 0)
 	t.low, t.high = low, t.high+hash.Hi+carry
-	t.data.Files, t.data.Bytes = t.data.Files+1, t.data.Bytes+file.Size
+	t.data.Files++
+	t.data.Bytes += file.Size
 }
 
 func (t *tally) hash(file *history.File) xxh3.Uint128 {
@@ -85,7 +88,8 @@ func lineOf(v *history.Version, digest string, schemaChanged bool) plans.Version
 			}
 		}
 	}
-	line.FilesAdded, line.FilesRemoved = len(v.Added)-line.FilesUpdated, len(v.Removed)-line.FilesUpdated
+	line.FilesAdded = len(v.Added) - line.FilesUpdated
+	line.FilesRemoved = len(v.Removed) - line.FilesUpdated
 	return line
 }
 

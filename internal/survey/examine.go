@@ -62,7 +62,8 @@ func (e *examiner) examine(ctx context.Context, probes []probe, done func(i int)
 	}
 	for i := range probes {
 		if p := &probes[i]; !p.wantFooter {
-			p.size, sizes = sizes[0], sizes[1:]
+			p.size = sizes[0]
+			sizes = sizes[1:]
 		}
 	}
 	workers := e.store.Parallelism(e.root)
@@ -93,7 +94,8 @@ func (e *examiner) readFile(ctx context.Context, p *probe) (err error) {
 	}
 	// A file of another size than the source says may have other rows too.
 	if p.wantFooter || p.size != p.file.Size {
-		if p.footer, err = e.footers.Read(ctx, p.file.Path); err == nil {
+		p.footer, err = e.footers.Read(ctx, p.file.Path)
+		if err == nil {
 			p.size = p.footer.Size
 		}
 	}
@@ -112,11 +114,12 @@ func (e *examiner) readDeletes(ctx context.Context, p *probe) (err error) {
 		}
 		return err
 	}
-	if p.deleted, err = p.file.Deletes.Positions(ctx); err != nil {
+	p.deleted, err = p.file.Deletes.Positions(ctx)
+	if err != nil {
 		return err
 	}
 	if rows := p.rows(); rows >= 0 && !p.deleted.IsEmpty() && p.deleted.Maximum() >= uint64(rows) {
-		// Readers pass over such positions, but counts that include them mislead.
+		// Readers ignore such positions, but counts that include them mislead.
 		inside := roaring64.New()
 		inside.AddRange(0, uint64(rows))
 		inside.And(p.deleted)
@@ -132,7 +135,7 @@ func (p *probe) rows() int64 {
 	return p.file.Rows
 }
 
-// statsBuffer is memory that one file's statistics after another's use.
+// statsBuffer is reused for each file's statistics, to save allocations.
 type statsBuffer struct {
 	stored  []parquetfile.ColumnStats
 	claimed []history.ColumnStats
@@ -142,7 +145,8 @@ var statsBuffers = sync.Pool{New: func() any { return new(statsBuffer) }}
 
 // readStored fills the buffer with the footer's statistics.
 func (e *examiner) readStored(p *probe, buffer *statsBuffer) (err error) {
-	if buffer.stored, err = e.columns.AppendStats(buffer.stored[:0], p.schema, p.footer); err != nil {
+	buffer.stored, err = e.columns.AppendStats(buffer.stored[:0], p.schema, p.footer)
+	if err != nil {
 		return &parquetfile.MalformedError{Location: p.file.Path, Cause: fmt.Errorf("not a readable Parquet file: %w", err)}
 	}
 	return nil

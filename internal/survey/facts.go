@@ -48,13 +48,15 @@ func (s *surveyor) factsOf(p *probe) *facts {
 func (s *surveyor) checkFooter(p *probe, f *facts) {
 	buffer := statsBuffers.Get().(*statsBuffer)
 	defer statsBuffers.Put(buffer)
-	if f.fault = s.readStored(p, buffer); f.fault != nil {
+	f.fault = s.readStored(p, buffer)
+	if f.fault != nil {
 		return
 	}
 	if p.file.Rows >= 0 && p.file.Rows != p.footer.Rows {
 		f.wrongStats = fmt.Sprintf("The source gives %s %d rows; it has %d.", p.file.Path, p.file.Rows, p.footer.Rows)
 	}
-	if buffer.claimed = buffer.claimed[:0]; p.file.Stats != nil {
+	buffer.claimed = buffer.claimed[:0]
+	if p.file.Stats != nil {
 		buffer.claimed = p.file.Stats.AppendTo(buffer.claimed)
 	}
 	stored, claimed := buffer.stored, buffer.claimed
@@ -64,7 +66,9 @@ func (s *surveyor) checkFooter(p *probe, f *facts) {
 		nodes := p.footer.Bind(p.schema)
 		for _, claim := range claimed {
 			if f.wrongStats == "" && claimsAbsentValues(p, claim, columns[claim.Key], nodes) {
-				f.wrongStats = fmt.Sprintf("The source's statistics give values to column %s, which %s lacks.", columns[claim.Key].Path, p.file.Path)
+				f.wrongStats = fmt.Sprintf(
+					"The source's statistics give values to column %s, which %s lacks.",
+					columns[claim.Key].Path, p.file.Path)
 			}
 		}
 	}
@@ -72,7 +76,8 @@ func (s *surveyor) checkFooter(p *probe, f *facts) {
 		if _, constant := p.file.Constant(actual.Key); constant {
 			continue
 		}
-		column, claim := columns[actual.Key], findStats(claimed, actual.Key, &next)
+		column := columns[actual.Key]
+		claim := findStats(claimed, actual.Key, &next)
 		if f.wrongStats == "" && contradicts(actual, claim, column.Parent == nil) {
 			f.wrongStats = fmt.Sprintf("The source's statistics for column %s do not hold for %s.", column.Path, p.file.Path)
 		}
@@ -111,17 +116,18 @@ func findStats(stats []history.ColumnStats, key string, next *int) history.Colum
 // contradicts reports whether a footer proves the source's statistics wrong.
 // Below a struct, writers differ on whether a null parent counts as a null.
 func contradicts(actual parquetfile.ColumnStats, claim history.ColumnStats, topLevel bool) bool {
-	if claim.Nulls >= 0 && actual.Nulls >= 0 && claim.Nulls != actual.Nulls && (topLevel || claim.Nulls == 0 || claim.Nulls > actual.Nulls) {
+	nullsDiffer := claim.Nulls >= 0 && actual.Nulls >= 0 && claim.Nulls != actual.Nulls
+	if nullsDiffer && (topLevel || claim.Nulls == 0 || claim.Nulls > actual.Nulls) {
 		return true
 	}
 	if actual.Lower.IsNull() {
 		return false
 	}
-	least, most := actual.Lower, actual.Upper
+	lower, upper := actual.Lower, actual.Upper
 	if actual.Loose {
-		least, most = most, least // all that is certain is some value between them
+		lower, upper = upper, lower // loose bounds prove only that some value lies between them
 	}
-	return !claim.Lower.IsNull() && claim.Lower.Compare(least) > 0 || !claim.Upper.IsNull() && claim.Upper.Compare(most) < 0
+	return !claim.Lower.IsNull() && claim.Lower.Compare(lower) > 0 || !claim.Upper.IsNull() && claim.Upper.Compare(upper) < 0
 }
 
 // checkCalendar may read a column, where nothing else says how old its values are.
@@ -138,7 +144,8 @@ func (s *surveyor) checkCalendar(ctx context.Context, p *probe, f *facts) error 
 		f.traits = append(f.traits, Trait{Name: TraitLegacyCalendar, Key: column.Key})
 	}
 	if errors.Is(err, history.ErrDamaged) {
-		f.fault, err = err, nil
+		f.fault = err
+		err = nil
 	}
 	return err
 }

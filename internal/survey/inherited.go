@@ -14,23 +14,24 @@ import (
 // to many, so only their paths are held.
 type inheritance struct {
 	start Origin
-	// base says of each whether the source has yet to remove it.
+	// base has the path of each such file: true while it is live, false once the source removes it.
 	base map[string]bool
-	// left holds those that it has removed, in order.
-	left []leaver
-	// examined means that a schema change made their footers matter, so that the live set has them.
+	// removed lists the files of base that the source has removed, in order.
+	removed []removedFile
+	// examined means that their footers were read, which a schema change calls for, and so they are in the live set.
 	examined bool
 }
 
-// leaver is a file of the base, and the index of the version that removes it.
-type leaver struct {
+// removedFile is a file of the base, with the index of the version that removes it.
+type removedFile struct {
 	*history.File
 	at int
 }
 
-func (h *inheritance) noteLeaving(file *history.File, at int) {
+func (h *inheritance) noteRemoved(file *history.File, at int) {
 	if h.base[file.Path] {
-		h.base[file.Path], h.left = false, append(h.left, leaver{file, at})
+		h.base[file.Path] = false
+		h.removed = append(h.removed, removedFile{file, at})
 	}
 }
 
@@ -38,7 +39,7 @@ func (h *inheritance) holdsUnexamined(path string) bool { return !h.examined && 
 
 // rereadBase returns the files of the base that are still live.
 func (s *surveyor) rereadBase(ctx context.Context) (_ []*history.File, err error) {
-	if len(s.base) == len(s.left) {
+	if len(s.base) == len(s.removed) {
 		return nil, nil
 	}
 	files := map[string]*history.File{}
@@ -99,7 +100,7 @@ func (s *surveyor) checkBaseExists(ctx context.Context) error {
 		slices.Sort(paths)
 	}
 	staying := len(paths)
-	for _, file := range s.left {
+	for _, file := range s.removed {
 		paths = append(paths, file.Path)
 	}
 	sizes, err := s.store.Sizes(ctx, paths)
@@ -112,7 +113,7 @@ func (s *surveyor) checkBaseExists(ctx context.Context) error {
 		}
 	}
 	unreadable := 0
-	for i, file := range s.left {
+	for i, file := range s.removed {
 		for ; sizes[staying+i] == storage.Missing && unreadable < file.at; unreadable++ {
 			s.survey.Versions[unreadable].Report(vacuumedIssue(file.Path))
 		}
@@ -124,10 +125,11 @@ func (s *surveyor) checkBaseExists(ctx context.Context) error {
 // replaced, which a vacuum takes while their data file stays.
 func (s *surveyor) checkBaseDeletesExist(ctx context.Context, unreadable int) error {
 	var probes []probe
-	var leftAt []int
-	for _, file := range s.left {
+	var removedAt []int
+	for _, file := range s.removed {
 		if file.Deletes != nil && file.at > unreadable {
-			probes, leftAt = append(probes, probe{file: file.File}), append(leftAt, file.at)
+			probes = append(probes, probe{file: file.File})
+			removedAt = append(removedAt, file.at)
 		}
 	}
 	err := s.examine(ctx, probes, func(i int) error {
@@ -135,7 +137,7 @@ func (s *surveyor) checkBaseDeletesExist(ctx context.Context, unreadable int) er
 		return nil
 	})
 	for i, p := range probes {
-		for ; errors.Is(p.fault, fs.ErrNotExist) && unreadable < leftAt[i]; unreadable++ {
+		for ; errors.Is(p.fault, fs.ErrNotExist) && unreadable < removedAt[i]; unreadable++ {
 			s.survey.Versions[unreadable].Report(vacuumedIssue(missingPath(p.fault, p.file.Path)))
 		}
 	}

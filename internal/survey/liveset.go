@@ -19,7 +19,8 @@ func (c *counter[T]) add(fact T, path string, delta int) bool {
 	if c.counts == nil {
 		c.counts = map[T]int{}
 	}
-	switch c.counts[fact] += delta; c.counts[fact] {
+	c.counts[fact] += delta
+	switch c.counts[fact] {
 	case 0:
 		delete(c.counts, fact)
 		c.examples = slices.DeleteFunc(c.examples, func(e Example[T]) bool { return e.Fact == fact })
@@ -33,13 +34,14 @@ func (c *counter[T]) add(fact T, path string, delta int) bool {
 
 // liveSet follows the facts of a source's live files.
 type liveSet struct {
-	// files gives each file's place in kinds, by the hash of its path. Holding
+	// files gives each file's index into kinds, by the hash of its path. Holding
 	// no pointers, it costs the garbage collector nothing.
 	files map[xxh3.Uint128]int
-	// kinds holds the facts that files have in common, and shared their places by layout.
-	kinds  []*facts
+	// kinds holds each set of facts once, for all the files that share it.
+	kinds []*facts
+	// shared lists the indexes into kinds for each layout.
 	shared map[*history.Layout][]int
-	// unusual holds the facts of the files that share none.
+	// unusual holds, by path, the facts that are not in kinds.
 	unusual map[string]*facts
 	faults  map[string]error
 	layouts counter[*history.Layout]
@@ -47,11 +49,16 @@ type liveSet struct {
 	current *Live
 }
 
-// ofNoKind is the place of a file's facts if they are unusual.
-const ofNoKind = -1
+// unshared stands in for an index into kinds when a file's facts are in unusual.
+const unshared = -1
 
 func newLiveSet() *liveSet {
-	return &liveSet{files: map[xxh3.Uint128]int{}, shared: map[*history.Layout][]int{}, unusual: map[string]*facts{}, faults: map[string]error{}}
+	return &liveSet{
+		files:   map[xxh3.Uint128]int{},
+		shared:  map[*history.Layout][]int{},
+		unusual: map[string]*facts{},
+		faults:  map[string]error{},
+	}
 }
 
 func (l *liveSet) has(path string) bool {
@@ -60,27 +67,30 @@ func (l *liveSet) has(path string) bool {
 }
 
 func (l *liveSet) add(path string, f *facts) {
-	kind := ofNoKind
+	kind := unshared
 	if f.fault != nil {
 		l.faults[path] = f.fault
 	} else {
 		kind = l.kindOf(f)
 	}
-	if l.files[xxh3.HashString128(path)] = kind; kind == ofNoKind {
+	l.files[xxh3.HashString128(path)] = kind
+	if kind == unshared {
 		l.unusual[path] = f
 	}
 	l.count(path, f, 1)
 }
 
 func (l *liveSet) kindOf(f *facts) int {
-	const mostShared = 32 // so that the search stays short
+	const maxShared = 32 // so that the search stays short
 	known := l.shared[f.layout]
 	if at := slices.IndexFunc(known, func(kind int) bool { return slices.Equal(l.kinds[kind].traits, f.traits) }); at >= 0 {
 		return known[at]
-	} else if len(known) == mostShared {
-		return ofNoKind
 	}
-	l.shared[f.layout], l.kinds = append(known, len(l.kinds)), append(l.kinds, f)
+	if len(known) == maxShared {
+		return unshared
+	}
+	l.shared[f.layout] = append(known, len(l.kinds))
+	l.kinds = append(l.kinds, f)
 	return len(l.kinds) - 1
 }
 
@@ -92,7 +102,7 @@ func (l *liveSet) remove(path string) *facts {
 		return nil
 	}
 	f := l.unusual[path]
-	if kind != ofNoKind {
+	if kind != unshared {
 		f = l.kinds[kind]
 	}
 	delete(l.files, hash)
@@ -124,7 +134,8 @@ func (l *liveSet) snapshot() *Live {
 func (l *liveSet) firstFault() (first string, fault error) {
 	for path, err := range l.faults {
 		if fault == nil || path < first {
-			first, fault = path, err
+			first = path
+			fault = err
 		}
 	}
 	return first, fault

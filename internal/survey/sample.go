@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// everyFooterUpTo is the number of files up to which even a sample is all footers.
+	// everyFooterUpTo is the number of files up to which every footer is read, even when sampling.
 	everyFooterUpTo = 10_000
 	// sampleOneIn thins out the files of a larger table.
 	sampleOneIn = 100
@@ -41,8 +41,10 @@ func newSampler(all bool) *sampler {
 func (s *sampler) count(batch []Step) {
 	for _, v := range batch {
 		for i := 0; s.paths != nil && i < len(v.Added); i++ {
-			if s.paths[v.Added[i].Path] = true; len(s.paths) > everyFooterUpTo {
-				s.all, s.paths = false, nil
+			s.paths[v.Added[i].Path] = true
+			if len(s.paths) > everyFooterUpTo {
+				s.all = false
+				s.paths = nil
 			}
 		}
 	}

@@ -48,7 +48,8 @@ func (c Cursor) Steps(ctx context.Context) iter.Seq2[Step, error] {
 		state := tally{root: c.Source.Table().Location}
 		if c.Origin.From.ID != "" && !c.Origin.Jump {
 			scan = history.Scan{From: c.Origin.From, Stamps: c.Origin.Stamps, Visit: func(file *history.File) {
-				if state.add(file); c.onBaseFile != nil {
+				state.add(file)
+				if c.onBaseFile != nil {
 					c.onBaseFile(file.Path)
 				}
 			}}
@@ -67,15 +68,18 @@ func (c Cursor) Steps(ctx context.Context) iter.Seq2[Step, error] {
 				yield(Step{}, fmt.Errorf("version %s: %w", scan.From.ID, ErrDiverged))
 				return
 			case atBase:
-				if atBase = false; c.onBase != nil {
+				atBase = false
+				if c.onBase != nil {
 					c.onBase(v)
 				}
 			case c.Origin.Jump && !v.Time.After(c.Origin.From.Time) && (v.Whole || older.Pending()):
 				older.Fold(v)
 			default:
-				if v = older.Take(v); v.Whole && c.Origin.Jump {
+				v = older.Take(v)
+				if v.Whole && c.Origin.Jump {
 					replacement := *v
-					replacement.Operation, v = history.Overwrite, &replacement
+					replacement.Operation = history.Overwrite
+					v = &replacement
 				}
 				changed := previous != nil && previous != v.Schema && previous.Fingerprint() != v.Schema.Fingerprint()
 				if !yield(Step{v, lineOf(v, digest, changed), state.data}, nil) {
@@ -97,18 +101,22 @@ func (c Cursor) Chosen(ctx context.Context, marks []history.Mark) iter.Seq2[Step
 				yield(s, err)
 				return
 			}
-			if schemaChanged = schemaChanged || s.Line.SchemaChanged; !s.Same(marks[0]) {
+			schemaChanged = schemaChanged || s.Line.SchemaChanged
+			if !s.Same(marks[0]) {
 				skipped.Fold(s.Version)
 				continue
 			}
 			if skipped.Pending() {
 				s.Version = skipped.Take(s.Version)
-				if s.Operation = history.NetOperation(s.Removed, s.Added); s.Whole && c.Origin.Jump {
+				s.Operation = history.NetOperation(s.Removed, s.Added)
+				if s.Whole && c.Origin.Jump {
 					s.Operation = history.Overwrite
 				}
 				s.Line = lineOf(s.Version, s.Line.Digest, schemaChanged && !s.Whole)
 			}
-			if marks, schemaChanged = marks[1:], false; !yield(s, nil) || len(marks) == 0 {
+			marks = marks[1:]
+			schemaChanged = false
+			if !yield(s, nil) || len(marks) == 0 {
 				return
 			}
 		}
@@ -135,12 +143,15 @@ func Batches(ctx context.Context, held int, steps func(context.Context) iter.Seq
 					yield(nil, err)
 					return
 				}
-				batch, files, held = append(batch, s), files+len(s.Added), held-len(s.Added)
+				batch = append(batch, s)
+				files += len(s.Added)
+				held -= len(s.Added)
 				if len(batch) == batchVersions || files >= batchFiles && held < 0 {
 					if !yield(batch, nil) {
 						return
 					}
-					batch, files = nil, 0
+					batch = nil
+					files = 0
 				}
 			}
 			if len(batch) > 0 {

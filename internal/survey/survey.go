@@ -27,7 +27,7 @@ type Survey struct {
 	Versions []*Version
 	// Issues concern the whole plan. A blocker here blocks it.
 	Issues []history.Issue
-	// Footers counts those that were read.
+	// Footers counts the Parquet footers that were read.
 	Footers plans.Footers
 }
 
@@ -39,7 +39,7 @@ type Version struct {
 	// that the target already has only if the schema changes, or the source
 	// no longer has the target's head.
 	Live *Live
-	// Issues starts with the reader's. A blocker, or Omit, leaves the version
+	// Issues starts with those that the source's reader found. A blocker, or Omit, leaves the version
 	// out; on the head, a blocker blocks the plan.
 	Issues []history.Issue
 
@@ -126,15 +126,30 @@ func (s *Survey) Report(code finding.Code, detail string, args ...any) {
 
 // ReportOn is Report for an issue with a subject.
 func (s *Survey) ReportOn(code finding.Code, subject, detail string, args ...any) {
-	s.Issues = append(s.Issues, history.Issue{Code: code, Subject: subject, Detail: fmt.Sprintf(detail, args...)})
+	s.Issues = append(s.Issues, SubjectIssue(code, subject, detail, args...))
+}
+
+// ReportColumn is Report for a ColumnIssue.
+func (s *Survey) ReportColumn(code finding.Code, column history.Column, detail string, args ...any) {
+	s.Issues = append(s.Issues, ColumnIssue(code, column, detail, args...))
 }
 
 // Blocked reports whether an issue blocks the whole plan.
 func (s *Survey) Blocked() bool { return slices.ContainsFunc(s.Issues, history.Issue.Blocks) }
 
+// SubjectIssue makes an issue about a subject other than a column.
+func SubjectIssue(code finding.Code, subject, detail string, args ...any) history.Issue {
+	return history.Issue{Code: code, Subject: subject, Detail: fmt.Sprintf(detail, args...)}
+}
+
 // ColumnIssue makes an issue about a column. The detail continues "Column NAME ".
 func ColumnIssue(code finding.Code, column history.Column, detail string, args ...any) history.Issue {
-	return history.Issue{Code: code, Subject: column.Path, Column: true, Detail: "Column " + column.Path + " " + fmt.Sprintf(detail, args...)}
+	return history.Issue{
+		Code:    code,
+		Subject: column.Path,
+		Column:  true,
+		Detail:  "Column " + column.Path + " " + fmt.Sprintf(detail, args...),
+	}
 }
 
 // Stale is the error for tables that have changed under a plan.

@@ -64,7 +64,7 @@ type surveyor struct {
 
 	inheritance
 	lastLayout *history.Layout
-	// faulty is the file that the issue of the current unreadable stretch names.
+	// faulty is the file to blame for the current run of unreadable versions.
 	faulty string
 	// sampled means that some footer went unread.
 	sampled bool
@@ -126,7 +126,7 @@ func (s *surveyor) record(ctx context.Context, v Step, found []*facts) error {
 	updated := make(map[string]*facts, len(v.Removed))
 	for _, file := range v.Removed {
 		updated[file.Path] = s.live.remove(file.Path)
-		s.noteLeaving(file, len(s.survey.Versions))
+		s.noteRemoved(file, len(s.survey.Versions))
 	}
 	if v.Line.SchemaChanged {
 		if err := s.examineInherited(ctx, v.Schema); err != nil {
@@ -136,11 +136,14 @@ func (s *surveyor) record(ctx context.Context, v Step, found []*facts) error {
 	surveyed := &Version{Mark: v.Mark, Schema: v.Schema, Issues: slices.Clip(v.Issues), Line: v.Line, Data: v.Data}
 	for i, file := range v.Added {
 		if s.live.has(file.Path) || s.holdsUnexamined(file.Path) {
-			return fmt.Errorf("%s: version %s lists %s twice, so readers disagree on its rows; remove the duplicate in the source", s.root, v.ID, file.Path)
+			return fmt.Errorf(
+				"%s: version %s lists %s twice, so readers disagree on its rows; remove the duplicate in the source",
+				s.root, v.ID, file.Path)
 		}
 		before, isUpdate := updated[file.Path]
 		if !isUpdate {
-			if s.survey.Footers.Files++; found[i].layout != nil || found[i].fault != nil {
+			s.survey.Footers.Files++
+			if found[i].layout != nil || found[i].fault != nil {
 				s.survey.Footers.Read++
 			}
 		}
@@ -161,7 +164,7 @@ func (s *surveyor) admit(path string, f, before *facts) {
 		f.layout = before.layout
 	default:
 		// Counting an unsampled file with the last sampled one keeps that
-		// layout live for as long as its like may be.
+		// layout live for as long as a file that may share it is.
 		f.layout = s.lastLayout
 	}
 	if slices.Contains(f.traits, Trait{Name: TraitOutside}) {
@@ -175,7 +178,7 @@ func (s *surveyor) admit(path string, f, before *facts) {
 
 func (s *surveyor) reportCorrection(subject, detail string) {
 	if detail != "" && !slices.ContainsFunc(s.survey.Issues, func(i history.Issue) bool { return i.Subject == subject }) {
-		s.survey.Issues = append(s.survey.Issues, history.Issue{Code: finding.MetadataCorrected, Subject: subject, Detail: detail})
+		s.survey.ReportOn(finding.MetadataCorrected, subject, "%s", detail)
 	}
 }
 
@@ -195,7 +198,8 @@ func commonFolder(folder, other string) string {
 func (s *surveyor) reportFault(v *Version) {
 	fault := s.live.faults[s.faulty]
 	if fault == nil {
-		if s.faulty, fault = s.live.firstFault(); fault == nil {
+		s.faulty, fault = s.live.firstFault()
+		if fault == nil {
 			return
 		}
 	}
@@ -210,7 +214,11 @@ func (s *surveyor) reportFault(v *Version) {
 }
 
 func vacuumedIssue(path string) history.Issue {
-	return history.Issue{Code: finding.HistoryVacuumed, Omit: true, Detail: fmt.Sprintf("Files that these versions need are gone, such as %s.", path)}
+	return history.Issue{
+		Code:   finding.HistoryVacuumed,
+		Omit:   true,
+		Detail: fmt.Sprintf("Files that these versions need are gone, such as %s.", path),
+	}
 }
 
 func missingPath(fault error, otherwise string) string {
@@ -231,7 +239,9 @@ func (s *surveyor) checkHead() error {
 		return nil
 	}
 	if errors.Is(fault, fs.ErrNotExist) {
-		return fmt.Errorf("%s is missing, and the table's newest version (%s) needs it; restore the file, or give --rewrite-prefix OLD=NEW if the table was moved",
+		return fmt.Errorf(
+			"%s is missing, and the table's newest version (%s) needs it; "+
+				"restore the file, or give --rewrite-prefix OLD=NEW if the table was moved",
 			missingPath(fault, path), head.ID)
 	}
 	return fmt.Errorf("the table's newest version (%s) cannot be read: %w", head.ID, fault)

@@ -32,7 +32,13 @@ type dataWriter struct {
 	folders map[string]bool
 }
 
-var hudiColumns = []string{"_hoodie_commit_time", "_hoodie_commit_seqno", "_hoodie_record_key", "_hoodie_partition_path", "_hoodie_file_name"}
+var hudiColumns = []string{
+	"_hoodie_commit_time",
+	"_hoodie_commit_seqno",
+	"_hoodie_record_key",
+	"_hoodie_partition_path",
+	"_hoodie_file_name",
+}
 
 func newDataWriter(dir string, format history.Format) *dataWriter {
 	root := orderedGroup{Group: parquet.Group{}}
@@ -50,13 +56,22 @@ func newDataWriter(dir string, format history.Format) *dataWriter {
 			root.add(c.name, node)
 		}
 	}
-	writer := parquet.NewGenericWriter[any](nil, parquet.NewSchema("table", root), parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1))
+	writer := parquet.NewGenericWriter[any](
+		nil,
+		parquet.NewSchema("table", root),
+		parquet.Compression(&parquet.Snappy),
+		parquet.DataPageVersion(1),
+	)
 	return &dataWriter{dir: dir, format: format, writer: writer, folders: map[string]bool{}}
 }
 
 var parquetTypes = map[history.Kind]parquet.Node{
-	history.Long: parquet.Leaf(parquet.Int64Type), history.Int: parquet.Leaf(parquet.Int32Type), history.Double: parquet.Leaf(parquet.DoubleType),
-	history.String: parquet.String(), history.Date: parquet.Date(), history.Timestamp: parquet.Timestamp(parquet.Microsecond),
+	history.Long:      parquet.Leaf(parquet.Int64Type),
+	history.Int:       parquet.Leaf(parquet.Int32Type),
+	history.Double:    parquet.Leaf(parquet.DoubleType),
+	history.String:    parquet.String(),
+	history.Date:      parquet.Date(),
+	history.Timestamp: parquet.Timestamp(parquet.Microsecond),
 }
 
 // orderedGroup keeps its columns in order, where parquet.Group sorts them.
@@ -92,7 +107,9 @@ func (w *dataWriter) write(f *file, create bool) error {
 	if err != nil {
 		return err
 	}
-	f.size, f.stats, f.onDisk = int64(len(data)), statsOf(f.ids), path
+	f.size = int64(len(data))
+	f.stats = statsOf(f.ids)
+	f.onDisk = path
 	if !create {
 		return nil
 	}

@@ -31,7 +31,8 @@ func (w *deltaWriter) path(f *file) string {
 }
 
 func (w *deltaWriter) commit(_ context.Context, c *commit) error {
-	at, changesRows := commitTime(c.number), c.operation != history.Replace
+	at := commitTime(c.number)
+	changesRows := c.operation != history.Replace
 	actions := []deltaAction{{CommitInfo: commitInfo(c)}}
 	if c.number == 0 {
 		actions = append(actions, w.tableActions()...)
@@ -124,10 +125,16 @@ func deltaBounds(stats history.StatsList) string {
 		key := strconv.Quote(s.Key) + ":"
 		nulls = append(nulls, key+strconv.FormatInt(s.Nulls, 10))
 		if !s.Lower.IsNull() {
-			lower, upper = append(lower, key+deltaLiteral(columns[place].kind, s.Lower)), append(upper, key+deltaLiteral(columns[place].kind, s.Upper))
+			lower = append(lower, key+deltaLiteral(columns[place].kind, s.Lower))
+			upper = append(upper, key+deltaLiteral(columns[place].kind, s.Upper))
 		}
 	}
-	return fmt.Sprintf(`,"minValues":{%s},"maxValues":{%s},"nullCount":{%s}`, strings.Join(lower, ","), strings.Join(upper, ","), strings.Join(nulls, ","))
+	return fmt.Sprintf(
+		`,"minValues":{%s},"maxValues":{%s},"nullCount":{%s}`,
+		strings.Join(lower, ","),
+		strings.Join(upper, ","),
+		strings.Join(nulls, ","),
+	)
 }
 
 func deltaLiteral(kind history.Kind, value history.Value) string {
@@ -179,7 +186,8 @@ func z85(id uuid.UUID) string {
 	for word := range 4 {
 		n := binary.BigEndian.Uint32(id[4*word:])
 		for i := 4; i >= 0; i-- {
-			text[5*word+i], n = digits[n%85], n/85
+			text[5*word+i] = digits[n%85]
+			n = n / 85
 		}
 	}
 	return string(text[:])

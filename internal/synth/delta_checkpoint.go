@@ -83,7 +83,8 @@ func (w *deltaWriter) finish(_ context.Context, live []*file) error {
 	rows := w.tableActions()
 	count := len(rows) + len(live)
 	for i, f := range live {
-		if rows = append(rows, addAction(f, false)); err == nil && (len(rows) >= 1000 || i == len(live)-1) {
+		rows = append(rows, addAction(f, false))
+		if err == nil && (len(rows) >= 1000 || i == len(live)-1) {
 			_, err = writer.Write(rows)
 			rows = rows[:0]
 		}
@@ -91,5 +92,9 @@ func (w *deltaWriter) finish(_ context.Context, live []*file) error {
 	if err := cmp.Or(err, writer.Close(), out.Close()); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(w.dir, deltaLog, "_last_checkpoint"), fmt.Appendf(nil, `{"version":%d,"size":%d}`, head, count), 0o666)
+	return os.WriteFile(
+		filepath.Join(w.dir, deltaLog, "_last_checkpoint"),
+		fmt.Appendf(nil, `{"version":%d,"size":%d}`, head, count),
+		0o666,
+	)
 }

@@ -100,7 +100,8 @@ func (w *hudiWriter) commit(_ context.Context, c *commit) error {
 	}
 	states := []string{"commit.requested", "inflight", "commit"}
 	if c.operation == history.Replace {
-		states, record.Replaced = []string{"replacecommit.requested", "replacecommit.inflight", "replacecommit"}, map[string][]string{}
+		states = []string{"replacecommit.requested", "replacecommit.inflight", "replacecommit"}
+		record.Replaced = map[string][]string{}
 		for _, f := range c.removed {
 			record.Replaced[f.folder()] = append(record.Replaced[f.folder()], fileID(f))
 		}
@@ -120,7 +121,9 @@ func writeOf(f *file) hudiWrite {
 		WriteBytes: f.size, Partition: f.folder(), Size: f.size,
 	}
 	if f.previous != nil {
-		write.Previous, write.Inserts, write.Deletes = instant(f.previous.born), 0, len(f.previous.ids)-len(f.ids)
+		write.Previous = instant(f.previous.born)
+		write.Inserts = 0
+		write.Deletes = len(f.previous.ids) - len(f.ids)
 	}
 	return write
 }

@@ -32,7 +32,8 @@ func newIcebergWriter(ctx context.Context, dir string, spec Spec) (*icebergWrite
 	if spec.Churn {
 		run.Protocol.IcebergVersion = 3
 	}
-	if run.Base, err = target.State(ctx); err != nil {
+	run.Base, err = target.State(ctx)
+	if err != nil {
 		return nil, err
 	}
 	w := &icebergWriter{root: root, schema: icebergSchema()}
@@ -41,7 +42,10 @@ func newIcebergWriter(ctx context.Context, dir string, spec Spec) (*icebergWrite
 }
 
 func icebergSchema() *history.Schema {
-	schema := &history.Schema{Lookup: history.ByIDOrMapping, Partition: []history.PartitionField{{Key: partitionColumn, Transform: history.Identity}}}
+	schema := &history.Schema{
+		Lookup:    history.ByIDOrMapping,
+		Partition: []history.PartitionField{{Key: partitionColumn, Transform: history.Identity}},
+	}
 	for place, c := range tableColumns {
 		id := int32(place + 1)
 		schema.Fields = append(schema.Fields, history.Field{Key: c.name, Name: c.name, ID: id, Type: history.Type{Kind: c.kind}})

@@ -94,7 +94,8 @@ func (s *script) create(c *commit, partition int, rows *content) {
 	f := &file{content: rows, group: s.groups, partition: partition, born: c.number}
 	s.groups++
 	s.live[partition] = append(s.live[partition], f)
-	c.added, c.created = append(c.added, f), append(c.created, f)
+	c.added = append(c.added, f)
+	c.created = append(c.created, f)
 }
 
 func (s *script) appendFiles(c *commit) {
@@ -129,13 +130,17 @@ func (s *script) deleteRows(c *commit) {
 		}
 		changed := *old
 		if s.spec.Format == history.Hudi {
-			changed.content, changed.born, changed.previous = &content{ids: old.ids[1:]}, c.number, old
+			changed.content = &content{ids: old.ids[1:]}
+			changed.born = c.number
+			changed.previous = old
 			c.created = append(c.created, &changed)
 		} else {
-			changed.deleted, changed.deletedAt = old.deleted+1, c.number
+			changed.deleted = old.deleted + 1
+			changed.deletedAt = c.number
 		}
 		files[at] = &changed
-		c.removed, c.added = append(c.removed, old), append(c.added, &changed)
+		c.removed = append(c.removed, old)
+		c.added = append(c.added, &changed)
 	}
 }
 
@@ -146,7 +151,9 @@ func (s *script) compact(c *commit) {
 		return
 	}
 	count := min(len(files), filesPerCompaction)
-	c.operation, c.removed, s.live[partition] = history.Replace, files[:count], files[count:]
+	c.operation = history.Replace
+	c.removed = files[:count]
+	s.live[partition] = files[count:]
 	merged := &content{}
 	for _, f := range c.removed {
 		merged.ids = append(merged.ids, f.liveRows()...)

@@ -71,7 +71,8 @@ func Extend(ctx context.Context, dir string, spec Spec, done int) (Summary, erro
 	if err != nil {
 		return Summary{}, err
 	}
-	script, data := newScript(spec), newDataWriter(dir, spec.Format)
+	script := newScript(spec)
+	data := newDataWriter(dir, spec.Format)
 	for number := range spec.Commits {
 		c := script.next(number)
 		for _, f := range c.created {

@@ -55,13 +55,16 @@ func Locate(ctx context.Context, store storage.Store, ref Ref) (Ref, error) {
 	case entry.Format == "" || !storage.IsAbsolute(cmp.Or(entry.Metadata, entry.Location)):
 		return ref, fmt.Errorf("%s is not a %s table according to its catalog; if it is one, give its location", name, Titles("or"))
 	case ref.Format != "" && ref.Format != entry.Format:
-		return ref, fmt.Errorf("%w: %s is a %s table according to its catalog; leave out the prefix %s:, or correct it", plans.ErrUsage, name, entry.Format, ref.Format)
+		return ref, fmt.Errorf(
+			"%w: %s is a %s table according to its catalog; leave out the prefix %s:, or correct it",
+			plans.ErrUsage, name, entry.Format, ref.Format)
 	}
 	access := opened.Access
 	if entry.Vended.Renew != nil {
 		access = entry.Vended
 	}
-	ref.entry, ref.spelling = entry, cmp.Or(entry.Location, entry.Metadata)
+	ref.entry = entry
+	ref.spelling = cmp.Or(entry.Location, entry.Metadata)
 	store.Admit(entry.Location, access)
 	store.Admit(tableFolder(entry.Metadata), access)
 	return ref, nil

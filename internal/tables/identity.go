@@ -28,7 +28,9 @@ func CheckCatalog(ctx context.Context, ref, pinned string) error {
 	}
 	identity, err := CatalogOf(ctx, ref)
 	if err == nil && identity != pinned {
-		return fmt.Errorf("the plan is %w: it is for %s in the catalog %q, and here that name means %q; configure the first, or make a plan for the second",
+		return fmt.Errorf(
+			"the plan is %w: it is for %s in the catalog %q, and here that name means %q; "+
+				"configure the first, or make a plan for the second",
 			plans.ErrStale, ref, pinned, identity)
 	}
 	return err

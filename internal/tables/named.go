@@ -22,8 +22,8 @@ func (r Ref) place() string {
 }
 
 // CheckRoot refuses to put a target beside a table unless the user or a catalog
-// named that folder. An Iceberg table's metadata can claim any root. One that lies
-// in one of the homes, which are folders of the root, bears its claim out.
+// named that folder. An Iceberg table's metadata can claim any root. The claim is
+// trusted if the metadata lies in one of homes, which are folders of that root.
 func CheckRoot(source Ref, root string, rewrites []plans.Rewrite, homes []string) error {
 	place := source.place()
 	named := []string{place, RootOf(place)}
@@ -41,7 +41,9 @@ func CheckRoot(source Ref, root string, rewrites []plans.Rewrite, homes []string
 	if slices.ContainsFunc(homes, inHome) || slices.Contains(named, root) {
 		return nil
 	}
-	return fmt.Errorf("%w: %s is said to have its root at %s, a folder that you did not name, and the target would be written there; give a folder as --target, or allow it with --rewrite-prefix %[3]s=%[3]s",
+	return fmt.Errorf(
+		"%w: %s is said to have its root at %s, a folder that you did not name, and the target would be written there; "+
+			"give a folder as --target, or allow it with --rewrite-prefix %[3]s=%[3]s",
 		plans.ErrUsage, source, storage.Redact(root))
 }
 
@@ -54,7 +56,8 @@ func CheckInherited(ctx context.Context, store storage.Store, source Ref, given,
 			continue
 		}
 		var err error
-		if source, err = Locate(ctx, store, source); err != nil {
+		source, err = Locate(ctx, store, source)
+		if err != nil {
 			return err
 		}
 		reach := DataStore(store, history.Table{Location: source.place()}, Options{Options: plans.Options{RewritePrefixes: given}})

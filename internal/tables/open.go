@@ -38,9 +38,11 @@ func Open(ctx context.Context, store storage.Store, ref Ref, options Options) (h
 		return nil, err
 	}
 	if entry := ref.entry; entry != nil {
-		place, reading.InCatalog = Ref{Format: entry.Format, Location: ref.place()}, true
+		place = Ref{Format: entry.Format, Location: ref.place()}
+		reading.InCatalog = true
 		if options.Independent {
-			if reading.Served, err = ref.served(ctx); err != nil {
+			reading.Served, err = ref.served(ctx)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -91,7 +93,8 @@ func openPlace(ctx context.Context, store storage.Store, ref Ref, options source
 	formats := []history.Format{ref.Format}
 	if ref.Format == "" {
 		var err error
-		if formats, err = formatsAt(ctx, store, ref.Location); err != nil {
+		formats, err = formatsAt(ctx, store, ref.Location)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -38,7 +38,8 @@ func ParseRef(text string) (Ref, error) {
 		return ref, nil
 	}
 	var err error
-	if ref.Location, err = storage.Absolute(text); err != nil || storage.IsLocal(ref.Location) {
+	ref.Location, err = storage.Absolute(text)
+	if err != nil || storage.IsLocal(ref.Location) {
 		return ref, err
 	}
 	if err := refuseSecret(text); err != nil {
@@ -53,7 +54,9 @@ func ParseRef(text string) (Ref, error) {
 
 func refuseSecret(location string) error {
 	if hidden := storage.Redact(location); hidden != location {
-		return fmt.Errorf("%w: %s holds a secret, which would end up in the plan; give credentials in the environment, such as AWS_SECRET_ACCESS_KEY or AZURE_STORAGE_SAS_TOKEN",
+		return fmt.Errorf(
+			"%w: %s holds a secret, which would end up in the plan; "+
+				"give credentials in the environment, such as AWS_SECRET_ACCESS_KEY or AZURE_STORAGE_SAS_TOKEN",
 			plans.ErrUsage, hidden)
 	}
 	return nil

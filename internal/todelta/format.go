@@ -35,7 +35,9 @@ func (Format) Rules(source history.FormatInfo) survey.Rules { return rules{sourc
 
 // Writes implements migrate.TargetFormat.
 func (Format) Writes(versions int, place string) string {
-	return fmt.Sprintf("%s, with checkpoints and any deletion vectors, in the Delta log at %s.", english.Plural(versions, "commit", ""), place)
+	return fmt.Sprintf(
+		"%s, with checkpoints and any deletion vectors, in the Delta log at %s.",
+		english.Plural(versions, "commit", ""), place)
 }
 
 // ReportNew implements migrate.TargetFormat. A century's retention keeps VACUUM from the source's files.

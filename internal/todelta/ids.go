@@ -67,7 +67,7 @@ func (r rules) numberFields(surveyed *survey.Survey) map[string]int32 {
 	return ids
 }
 
-// lastColumnID clears every id that the source has used or that a file holds,
+// lastColumnID is at least every id that the source has used or that a file holds,
 // since a new column with such an id would read a dropped column's values.
 func lastColumnID(surveyed *survey.Survey) int32 {
 	last := surveyed.Table.LastColumnID

@@ -61,7 +61,8 @@ func (r rules) settleColumnMapping(surveyed *survey.Survey, chosen *choices) (co
 		return columnMapping{}, fmt.Errorf("%w: --column-mapping %s needs field ids, which a %s table lacks; give name",
 			plans.ErrUsage, surveyed.Options.ColumnMapping, r.source.Title)
 	}
-	kept, allowed := surveyed.Kept(), r.allowedModes(surveyed.Base, least)
+	kept := surveyed.Kept()
+	allowed := r.allowedModes(surveyed.Base, least)
 	names := gatherNames(kept)
 	var best trial
 	for i, mode := range allowed {
@@ -113,9 +114,9 @@ func (r rules) suggestRebuild(surveyed *survey.Survey, kept []*survey.Version, c
 	for _, mode := range slices.Backward(r.modes()[1:]) {
 		if len(try(kept, chosen, names.mapping(mode, nil), nil).failed) == 0 {
 			first := kept[slices.IndexFunc(kept, func(v *survey.Version) bool { return current.failed[v].Code != "" })]
-			surveyed.Issues = append(surveyed.Issues, issue(finding.RebuildRequired, "column mapping",
+			surveyed.ReportOn(finding.RebuildRequired, "column mapping",
 				"The target has the column mapping mode %s, which no longer fits. %s Rebuild with --column-mapping %s.",
-				modeOf(surveyed.Base.Schema), current.failed[first].Detail, mode))
+				modeOf(surveyed.Base.Schema), current.failed[first].Detail, mode)
 			return true
 		}
 	}
@@ -188,19 +189,22 @@ func try(versions []*survey.Version, r *choices, mapping columnMapping, previous
 	for _, v := range versions {
 		target, _ := candidate.Schema(v.Mark, v.Schema)
 		if target != lastTarget || v.Live != lastLive {
-			if failure = misread(v, target); t.respelled.Code == "" {
+			failure = misread(v, target)
+			if t.respelled.Code == "" {
 				t.respelled = respelled(v, target)
 			}
 			if mapping.Mode == modeNone && failure.Code == "" {
 				failure = renamedPartition(previous, target)
 			}
 		}
-		if t.headFails = failure.Code != ""; t.headFails {
+		t.headFails = failure.Code != ""
+		if t.headFails {
 			t.failed[v] = failure
 		} else {
 			previous = v.Schema
 		}
-		lastTarget, lastLive = target, v.Live
+		lastTarget = target
+		lastLive = v.Live
 	}
 	return t
 }
@@ -215,7 +219,9 @@ func misread(v *survey.Version, target *history.Schema) history.Issue {
 			}
 		}
 		if target.Lookup == history.ByID && !layout.Fact.HasIDs {
-			return issue(finding.ColumnUnresolvable, "field ids", "Columns must be mapped by id, and %s has no field ids.", layout.Path)
+			return survey.SubjectIssue(finding.ColumnUnresolvable, "field ids",
+				"Columns must be mapped by id, and %s has no field ids.",
+				layout.Path)
 		}
 	}
 	return history.Issue{}
@@ -231,7 +237,9 @@ func respelled(v *survey.Version, target *history.Schema) history.Issue {
 		for column := range target.Columns() {
 			named := column.Parent == nil || column.Parent.Type.Kind == history.Struct
 			if node := bound[column.Key]; named && node != nil && node.Name != column.Physical && !target.PartitionedBy(column.Key) {
-				return survey.ColumnIssue(finding.ReaderFault, column, "is spelled %q in %s. Spark ignores the case, but delta-rs reads nulls there.", node.Name, layout.Path)
+				return survey.ColumnIssue(finding.ReaderFault, column,
+					"is spelled %q in %s. Spark ignores the case, but delta-rs reads nulls there.",
+					node.Name, layout.Path)
 			}
 		}
 	}
@@ -247,7 +255,9 @@ func renamedPartition(previous, target *history.Schema) history.Issue {
 	for _, field := range target.Fields {
 		renamed := func(old history.Field) bool { return (old.Key == field.Key) != (old.Name == field.Name) }
 		if target.PartitionedBy(field.Key) && slices.ContainsFunc(previous.Fields, renamed) {
-			return issue(finding.ColumnUnresolvable, field.Name, "The partition column %s was renamed, which needs column mapping.", field.Name)
+			return survey.SubjectIssue(finding.ColumnUnresolvable, field.Name,
+				"The partition column %s was renamed, which needs column mapping.",
+				field.Name)
 		}
 	}
 	return history.Issue{}

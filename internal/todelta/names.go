@@ -34,7 +34,8 @@ func gatherNames(versions []*survey.Version) *storedNames {
 		schema *history.Schema
 		layout *history.Layout
 	}
-	done, listed := map[reading]bool{}, map[string]bool{}
+	done := map[reading]bool{}
+	listed := map[string]bool{}
 	for _, v := range slices.Backward(versions) {
 		if !done[reading{v.Schema, nil}] {
 			done[reading{v.Schema, nil}] = true
@@ -57,7 +58,8 @@ func (n *storedNames) listFields(schema *history.Schema, listed map[string]bool)
 			field.parent = column.Parent.Key
 		}
 		if !listed[field.key] && (column.Parent == nil || column.Parent.Type.Kind == history.Struct) {
-			listed[field.key], n.fields = true, append(n.fields, field)
+			listed[field.key] = true
+			n.fields = append(n.fields, field)
 		}
 	}
 }
@@ -66,14 +68,16 @@ func (n *storedNames) observe(parent string, fields []history.Field, nodes []his
 	keys := make(map[*history.Node]string, len(fields))
 	for _, field := range fields {
 		if node := bound[field.Key]; node != nil {
-			if keys[node] = field.Key; !slices.Contains(n.stored[field.Key], node.Name) {
+			keys[node] = field.Key
+			if !slices.Contains(n.stored[field.Key], node.Name) {
 				n.stored[field.Key] = append(n.stored[field.Key], node.Name)
 			}
 			n.observe(field.Key, field.Type.Fields, node.Children, bound)
 		}
 	}
 	for i := range nodes {
-		key, at := keys[&nodes[i]], slotOf(parent, nodes[i].Name)
+		key := keys[&nodes[i]]
+		at := slotOf(parent, nodes[i].Name)
 		if key == "" && nodes[i].HasID {
 			key = strconv.Itoa(int(nodes[i].ID))
 		}
@@ -95,7 +99,8 @@ func (n *storedNames) mapping(mode string, pinned map[string]string) columnMappi
 	taken := map[slot]bool{}
 	assign := func(field namedField, name string) {
 		if at := slotOf(field.parent, name); m.Physical[field.key] == "" && name != "" && !taken[at] {
-			m.Physical[field.key], taken[at] = name, true
+			m.Physical[field.key] = name
+			taken[at] = true
 		}
 	}
 	for _, field := range n.fields {

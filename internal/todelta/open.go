@@ -34,7 +34,8 @@ func (Format) Open(ctx context.Context, place tables.Place) (history.Target, err
 		return nil, err
 	}
 	if !opened.HoldsAnyFormat() {
-		return nil, fmt.Errorf("%w: %s is a %s catalog, which holds only Iceberg tables; leave out --target, or name a Glue or Hive catalog",
+		return nil, fmt.Errorf(
+			"%w: %s is a %s catalog, which holds only Iceberg tables; leave out --target, or name a Glue or Hive catalog",
 			plans.ErrUsage, name.Catalog, opened.Kind)
 	}
 	return &catalogTable{pathTable: log, catalog: opened.Catalog, name: name}, nil
@@ -148,7 +149,9 @@ func (t *catalogTable) Revert(ctx context.Context, revert history.Revert) (histo
 		err = t.lookUp(ctx)
 	}
 	if err == nil && revert.Unpinned && !t.registered && removed.Versions > 0 {
-		err = fmt.Errorf("%s is not in this catalog, and the plan does not say in which it was applied, so a table there may use the log: %w", t.name, history.ErrBuiltOn)
+		err = fmt.Errorf(
+			"%s is not in this catalog, and the plan does not say in which it was applied, so a table there may use the log: %w",
+			t.name, history.ErrBuiltOn)
 	}
 	if err != nil || revert.DryRun {
 		return removed, err

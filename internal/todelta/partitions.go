@@ -107,7 +107,7 @@ func fileWith(live *survey.Live, name, key string) (string, bool) {
 type partitioner struct {
 	surveyed *survey.Survey
 	// needed holds the columns that some file has only as a partition value,
-	// and neededBefore those for which the target's older files may be the reason.
+	// and neededBefore those that files already in the target may need.
 	needed, neededBefore []string
 	keys                 []string
 	// offered holds the columns whose values the next version gives for every file.
@@ -129,13 +129,16 @@ func settlePartitioning(surveyed *survey.Survey, properties map[string]string) (
 			continue
 		}
 		keys := p.choose(v)
-		if p.check(v, keys); v.Omitted() {
+		p.check(v, keys)
+		if v.Omitted() {
 			continue
 		}
 		if len(changes) == 0 || !slices.Equal(keys, p.keys) {
 			changes = append(changes, partitioning{v.ID, v.Time, keys})
 		}
-		p.keys, p.offered, all = keys, nil, append(all, partitioning{v.ID, v.Time, keys})
+		p.keys = keys
+		p.offered = nil
+		all = append(all, partitioning{v.ID, v.Time, keys})
 	}
 	if len(changes) == 1 && len(p.keys) == 0 {
 		return nil, nil
@@ -150,8 +153,9 @@ func settlePartitioning(surveyed *survey.Survey, properties map[string]string) (
 // in some file, such as one written before a rename. A later plan does not look
 // at those files, and must not stop partitioning by the column.
 func recordUnreadPartitions(surveyed *survey.Survey, r *choices, properties map[string]string) {
-	keys, t := splitKeys(properties[deltawrite.PartitionOnlyProperty]), translator{choices: *r}
-	reportEach(surveyed, func(v *survey.Version) []history.Issue {
+	keys := splitKeys(properties[deltawrite.PartitionOnlyProperty])
+	t := translator{choices: *r}
+	surveyed.CheckVersions(func(v *survey.Version) []history.Issue {
 		target, _ := t.Schema(v.Mark, v.Schema)
 		for _, part := range target.Partition {
 			field := findField(target.Fields, part.Key)
@@ -164,7 +168,8 @@ func recordUnreadPartitions(surveyed *survey.Survey, r *choices, properties map[
 		}
 		return nil
 	})
-	if slices.Sort(keys); len(keys) > 0 {
+	slices.Sort(keys)
+	if len(keys) > 0 {
 		properties[deltawrite.PartitionOnlyProperty] = strings.Join(keys, ",")
 	}
 }
@@ -179,7 +184,8 @@ func newPartitioner(surveyed *survey.Survey) *partitioner {
 		p.neededBefore = splitKeys(surveyed.Base.Properties[deltawrite.PartitionOnlyProperty])
 		columns := surveyed.Base.Schema.ByKey()
 		for _, part := range surveyed.Base.Schema.Partition {
-			if at := slices.IndexFunc(surveyed.BaseSchema.Fields, func(f history.Field) bool { return f.Name == columns[part.Key].Name }); at >= 0 {
+			sameName := func(f history.Field) bool { return f.Name == columns[part.Key].Name }
+			if at := slices.IndexFunc(surveyed.BaseSchema.Fields, sameName); at >= 0 {
 				p.keys = append(p.keys, surveyed.BaseSchema.Fields[at].Key)
 			}
 		}
@@ -226,7 +232,8 @@ func (p *partitioner) choose(v *survey.Version) []string {
 		}
 	}
 	// Delta wants one column left in the files.
-	if spare := slices.IndexFunc(keys, func(key string) bool { return !slices.Contains(p.needed, key) }); spare >= 0 && len(keys) == len(v.Schema.Fields) {
+	spare := slices.IndexFunc(keys, func(key string) bool { return !slices.Contains(p.needed, key) })
+	if spare >= 0 && len(keys) == len(v.Schema.Fields) {
 		keys = slices.Delete(keys, spare, spare+1)
 	}
 	return keys
@@ -239,14 +246,17 @@ func (p *partitioner) check(v *survey.Version, keys []string) {
 			continue
 		}
 		if path, ok := fileWith(v.Live, traitPartitionOnly, key); ok && p.passedOver(v, key) {
-			p.surveyed.Issues = append(p.surveyed.Issues, survey.ColumnIssue(finding.RebuildRequired, v.Schema.ByKey()[key],
-				"is only a partition value for %s, but the target was written without partitioning by it.", path))
+			p.surveyed.ReportColumn(finding.RebuildRequired, v.Schema.ByKey()[key],
+				"is only a partition value for %s, but the target was written without partitioning by it.", path)
 		} else if ok {
 			v.Report(survey.ColumnIssue(finding.ColumnUnresolvable, v.Schema.ByKey()[key],
-				"is only a partition value for %s. Delta cannot partition by it: it is nested, or some file has no value for it that Delta can hold.", path))
+				"is only a partition value for %s. "+
+					"Delta cannot partition by it: it is nested, or some file has no value for it that Delta can hold.",
+				path))
 		} else if slices.Contains(p.neededBefore, key) && slices.Contains(p.keys, key) {
 			v.Report(survey.ColumnIssue(finding.ColumnUnresolvable, v.Schema.ByKey()[key],
-				"has a new value that Delta cannot partition by, and the target finds it only as a partition value in older files. If it was renamed, plan with --target at a new location."))
+				"has a new value that Delta cannot partition by, and the target finds it only as a partition value in older files. "+
+					"If it was renamed, plan with --target at a new location."))
 		}
 	}
 }
@@ -280,7 +290,7 @@ func noteLostPruning(surveyed *survey.Survey, r *choices) {
 		case kind == history.Binary || kind == history.Boolean:
 			effect = "Delta keeps no bounds for this type, so filters on the column skip no files."
 		}
-		surveyed.Issues = append(surveyed.Issues, issue(finding.PruningLost, transform+"("+column.Path+")",
-			"The target is not partitioned by %s(%s). %s", transform, column.Path, effect))
+		surveyed.ReportOn(finding.PruningLost, transform+"("+column.Path+")",
+			"The target is not partitioned by %s(%s). %s", transform, column.Path, effect)
 	}
 }

@@ -43,10 +43,11 @@ func settleProtocol(surveyed *survey.Survey, mode string, properties map[string]
 	if mode != modeNone {
 		n.add(columnMappingFeature, "columns are mapped by "+mode)
 	}
-	reportEach(surveyed, func(v *survey.Version) []history.Issue { n.inspect(v); return nil })
+	surveyed.CheckVersions(func(v *survey.Version) []history.Issue { n.inspect(v); return nil })
 	protocol := history.Protocol{DeltaReader: 1, DeltaWriter: 7, Features: slices.Clone(deltawrite.BaseFeatures)}
 	if surveyed.Base != nil {
-		protocol.DeltaReader, protocol.Features = surveyed.Base.Protocol.DeltaReader, slices.Clone(surveyed.Base.Protocol.Features)
+		protocol.DeltaReader = surveyed.Base.Protocol.DeltaReader
+		protocol.Features = slices.Clone(surveyed.Base.Protocol.Features)
 	}
 	for _, feature := range slices.Sorted(maps.Keys(n.reasons)) {
 		if slices.Contains(protocol.Features, feature) {
@@ -56,11 +57,12 @@ func settleProtocol(surveyed *survey.Survey, mode string, properties map[string]
 		if feature == columnMappingFeature {
 			reader = 2
 		}
-		protocol.DeltaReader, protocol.Features = max(protocol.DeltaReader, reader), append(protocol.Features, feature)
-		surveyed.Issues = append(surveyed.Issues, issue(finding.ProtocolUpgrade, feature,
-			"The target needs Delta reader version %d and the feature %s, because %s.", reader, feature, n.reasons[feature]))
+		protocol.DeltaReader = max(protocol.DeltaReader, reader)
+		protocol.Features = append(protocol.Features, feature)
+		surveyed.ReportOn(finding.ProtocolUpgrade, feature,
+			"The target needs Delta reader version %d and the feature %s, because %s.", reader, feature, n.reasons[feature])
 		if feature == typeWidening {
-			surveyed.Issues = append(surveyed.Issues, issue(finding.ReaderFault, feature, "delta-rs 1.7 refuses a table with the feature typeWidening."))
+			surveyed.ReportOn(finding.ReaderFault, feature, "delta-rs 1.7 refuses a table with the feature typeWidening.")
 		}
 	}
 	slices.Sort(protocol.Features)

@@ -45,7 +45,8 @@ func (r rules) Settle(surveyed *survey.Survey) (survey.Settlement, error) {
 	chosen := choices{Nullable: nullableKeys(surveyed)}
 	chosen.Partitioning, chosen.Untimely = settlePartitioning(surveyed, properties)
 	var err error
-	if chosen.columnMapping, err = r.settleColumnMapping(surveyed, &chosen); err != nil {
+	chosen.columnMapping, err = r.settleColumnMapping(surveyed, &chosen)
+	if err != nil {
 		return survey.Settlement{}, err
 	}
 	if chosen.Mode != modeNone && !r.source.FieldIDs {
@@ -61,9 +62,10 @@ func (r rules) Settle(surveyed *survey.Survey) (survey.Settlement, error) {
 	noteLostPruning(surveyed, &chosen)
 	maps.Copy(properties, deltawrite.Properties(protocol, surveyed.Base == nil))
 	if surveyed.Base == nil {
-		surveyed.Issues = append(surveyed.Issues, issue(finding.TargetReadOnly, "",
-			"Both of Delta's retentions are set to %s. In-commit timestamps shut out writers that lack the feature, such as delta-rs, and Delta Lake before 3.3.",
-			strings.TrimPrefix(deltawrite.Retention, "interval ")))
+		surveyed.Report(finding.TargetReadOnly,
+			"Both of Delta's retentions are set to %s. "+
+				"In-commit timestamps shut out writers that lack the feature, such as delta-rs, and Delta Lake before 3.3.",
+			strings.TrimPrefix(deltawrite.Retention, "interval "))
 	}
 	return survey.Settlement{Choices: chosen, Protocol: protocol, Properties: properties}, nil
 }
@@ -74,7 +76,8 @@ func nullableKeys(surveyed *survey.Survey) []string {
 	var keys []string
 	if surveyed.Base != nil && surveyed.BaseSchema != nil {
 		for _, field := range surveyed.BaseSchema.Fields {
-			if field.Required && slices.ContainsFunc(surveyed.Base.Schema.Fields, func(f history.Field) bool { return f.Name == field.Name && !f.Required }) {
+			relaxed := func(f history.Field) bool { return f.Name == field.Name && !f.Required }
+			if field.Required && slices.ContainsFunc(surveyed.Base.Schema.Fields, relaxed) {
 				keys = append(keys, field.Key)
 			}
 		}
@@ -86,7 +89,7 @@ func nullableKeys(surveyed *survey.Survey) []string {
 			}
 		}
 	}
-	reportEach(surveyed, func(v *survey.Version) []history.Issue {
+	surveyed.CheckVersions(func(v *survey.Version) []history.Issue {
 		for _, key := range requiredButAbsent(v) {
 			if !slices.Contains(keys, key) {
 				keys = append(keys, key)
@@ -112,25 +115,6 @@ func requiredButAbsent(v *survey.Version) (keys []string) {
 	return keys
 }
 
-func issue(code finding.Code, subject, format string, args ...any) history.Issue {
-	return history.Issue{Code: code, Subject: subject, Detail: fmt.Sprintf(format, args...)}
-}
-
-// reportEach reports on each kept version what check finds, and checks a run
-// of versions with one schema and the same kinds of file only once.
-func reportEach(surveyed *survey.Survey, check func(v *survey.Version) []history.Issue) {
-	var last *survey.Version
-	var issues []history.Issue
-	for _, v := range surveyed.Kept() {
-		if last == nil || last.Schema != v.Schema || last.Live != v.Live {
-			last, issues = v, check(v)
-		}
-		for _, found := range issues {
-			v.Report(found)
-		}
-	}
-}
-
 // Translator implements survey.Rules.
 func (rules) Translator(saved json.RawMessage, _ history.Protocol) (survey.Translator, error) {
 	t := &translator{}
@@ -149,7 +133,9 @@ type translator struct {
 // Schema implements survey.Translator.
 func (t *translator) Schema(at history.Mark, source *history.Schema) (*history.Schema, error) {
 	if partition := t.partitionAt(at); source != t.source || !slices.Equal(partition, t.partition) {
-		t.source, t.partition, t.target = source, partition, t.schema(source, partition)
+		t.source = source
+		t.partition = partition
+		t.target = t.schema(source, partition)
 	}
 	return t.target, nil
 }
@@ -198,7 +184,9 @@ func (r *choices) fields(source []history.Field, inStruct bool) []history.Field 
 			Required: from.Required && !slices.Contains(r.Nullable, from.Key),
 		}
 		if inStruct && r.Mode != modeNone {
-			field.ID, field.HasID, field.Physical = r.id(from), true, r.physical(from)
+			field.ID = r.id(from)
+			field.HasID = true
+			field.Physical = r.physical(from)
 		}
 		field.Type.Fields = r.fields(from.Type.Fields, from.Type.Kind == history.Struct)
 		fields = append(fields, field)

@@ -35,7 +35,7 @@ func deltaType(t history.Type) history.Type {
 
 func checkSchemas(surveyed *survey.Survey) {
 	checked := map[*history.Schema][]history.Issue{}
-	reportEach(surveyed, func(v *survey.Version) []history.Issue {
+	surveyed.CheckVersions(func(v *survey.Version) []history.Issue {
 		if _, ok := checked[v.Schema]; !ok {
 			checked[v.Schema] = checkSchema(v.Schema)
 		}
@@ -46,7 +46,8 @@ func checkSchemas(surveyed *survey.Survey) {
 func checkSchema(schema *history.Schema) []history.Issue {
 	var issues []history.Issue
 	if !hasStoredField(schema.Fields) {
-		issues = append(issues, issue(finding.TypeUnrepresentable, "", "The table has no column that holds values, and a Delta table needs one."))
+		issues = append(issues, survey.SubjectIssue(finding.TypeUnrepresentable, "",
+			"The table has no column that holds values, and a Delta table needs one."))
 	}
 	type sibling struct {
 		parent *history.Field
@@ -77,11 +78,13 @@ func checkType(column history.Column) []history.Issue {
 			"is %s, which Delta lacks. It becomes %s, holding %s.", column.Type, substitute.kind, substitute.holds)}
 		if kind == history.Time {
 			issues = append(issues, survey.ColumnIssue(finding.ReaderFault, column,
-				"has Parquet's TIME annotation in the files. Readers without a time type, such as Spark 4.0, may refuse queries that read it."))
+				"has Parquet's TIME annotation in the files. "+
+					"Readers without a time type, such as Spark 4.0, may refuse queries that read it."))
 		}
 		return issues
 	case kind == history.Void && (column.Parent == nil || column.Parent.Type.Kind == history.Struct):
-		return []history.Issue{survey.ColumnIssue(finding.TypeChanged, column, "has the type unknown, so it is always null. The target leaves it out.")}
+		return []history.Issue{survey.ColumnIssue(finding.TypeChanged, column,
+			"has the type unknown, so it is always null. The target leaves it out.")}
 	case kind == history.Struct && !hasStoredField(column.Type.Fields):
 		return []history.Issue{survey.ColumnIssue(finding.TypeUnrepresentable, column, "is a struct with no field that holds values.")}
 	case !slices.Contains(sameInDelta, kind):
@@ -92,7 +95,7 @@ func checkType(column history.Column) []history.Issue {
 
 // checkStoredVariants asks about the variant columns whose files stop Spark.
 func checkStoredVariants(surveyed *survey.Survey) {
-	reportEach(surveyed, func(v *survey.Version) (issues []history.Issue) {
+	surveyed.CheckVersions(func(v *survey.Version) (issues []history.Issue) {
 		for column := range v.Schema.Columns() {
 			if column.Type.Kind != history.Variant {
 				continue
@@ -100,7 +103,9 @@ func checkStoredVariants(surveyed *survey.Survey) {
 			for _, layout := range v.Live.Layouts {
 				if node := v.Schema.Bind(layout.Fact)[column.Key]; node != nil && node.Type.Kind == history.Variant {
 					issues = append(issues, survey.ColumnIssue(finding.ColumnUnreadable, column,
-						"has Parquet's VARIANT annotation in %s. Spark 4.0's Delta reader fails on any scan of such a file; delta-rs reads it.", layout.Path))
+						"has Parquet's VARIANT annotation in %s. "+
+							"Spark 4.0's Delta reader fails on any scan of such a file; delta-rs reads it.",
+						layout.Path))
 					break
 				}
 			}

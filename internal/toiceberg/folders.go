@@ -46,7 +46,8 @@ func (r rules) Inspect(schema *history.Schema, file *history.File, footer *parqu
 // settlePartitions returns the keys of the partition columns to leave out of
 // the target's spec. Once out, a column stays out.
 func settlePartitions(surveyed *survey.Survey) []string {
-	out, types := map[string]bool{}, map[string]history.Kind{}
+	out := map[string]bool{}
+	types := map[string]history.Kind{}
 	seeTypes := func(schema *history.Schema) {
 		for _, field := range schema.Partition {
 			// Partition values that a footer gave would be left in the old type.
@@ -91,7 +92,8 @@ func reportTrait(v *survey.Version, example survey.Example[survey.Trait]) {
 		v.Report(survey.ColumnIssue(finding.PartitionNotCarried, column, "may span several partitions in %s.", example.Path))
 	case traitDiffers:
 		v.Report(survey.ColumnIssue(finding.PartitionValueDiffers, column,
-			"does not hold just its folder's value in %s. Spark shows the folder's value in both formats; PyIceberg shows the stored ones.", example.Path))
+			"does not hold just its folder's value in %s. Spark shows the folder's value in both formats; PyIceberg shows the stored ones.",
+			example.Path))
 	}
 }
 

@@ -49,7 +49,8 @@ func (Format) Writes(versions int, place string) string {
 func (Format) ReportNew(d migrate.Draft) {
 	if d.Job.TargetCatalog == "" {
 		d.Survey.ReportOn(finding.Unprotected, "purge",
-			"If someone registers the target in a catalog by hand, PyIceberg's purge_table and Athena's DROP TABLE delete the source's data files.")
+			"If someone registers the target in a catalog by hand, "+
+				"PyIceberg's purge_table and Athena's DROP TABLE delete the source's data files.")
 		return
 	}
 	d.Survey.Report(finding.PurgeDeletesSource,

@@ -20,7 +20,8 @@ func (f Format) Open(ctx context.Context, place tables.Place) (history.Target, e
 	if tables.IsCatalog(place.Ref.Location) {
 		return f.openInCatalog(ctx, place)
 	}
-	location, sourceRoot := place.Ref.Location, storage.Canonical(place.SourceRoot)
+	location := place.Ref.Location
+	sourceRoot := storage.Canonical(place.SourceRoot)
 	root := location
 	if location == storage.Join(sourceRoot, defaultFolder) {
 		root = sourceRoot // nobody named the folders below it
@@ -88,7 +89,8 @@ func (t catalogTable) refuseRenamed(ctx context.Context, plan string) error {
 	return parallel.Each(ctx, t.store.Parallelism(t.place.Root), len(entries), func(ctx context.Context, i int) (err error) {
 		entry := &entries[i]
 		if entry.Format == history.Iceberg && entry.Metadata == "" {
-			if entry, err = t.catalog.Load(ctx, entry.Name); errors.Is(err, catalog.ErrNoTable) || errors.Is(err, storage.ErrDenied) {
+			entry, err = t.catalog.Load(ctx, entry.Name)
+			if errors.Is(err, catalog.ErrNoTable) || errors.Is(err, storage.ErrDenied) {
 				return nil
 			} else if err != nil {
 				return err

@@ -51,38 +51,6 @@ func (r rules) Settle(surveyed *survey.Survey) (survey.Settlement, error) {
 	return survey.Settlement{Choices: chosen, Protocol: protocol, Properties: properties}, nil
 }
 
-// eachSchema reports, on every kept version, the issues of its schema.
-func eachSchema(surveyed *survey.Survey, issuesOf func(*history.Schema) []history.Issue) {
-	var schema *history.Schema
-	var issues []history.Issue
-	for _, v := range surveyed.Kept() {
-		if v.Schema != schema {
-			schema, issues = v.Schema, issuesOf(v.Schema)
-		}
-		v.Issues = append(v.Issues, issues...)
-	}
-}
-
-// eachLayout reports, on every kept version, the issues of its live layouts.
-// It asks once for each pair of schema and layout, with the first version that has it.
-func eachLayout(surveyed *survey.Survey, issuesOf func(*survey.Version, survey.Example[*history.Layout]) []history.Issue) {
-	type pair struct {
-		schema *history.Schema
-		layout *history.Layout
-	}
-	known := map[pair][]history.Issue{}
-	for _, v := range surveyed.Kept() {
-		for _, example := range v.Live.Layouts {
-			issues, ok := known[pair{v.Schema, example.Fact}]
-			if !ok {
-				issues = issuesOf(v, example)
-				known[pair{v.Schema, example.Fact}] = issues
-			}
-			v.Issues = append(v.Issues, issues...)
-		}
-	}
-}
-
 // identify returns the columns' slots, and their keys in order of appearance.
 func identify(surveyed *survey.Survey) (*identities, []string) {
 	x := &identities{root: newSlot(), byKey: map[string]*slot{}, taken: map[int32]bool{}}
@@ -94,16 +62,17 @@ func identify(surveyed *survey.Survey) (*identities, []string) {
 	}
 	var keys []string
 	listed := map[string]bool{}
-	eachSchema(surveyed, func(schema *history.Schema) []history.Issue {
+	surveyed.CheckSchemas(func(schema *history.Schema) []history.Issue {
 		x.addFields(x.root, schema.Fields, true)
 		for column := range schema.Columns() {
 			if !listed[column.Key] {
-				keys, listed[column.Key] = append(keys, column.Key), true
+				keys = append(keys, column.Key)
+				listed[column.Key] = true
 			}
 		}
 		return nil
 	})
-	eachLayout(surveyed, func(v *survey.Version, example survey.Example[*history.Layout]) []history.Issue {
+	surveyed.CheckLayouts(func(v *survey.Version, example survey.Example[*history.Layout]) []history.Issue {
 		x.addLayout(v.Schema, example.Fact)
 		return nil
 	})
@@ -111,20 +80,21 @@ func identify(surveyed *survey.Survey) (*identities, []string) {
 	return x, keys
 }
 
-// checkIdentities blocks what no choice of ids can serve, or none that is still open.
+// checkIdentities blocks the columns that can have no correct id, given the ids that the target already has.
 func checkIdentities(surveyed *survey.Survey, x *identities) {
-	eachSchema(surveyed, func(schema *history.Schema) (issues []history.Issue) {
+	surveyed.CheckSchemas(func(schema *history.Schema) (issues []history.Issue) {
 		holders := map[int32]string{}
 		for column := range schema.Columns() {
 			s := x.byKey[column.Key]
 			other, shared := holders[s.id]
-			switch holders[s.id] = column.Path; {
+			holders[s.id] = column.Path
+			switch {
 			case s.published && s.stored != history.NoID && s.stored != s.id:
-				surveyed.Issues = append(surveyed.Issues, survey.ColumnIssue(finding.RebuildRequired, column,
-					"has the field id %d in the target, but new data files give it %d.", s.id, s.stored))
+				surveyed.ReportColumn(finding.RebuildRequired, column,
+					"has the field id %d in the target, but new data files give it %d.", s.id, s.stored)
 			case shared && surveyed.Base != nil:
-				surveyed.Issues = append(surveyed.Issues, survey.ColumnIssue(finding.RebuildRequired, column,
-					"needs the field id %d, which the target has given to %s.", s.id, other))
+				surveyed.ReportColumn(finding.RebuildRequired, column,
+					"needs the field id %d, which the target has given to %s.", s.id, other)
 			case shared:
 				issues = append(issues, survey.ColumnIssue(finding.ColumnUnresolvable, column,
 					"has the field id %d in some data files, and so has %s.", s.id, other))
@@ -135,7 +105,7 @@ func checkIdentities(surveyed *survey.Survey, x *identities) {
 }
 
 // relaxNullability finds the required columns that a live file leaves null.
-// Once optional, a column stays so, which makes one run and many agree.
+// Once optional, a column stays so, so that one plan and a series of plans give the same schemas.
 func relaxNullability(surveyed *survey.Survey, x *identities) map[string]int64 {
 	optionalFrom := map[string]int64{}
 	if surveyed.BaseSchema != nil {
@@ -149,11 +119,11 @@ func relaxNullability(surveyed *survey.Survey, x *identities) map[string]int64 {
 	relax := func(v *survey.Version, column history.Column, path string) {
 		if from, done := optionalFrom[column.Key]; !done || from > v.Time.UnixMilli() {
 			optionalFrom[column.Key] = max(v.Time.UnixMilli(), 1)
-			surveyed.Issues = append(surveyed.Issues, survey.ColumnIssue(finding.NullabilityRelaxed, column,
-				"is declared not null, but may be null in %s. It is optional from version %s.", path, v.ID))
+			surveyed.ReportColumn(finding.NullabilityRelaxed, column,
+				"is declared not null, but may be null in %s. It is optional from version %s.", path, v.ID)
 		}
 	}
-	eachLayout(surveyed, func(v *survey.Version, example survey.Example[*history.Layout]) []history.Issue {
+	surveyed.CheckLayouts(func(v *survey.Version, example survey.Example[*history.Layout]) []history.Issue {
 		nodes := v.Schema.Bind(example.Fact)
 		for column := range v.Schema.Columns() {
 			inStoredStruct := column.Parent == nil || column.Parent.Type.Kind == history.Struct && nodes[column.Parent.Key] != nil

@@ -32,7 +32,8 @@ func slotsOf(mapping []history.MappedName) *slot {
 	parent := newSlot()
 	for _, entry := range mapping {
 		child := slotsOf(entry.Fields)
-		child.id, child.published = entry.ID, true
+		child.id = entry.ID
+		child.published = true
 		parent.children = append(parent.children, child)
 		for _, name := range entry.Names {
 			parent.alias(child, name)
@@ -50,7 +51,7 @@ func (s *slot) child(name string) *slot {
 	return s.byName[name]
 }
 
-// earlierSpelling returns the known name that a new one only recases, since
+// earlierSpelling returns the known name from which a new one differs only by case, since
 // sources that find columns by name ignore case.
 func (s *slot) earlierSpelling(name string, siblings []history.Field) string {
 	if known := s.folded[strings.ToLower(name)]; known != "" && s.byName[name] == nil &&
@@ -63,10 +64,12 @@ func (s *slot) earlierSpelling(name string, siblings []history.Field) string {
 // alias gives a child another name, unless the name is taken.
 func (s *slot) alias(child *slot, name string) {
 	if s.byName == nil {
-		s.byName, s.folded = map[string]*slot{}, map[string]string{}
+		s.byName = map[string]*slot{}
+		s.folded = map[string]string{}
 	}
 	if s.byName[name] == nil {
-		s.byName[name], child.names = child, append(child.names, name)
+		s.byName[name] = child
+		child.names = append(child.names, name)
 		s.folded[strings.ToLower(name)] = name
 	}
 }
@@ -98,8 +101,10 @@ func (x *identities) addFields(parent *slot, fields []history.Field, inStruct bo
 			x.byKey[field.Key] = s
 		}
 		parent.alias(s, name)
-		if s.ordinary = inStruct; field.HasID {
-			s.declared, x.taken[field.ID] = field.ID, true
+		s.ordinary = inStruct
+		if field.HasID {
+			s.declared = field.ID
+			x.taken[field.ID] = true
 		}
 		x.addFields(s, field.Type.Fields, field.Type.Kind == history.Struct)
 	}
@@ -129,7 +134,8 @@ func (x *identities) addNodes(parent *slot, kind history.Kind, nodes []history.N
 			s = parent.child(name)
 		}
 		parent.alias(s, name)
-		if x.taken[node.ID] = true; node.HasID && (bound[node] != nil || !s.ordinary) {
+		x.taken[node.ID] = true
+		if node.HasID && (bound[node] != nil || !s.ordinary) {
 			s.stored = node.ID
 		}
 		x.addNodes(s, node.Type.Kind, node.Children, bound)
@@ -150,7 +156,8 @@ func (x *identities) assign() {
 		}
 		x.taken[s.id] = true
 	})
-	nextOrdinary, nextSpare := int32(1), int32(firstSpareID)
+	nextOrdinary := int32(1)
+	nextSpare := int32(firstSpareID)
 	x.root.walk(func(s *slot) {
 		next := &nextSpare
 		if s.ordinary {
@@ -189,9 +196,10 @@ func mappingOf(siblings []*slot, owners map[int32]*slot) []history.MappedName {
 		}
 		entry := history.MappedName{ID: s.id, Names: []string{}}
 		var children []*slot
-		for _, twin := range sharing[s.id] {
-			children = append(children, twin.children...)
-			entry.Names = append(entry.Names, slices.DeleteFunc(slices.Clone(twin.names), func(name string) bool { return used[name] })...)
+		for _, sibling := range sharing[s.id] {
+			children = append(children, sibling.children...)
+			unused := slices.DeleteFunc(slices.Clone(sibling.names), func(name string) bool { return used[name] })
+			entry.Names = append(entry.Names, unused...)
 		}
 		for _, name := range entry.Names {
 			used[name] = true

@@ -38,7 +38,8 @@ func (r rules) Translator(saved json.RawMessage, protocol history.Protocol) (sur
 
 // Schema implements survey.Translator.
 func (t *translator) Schema(at history.Mark, source *history.Schema) (*history.Schema, error) {
-	now, relaxedCount := max(at.Time.UnixMilli(), 1), 0
+	now := max(at.Time.UnixMilli(), 1)
+	relaxedCount := 0
 	for _, rule := range t.relaxed {
 		if rule.OptionalFrom <= now {
 			relaxedCount++
@@ -51,7 +52,8 @@ func (t *translator) Schema(at history.Mark, source *history.Schema) (*history.S
 	if err != nil {
 		return nil, err
 	}
-	t.schema, t.relaxedCount = source, relaxedCount
+	t.schema = source
+	t.relaxedCount = relaxedCount
 	t.target = &history.Schema{Fields: fields, Lookup: history.ByIDOrMapping, Mapping: t.Mapping}
 	t.target.Partition = slices.DeleteFunc(slices.Clone(source.Partition), func(f history.PartitionField) bool {
 		return slices.Contains(t.Unpartitioned, f.Key)
@@ -70,7 +72,8 @@ func (t *translator) fields(source []history.Field, now int64) ([]history.Field,
 			continue
 		}
 		field.ID, field.HasID = rule.ID, true
-		field.Physical, field.Default = "", history.Value{}
+		field.Physical = ""
+		field.Default = history.Value{}
 		if rule.OptionalFrom != 0 && rule.OptionalFrom <= now || field.Type.Kind == history.Void {
 			field.Required = false
 		}
@@ -78,7 +81,8 @@ func (t *translator) fields(source []history.Field, now int64) ([]history.Field,
 			field.Type.Kind = history.Int
 		}
 		var err error
-		if field.Type.Fields, err = t.fields(field.Type.Fields, now); err != nil {
+		field.Type.Fields, err = t.fields(field.Type.Fields, now)
+		if err != nil {
 			return nil, err
 		}
 		fields = append(fields, field)

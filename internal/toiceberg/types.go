@@ -25,17 +25,19 @@ func chooseVersion(surveyed *survey.Survey) int {
 	if surveyed.Base != nil {
 		return surveyed.Base.Protocol.IcebergVersion
 	}
-	version, reason := surveyed.Options.IcebergVersion, "The plan was asked for Iceberg format version 3."
-	eachSchema(surveyed, func(schema *history.Schema) []history.Issue {
+	version := surveyed.Options.IcebergVersion
+	reason := "The plan was asked for Iceberg format version 3."
+	surveyed.CheckSchemas(func(schema *history.Schema) []history.Issue {
 		for column := range schema.Columns() {
 			if version == 0 && firstVersion[column.Type.Kind] > baselineVersion && !droppable(column) {
-				version, reason = 3, fmt.Sprintf("Column %s is a %s, which needs Iceberg format version 3.", column.Path, column.Type)
+				version = 3
+				reason = fmt.Sprintf("Column %s is a %s, which needs Iceberg format version 3.", column.Path, column.Type)
 			}
 		}
 		return nil
 	})
 	if version > baselineVersion {
-		surveyed.Issues = append(surveyed.Issues, history.Issue{Code: finding.ProtocolUpgrade, Subject: "iceberg-v3", Detail: reason})
+		surveyed.ReportOn(finding.ProtocolUpgrade, "iceberg-v3", "%s", reason)
 	}
 	return max(version, baselineVersion)
 }
@@ -54,7 +56,7 @@ func droppable(column history.Column) bool {
 }
 
 func reportTypes(surveyed *survey.Survey, version int) {
-	eachSchema(surveyed, func(schema *history.Schema) (issues []history.Issue) {
+	surveyed.CheckSchemas(func(schema *history.Schema) (issues []history.Issue) {
 		report := func(code finding.Code, column history.Column, detail string, args ...any) {
 			issues = append(issues, survey.ColumnIssue(code, column, detail, args...))
 		}
@@ -69,12 +71,14 @@ func reportTypes(surveyed *survey.Survey, version int) {
 			case !exists:
 				report(finding.TypeUnrepresentable, column, "has the type %s, which Iceberg lacks.", column.Type)
 			case schema.PartitionedBy(column.Key) && (needs > 1 || kind.Nested() || kind == history.Fixed || kind == history.UUID):
-				report(finding.TypeUnrepresentable, column, "is a partition column of type %s, which an Iceberg target cannot have.", column.Type)
+				report(finding.TypeUnrepresentable, column,
+					"is a partition column of type %s, which an Iceberg target cannot have.",
+					column.Type)
 			case dropped(column.Field, version) && droppable(column):
 				report(finding.TypeChanged, column, "is always null and has no type in Iceberg v2, so the target leaves it out.")
 			case needs > version && surveyed.Base != nil:
-				surveyed.Issues = append(surveyed.Issues, survey.ColumnIssue(finding.RebuildRequired, column,
-					"is a %s, which needs Iceberg format version %d; the target has version %d.", column.Type, needs, version))
+				surveyed.ReportColumn(finding.RebuildRequired, column,
+					"is a %s, which needs Iceberg format version %d; the target has version %d.", column.Type, needs, version)
 			case needs > version:
 				report(finding.TypeUnrepresentable, column, "is a %s, which needs --iceberg-version %d.", column.Type, needs)
 			case kind == history.Byte || kind == history.Short:

@@ -67,11 +67,20 @@ func reportReaderFaults(surveyed *survey.Survey) {
 		for _, example := range v.Live.Traits {
 			switch example.Fact.Name {
 			case traitDeltaRS:
-				v.Report(history.Issue{Code: finding.ReaderFault, Subject: traitDeltaRS,
-					Detail: "delta-rs wrote some files. PyIceberg can fail on the strings of those that it rewrote, and its filters for NaN skip them."})
+				v.Report(history.Issue{
+					Code:    finding.ReaderFault,
+					Subject: traitDeltaRS,
+					Detail: "delta-rs wrote some files. PyIceberg can fail on the strings of those that it rewrote, " +
+						"and its filters for NaN skip them.",
+				})
 			case traitStoredDiffers:
-				v.Report(history.Issue{Code: finding.ReaderFault, Subject: traitStoredDiffers,
-					Detail: example.Path + " stores other values for a partition column than the log gives, such as an empty string for null. The log counts, in Delta and in the target, but PyIceberg returns what is stored."})
+				v.Report(history.Issue{
+					Code:    finding.ReaderFault,
+					Subject: traitStoredDiffers,
+					Detail: example.Path + " stores other values for a partition column than the log gives, " +
+						"such as an empty string for null. The log counts, in Delta and in the target, " +
+						"but PyIceberg returns what is stored.",
+				})
 			}
 		}
 	}

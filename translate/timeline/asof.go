@@ -75,7 +75,8 @@ func (s *side) answer(v *Version, t time.Time, wanted *Version) Answer {
 		return answer
 	}
 	var caveat string
-	if answer.Query, caveat = s.query(v); wanted == nil && s.gapAfter(v) && t.After(v.Time) {
+	answer.Query, caveat = s.query(v)
+	if wanted == nil && s.gapAfter(v) && t.After(v.Time) {
 		caveat = "Source versions after this one were left out, so the table may have held other rows by then."
 	}
 	if answer.Detail == "" {

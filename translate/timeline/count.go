@@ -42,7 +42,14 @@ type counter struct {
 }
 
 func lineOf(v *history.Version) Version {
-	return Version{Version: v.ID, Time: v.Time, Operation: v.Operation, NativeOperation: v.NativeOperation, Author: v.Author, stamps: v.Stamps}
+	return Version{
+		Version:         v.ID,
+		Time:            v.Time,
+		Operation:       v.Operation,
+		NativeOperation: v.NativeOperation,
+		Author:          v.Author,
+		stamps:          v.Stamps,
+	}
 }
 
 // list returns a table's versions without looking at their files.
@@ -67,11 +74,14 @@ func count(ctx context.Context, store storage.Store, source history.Source) ([]V
 		if err != nil {
 			return nil, err
 		}
-		if batch, files = append(batch, v), files+1+len(v.Added); files >= batchFiles {
+		batch = append(batch, v)
+		files = files + 1 + len(v.Added)
+		if files >= batchFiles {
 			if err := c.advance(ctx, batch); err != nil {
 				return nil, err
 			}
-			batch, files = nil, 0
+			batch = nil
+			files = 0
 		}
 	}
 	err := c.advance(ctx, batch)
@@ -106,7 +116,8 @@ func (c *counter) measureAll(ctx context.Context, batch []*history.Version) ([]t
 	var paths []string
 	for _, v := range batch {
 		for _, file := range v.Added {
-			files, paths = append(files, file), append(paths, file.Path)
+			files = append(files, file)
+			paths = append(paths, file.Path)
 		}
 	}
 	sizes, err := c.store.Sizes(ctx, paths)
@@ -168,7 +179,8 @@ func describe(v *history.Version, total tally) Version {
 	if line.State != "" {
 		return line
 	}
-	if line.Files = &total.files; total.uncounted == 0 {
+	line.Files = &total.files
+	if total.uncounted == 0 {
 		line.Rows = &total.rows
 	}
 	switch {

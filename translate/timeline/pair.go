@@ -43,7 +43,8 @@ func (s *side) stamps() map[string]string {
 }
 
 func (s *side) translates(source *side) bool {
-	stamps, table := s.stamps(), source.Table()
+	stamps := s.stamps()
+	table := source.Table()
 	return stamps[history.StampSourceFormat] == string(table.Format) && stamps[history.StampSourceTable] == table.ID
 }
 
@@ -98,14 +99,17 @@ func (p *pair) read(ctx context.Context, table string, options plans.Options, co
 func openPair(ctx context.Context, store storage.Store, request Request) (*pair, error) {
 	p := &pair{store: store}
 	var err error
-	if p.own, err = p.read(ctx, request.Table, request.Options, true); err != nil {
+	p.own, err = p.read(ctx, request.Table, request.Options, true)
+	if err != nil {
 		return nil, err
 	}
-	if err = p.findOther(ctx, request); err != nil {
+	err = p.findOther(ctx, request)
+	if err != nil {
 		if request.Other != "" || ctx.Err() != nil {
 			return nil, err
 		}
-		p.other, p.notes = nil, append(p.notes, fmt.Sprintf("The other side was not matched: %v. If it is elsewhere, give it with --other.", err))
+		p.other = nil
+		p.notes = append(p.notes, fmt.Sprintf("The other side was not matched: %v. If it is elsewhere, give it with --other.", err))
 	}
 	switch {
 	case p.other == nil:
@@ -120,12 +124,15 @@ func openPair(ctx context.Context, store storage.Store, request Request) (*pair,
 func (p *pair) findOther(ctx context.Context, request Request) (err error) {
 	table := request.Other
 	if table == "" {
-		if table, err = p.usualOther(ctx); table == "" {
+		table, err = p.usualOther(ctx)
+		if table == "" {
 			return err
 		}
 	}
-	counting, options := !request.AsOf.IsZero(), plans.Options{RewritePrefixes: request.Options.RewritePrefixes}
-	if p.other, err = p.read(ctx, table, options, counting); err != nil {
+	counting := !request.AsOf.IsZero()
+	options := plans.Options{RewritePrefixes: request.Options.RewritePrefixes}
+	p.other, err = p.read(ctx, table, options, counting)
+	if err != nil {
 		return err
 	}
 	switch {
@@ -207,8 +214,11 @@ func link(source, target *side) {
 			if len(byID[mark.ID]) > 1 && !from.Time.Equal(mark.Time) {
 				continue
 			}
-			if made.match, made.Other = from, from.Version; from.match == nil {
-				from.match, from.Other = made, made.Version
+			made.match = from
+			made.Other = from.Version
+			if from.match == nil {
+				from.match = made
+				from.Other = made.Version
 			}
 		}
 	}

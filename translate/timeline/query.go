@@ -19,7 +19,8 @@ func (s *side) query(v *Version) (query, caveat string) {
 	format, _ := tables.SourceFormat(table.Format) // which has opened it
 	reading, _ := tables.Options{Options: s.options}.ForSource()
 	travel := format.Travel(v.Version, v == &s.versions[len(s.versions)-1], reading)
-	options, caveat := "", travel.Caveat
+	options := ""
+	caveat = travel.Caveat
 	for _, option := range travel.Options {
 		options += fmt.Sprintf(".option(%s, %s)", literal(option.Key), literal(option.Value))
 	}

@@ -78,7 +78,8 @@ type Version struct {
 // Read reads a table's history.
 func Read(ctx context.Context, request Request) (_ *Result, err error) {
 	ctx = connect.Ensure(ctx)
-	if request.Options, err = option.NormaliseReading(request.Options); err != nil {
+	request.Options, err = option.NormaliseReading(request.Options)
+	if err != nil {
 		return nil, option.Reword(ctx, err)
 	}
 	p, err := openPair(ctx, storage.From(ctx), request)
@@ -91,7 +92,8 @@ func Read(ctx context.Context, request Request) (_ *Result, err error) {
 		result.Other = &other
 	}
 	if !request.AsOf.IsZero() {
-		result.AsOf, result.Versions = p.asOf(request.AsOf), nil
+		result.AsOf = p.asOf(request.AsOf)
+		result.Versions = nil
 		if held := result.AsOf.Sides[0].Version; held != nil {
 			result.Versions = []Version{*held}
 		}

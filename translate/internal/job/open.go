@@ -30,19 +30,22 @@ func openJob(ctx context.Context, source, target, format string, options plans.O
 		return nil, err
 	}
 	o := &opening{Job: migrate.Job{To: to}, store: storage.From(ctx)}
-	if o.source, err = tables.ParseRef(source); err != nil {
+	o.source, err = tables.ParseRef(source)
+	if err != nil {
 		return nil, err
 	}
 	var targetRef tables.Ref
 	if target != "" {
-		if targetRef, err = parseTarget(target, format); err != nil {
+		targetRef, err = parseTarget(target, format)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if err := tables.ShareAccess(ctx, o.store, o.source, targetRef); err != nil {
 		return nil, err
 	}
-	if o.source, err = tables.Locate(ctx, o.store, o.source); err != nil {
+	o.source, err = tables.Locate(ctx, o.store, o.source)
+	if err != nil {
 		return nil, err
 	}
 	if err := o.openSource(ctx, options); err != nil {
@@ -69,7 +72,8 @@ func openJob(ctx context.Context, source, target, format string, options plans.O
 }
 
 func (o *opening) openTarget(ctx context.Context, ref tables.Ref, sourceRoot string) (err error) {
-	if o.Target, err = targets.Open(ctx, tables.Place{Store: o.store, Ref: ref, SourceRoot: sourceRoot, Options: o.Options}); err != nil {
+	o.Target, err = targets.Open(ctx, tables.Place{Store: o.store, Ref: ref, SourceRoot: sourceRoot, Options: o.Options})
+	if err != nil {
 		return err
 	}
 	o.SourceRoot = storage.Canonical(sourceRoot)
@@ -84,7 +88,8 @@ func (o *opening) openTarget(ctx context.Context, ref tables.Ref, sourceRoot str
 		}
 		return target, tables.DataStore(o.store, target.Table(), tables.Options{Options: o.Options}), nil
 	}
-	if o.SourceCatalog, err = tables.CatalogOf(ctx, o.Source.Table().Ref); err != nil {
+	o.SourceCatalog, err = tables.CatalogOf(ctx, o.Source.Table().Ref)
+	if err != nil {
 		return err
 	}
 	o.TargetCatalog, err = tables.CatalogOf(ctx, o.Target.Ref())
@@ -93,13 +98,15 @@ func (o *opening) openTarget(ctx context.Context, ref tables.Ref, sourceRoot str
 
 func (o *opening) openSource(ctx context.Context, options plans.Options) (err error) {
 	reading := tables.Options{Options: options}
-	if o.Source, err = tables.Open(ctx, o.store, o.source, reading); err != nil {
+	o.Source, err = tables.Open(ctx, o.store, o.source, reading)
+	if err != nil {
 		return err
 	}
 	o.Options = options
 	o.source.Format = o.Source.Table().Format
 	o.From, _ = tables.SourceFormat(o.source.Format) // which has just opened it
-	o.Store, o.Everywhere = tables.DataStore(o.store, o.Source.Table(), reading), o.store
+	o.Store = tables.DataStore(o.store, o.Source.Table(), reading)
+	o.Everywhere = o.store
 	return nil
 }
 
@@ -133,13 +140,15 @@ func Open(ctx context.Context, r *option.Values) (job migrate.Job, state *histor
 	o.CheckInherited = r.AllFooters
 	o.Window = migrate.Window{Since: r.Since.UTC(), Last: r.Last, Prune: r.Prune}
 	o.Readers = r.Readers
-	if state, err = o.Target.State(ctx); err != nil {
+	state, err = o.Target.State(ctx)
+	if err != nil {
 		return job, nil, err
 	}
 	// The target's stamps may say to read the source in another way.
 	options, err := option.Inherit(r.Options, state)
 	if err == nil && !reflect.DeepEqual(options, first) {
-		if err = tables.CheckInherited(ctx, o.store, o.source, first.RewritePrefixes, options.RewritePrefixes); err == nil {
+		err = tables.CheckInherited(ctx, o.store, o.source, first.RewritePrefixes, options.RewritePrefixes)
+		if err == nil {
 			err = o.openSource(ctx, options)
 		}
 	}
@@ -148,7 +157,9 @@ func Open(ctx context.Context, r *option.Values) (job migrate.Job, state *histor
 
 // OpenPlanned opens the tables that a plan names.
 func OpenPlanned(ctx context.Context, plan *plans.Plan) (migrate.Job, error) {
-	if err := cmp.Or(tables.CheckCatalog(ctx, plan.Source.Table, plan.Source.Catalog), tables.CheckCatalog(ctx, plan.Target.Table, plan.Target.Catalog)); err != nil {
+	sourceErr := tables.CheckCatalog(ctx, plan.Source.Table, plan.Source.Catalog)
+	targetErr := tables.CheckCatalog(ctx, plan.Target.Table, plan.Target.Catalog)
+	if err := cmp.Or(sourceErr, targetErr); err != nil {
 		return migrate.Job{}, err
 	}
 	o, err := openJob(ctx, plan.Source.Table, plan.Target.Table, plan.Target.Format, plan.Options)
@@ -157,7 +168,9 @@ func OpenPlanned(ctx context.Context, plan *plans.Plan) (migrate.Job, error) {
 	}
 	// A catalog's table has its files beside the source, wherever that is now.
 	if root := o.Source.Table().Location; tables.IsCatalog(plan.Target.Table) && root != plan.Source.Location {
-		return migrate.Job{}, fmt.Errorf("the plan is %w: the source has moved from %s to %s; run xlate plan again", plans.ErrStale, plan.Source.Location, root)
+		return migrate.Job{}, fmt.Errorf(
+			"the plan is %w: the source has moved from %s to %s; run xlate plan again",
+			plans.ErrStale, plan.Source.Location, root)
 	}
 	return o.Job, nil
 }

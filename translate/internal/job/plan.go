@@ -35,7 +35,9 @@ func makePlan(ctx context.Context, request *option.Values, pairs []survey.Notes)
 	if err != nil {
 		return nil, err
 	}
-	accepted := slices.DeleteFunc(plans.Codes(plan.OpenDecisions()), func(code string) bool { return !slices.Contains(request.Accept, code) })
+	accepted := slices.DeleteFunc(plans.Codes(plan.OpenDecisions()), func(code string) bool {
+		return !slices.Contains(request.Accept, code)
+	})
 	if len(accepted) == 0 {
 		return plan, nil
 	}
@@ -51,7 +53,9 @@ func Public(ctx context.Context, err error) error {
 func Prefixed(format history.Format, ref string) (string, error) {
 	named, location := tables.CutFormat(ref)
 	if named != "" && named != format {
-		return "", fmt.Errorf("%w: %s names a %s table, and this package translates from %s; use package translate", plans.ErrUsage, ref, named, format)
+		return "", fmt.Errorf(
+			"%w: %s names a %s table, and this package translates from %s; use package translate",
+			plans.ErrUsage, ref, named, format)
 	}
 	return string(format) + ":" + location, nil
 }

@@ -9,13 +9,17 @@ import (
 	"github.com/xlate-tables/xlate/plans"
 )
 
-// mostMoves bounds the wait for a target that never holds still.
-const mostMoves = 1000
+const (
+	// maxAttempts bounds the tries of an apply or a revert that loses a race.
+	maxAttempts = 10
+	// maxMoves bounds the wait for a target that keeps changing.
+	maxMoves = 1000
+)
 
-// DespiteTwins repeats a revert that failed while the target changed under it.
-// To a revert, a twin's deletions look like another program's clean-up.
-func DespiteTwins(ctx context.Context, target history.Target, revert func() error) (err error) {
-	for moves, lost := 0, 0; moves < mostMoves && lost < mostAttempts; {
+// RetryRevert repeats a revert that failed while the target changed under it.
+// Another run of the same revert deletes files, which looks like another program's clean-up.
+func RetryRevert(ctx context.Context, target history.Target, revert func() error) (err error) {
+	for moves, lost := 0, 0; moves < maxMoves && lost < maxAttempts; {
 		before, known := tokenOf(ctx, target)
 		err = revert()
 		refused := errors.Is(err, plans.ErrStale)

@@ -1,0 +1,142 @@
+package migrate
+
+import (
+	"context"
+	"maps"
+
+	"github.com/xlate-tables/xlate/internal/harmless"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/progress"
+	"github.com/xlate-tables/xlate/internal/survey"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+func applyOnce(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error) {
+	state, err := job.Target.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	commit := history.Commit{
+		Base:        state,
+		Plan:        plan.ID(),
+		Seed:        plan.Source.ID,
+		Protocol:    history.Protocol(plan.Target.Protocol),
+		Properties:  maps.Clone(plan.Target.Properties),
+		Erase:       plan.Target.Erase,
+		BlankStamps: plan.Target.Mends != nil && plan.Target.Mends.Stamps,
+	}
+	maps.DeleteFunc(commit.Properties, harmless.PropertyTells) // which a plan of the first release may list
+	if state != nil && state.Remnant {
+		if !plan.Target.Rebuild {
+			return nil, survey.Stale("some of the commits of the target %s are gone", plan.Target.Table)
+		}
+		state = nil
+	}
+	run := &application{job: job, plan: plan, applied: Applied{State: state}}
+	if err := run.findProgress(ctx); err != nil {
+		return nil, err
+	}
+	if state == nil && plan.Empty() {
+		return &run.applied, nil
+	}
+	// The first release's plans did not check where the target lies.
+	if state == nil && !plan.Target.Audited {
+		if err := refuseUnsafePlace(ctx, job, false); err != nil {
+			return nil, err
+		}
+	}
+	commit.Drop = run.drop
+	commit.Retire = run.retire
+	commit.Mends = run.mends
+	amends := len(run.drop)+len(run.retire) > 0 || run.mends != nil
+	if len(plan.Versions) == 0 && amends {
+		if err := run.checkSourceAtRest(); err != nil {
+			return nil, err
+		}
+		approvals, err := approvalsStamp(plan, state)
+		if err != nil {
+			return nil, err
+		}
+		commit.Properties = map[string]string{history.StampApprovals: approvals}
+		maps.DeleteFunc(commit.Properties, func(_, value string) bool { return value == "" })
+	}
+	writer, err := job.Target.Begin(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	if err := run.write(ctx, writer); err != nil {
+		return nil, err
+	}
+	if err := writer.Publish(ctx); err != nil {
+		return nil, err
+	}
+	if run.applied.Written > 0 || amends {
+		run.applied.State, err = job.Target.State(ctx)
+	}
+	return &run.applied, err
+}
+
+// application is one attempt at a plan.
+type application struct {
+	job     Job
+	plan    *plans.Plan
+	start   survey.Origin
+	drop    []string
+	retire  []history.Retirement
+	mends   *history.Mends
+	applied Applied
+}
+
+// mendsOf is not nil for a plan that must commit even with no version to write.
+func mendsOf(plan *plans.Plan) *history.Mends {
+	switch {
+	case plan.Target.Mends != nil:
+		return new(history.Mends(*plan.Target.Mends))
+	case plan.Target.Erase:
+		return &history.Mends{}
+	default:
+		return nil
+	}
+}
+
+// checkSourceAtRest refuses a commit without versions if the source has moved on. A REST catalog
+// dates such a commit at the present, and would then refuse the source's new versions as older.
+func (a *application) checkSourceAtRest() error {
+	head := a.job.Source.Table().Head.ID
+	if a.job.Target.Abilities().OnlyAppends && head != a.plan.Source.Head && !a.applied.State.IsCutOver() {
+		return survey.Stale("the source has moved on to version %s, which must reach the catalog in the same commit", head)
+	}
+	return nil
+}
+
+func markOf(v plans.Version) history.Mark { return history.Mark{ID: v.Source, Time: v.SourceTime} }
+
+func (a *application) write(ctx context.Context, writer history.Writer) error {
+	var marks []history.Mark
+	for _, v := range a.plan.Versions[len(a.applied.Targets):] {
+		marks = append(marks, markOf(v))
+	}
+	if len(marks) == 0 {
+		return a.checkSameSource(ctx)
+	}
+	restater, err := a.newRestater()
+	if err != nil {
+		return err
+	}
+	for versions, err := range restater.versions(ctx, marks) {
+		if err != nil {
+			return err
+		}
+		for _, v := range versions {
+			id, err := writer.Write(ctx, v)
+			if err != nil {
+				return err
+			}
+			a.applied.Targets = append(a.applied.Targets, id)
+			a.applied.Written++
+		}
+		progress.From(ctx)("Writing versions", len(a.applied.Targets), len(a.plan.Versions))
+	}
+	return nil
+}
