@@ -19,7 +19,7 @@ func WithFlags(ctx context.Context) context.Context { return context.WithValue(c
 var otherFields = map[string]string{
 	"versions": "Options.From and To", "latest": "Options.Latest", "baseline": "Options.Baseline", "depth": "Options.Depth",
 	"require-current": "Options.RequireCurrent", "other": "Other", "as-of": "AsOf", "revert": "PlanRevert",
-	"config": "Config.File", "iceberg-catalog-config": "Config.CatalogFile", "out": "folder", "shard": "Options.Shard",
+	"config": "Config.File", "iceberg-catalog-config": "Options.CatalogFile", "out": "folder", "shard": "Options.Shard",
 	"requests": "Client.Requests",
 }
 
