@@ -122,7 +122,7 @@ func (c *comparison) skipIfUnreadable(ctx context.Context, e *entry) error {
 	case inTarget != nil:
 		e.markUncompared(ReasonUnreadable, "The target cannot be read exactly (%s). %s", inTarget.Code, inTarget.Detail)
 		if inTarget.Code == c.target.facts.Log.Damaged {
-			e.addProblem(KindTargetUnreadable, "The target's metadata for this version is damaged. %s", inTarget.Detail)
+			e.addProblem(KindTargetUnreadable, "The target's metadata for this version cannot be read. %s", inTarget.Detail)
 		}
 	}
 	return nil

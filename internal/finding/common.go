@@ -22,7 +22,7 @@ var (
 		"Rewrite the old files in the source so that they hold the column, then plan again.")
 	FileDamaged = define("file-damaged", Blocker,
 		"A data file or a file of deleted rows is corrupt, so the versions that hold it cannot be read.",
-		"Restore the file from a backup to keep those versions.")
+		"To keep those versions, take the step that the message gives for the file.")
 	CalendarLegacy = define("calendar-legacy", Blocker,
 		"Spark stored days before 1582, or instants before 1900, in its legacy calendar. "+
 			"Only some readers convert them back, so the formats would disagree.",

@@ -7,7 +7,7 @@ var (
 		"Turn the table back into a file-system table, then plan again.")
 	LogDamaged = define("log-damaged", Blocker,
 		"A commit is missing or unreadable, so the versions from it to the next checkpoint cannot be rebuilt.",
-		"Restore the commit from a backup to keep those versions.")
+		"To keep those versions, take the step that the message gives for the commit.")
 	LogCompactionDisagrees = define("log-compaction-disagrees", Blocker,
 		"A compacted log file does not give the same files as the commits that it stands for. "+
 			"Spark reads it and other readers do not, so they disagree on the table's rows.",

@@ -4,7 +4,7 @@ package finding
 var (
 	SnapshotDamaged = define("snapshot-damaged", Blocker,
 		"A snapshot's manifest list or one of its manifests is truncated or corrupt.",
-		"Restore the named file from a backup, or expire the snapshot.")
+		"Take the step that the message gives for the file, or expire the snapshot.")
 	NamesCollide = define("names-collide", Blocker,
 		"Two columns have names that differ only by case, which Delta does not allow.",
 		"Rename one of them in the source, then plan again.")

@@ -101,7 +101,7 @@ type MalformedError struct {
 }
 
 func (e *MalformedError) Error() string {
-	return fmt.Sprintf("%s: %v; restore it from a backup or rewrite it", e.Location, e.Cause)
+	return fmt.Sprintf("%s: %v; %s", e.Location, e.Cause, limit.NextStep(e.Cause, "restore it from a backup or rewrite it"))
 }
 
 func (e *MalformedError) Unwrap() []error { return []error{e.Cause, history.ErrDamaged} }

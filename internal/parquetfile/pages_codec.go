@@ -3,7 +3,6 @@ package parquetfile
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 
@@ -13,6 +12,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
+
+	"github.com/xlate-tables/xlate/internal/limit"
 )
 
 // decoderSlack is the spare capacity that lets zstd take its fast path.
@@ -57,7 +58,7 @@ func decompress(codec format.CompressionCodec, into, data []byte) ([]byte, error
 	case format.Brotli:
 		return readInto(into, brotli.NewReader(bytes.NewReader(data)))
 	default:
-		return nil, fmt.Errorf("xlate does not read the codec %s", codec)
+		return nil, limit.Unsupported("xlate does not read the codec %s", codec)
 	}
 }
 

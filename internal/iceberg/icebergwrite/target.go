@@ -14,6 +14,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/iceberg"
+	"github.com/xlate-tables/xlate/internal/limit"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -95,6 +96,9 @@ func (t *Target) load(ctx context.Context, file string) (*loadedMetadata, error)
 }
 
 func damaged(file string, cause error) error {
+	if limit.Refused(cause) {
+		return fmt.Errorf("%s: xlate cannot read this file of the target: %w; plan with --target at a new location", file, cause)
+	}
 	return fmt.Errorf("%s: the target's metadata is damaged: %w; restore the file, or plan with --target at a new location", file, cause)
 }
 
