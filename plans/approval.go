@@ -35,7 +35,7 @@ func (p *Plan) Approve(approval Approval) error {
 	inAdvance := approval.By == "" || approval.At.IsZero() || approval.CarriedFrom != ""
 	for _, code := range approval.Codes {
 		if finding.Code(code).NeedsApprover() && inAdvance {
-			const advice = "save the plan, review it, and run xlate approve --by NAME"
+			const advice = "save the plan, review it, and approve it by name, with xlate approve or Approve"
 			return fmt.Errorf("%w: %s is never accepted in advance; %s", ErrUsage, code, advice)
 		}
 		if slices.Contains(decisions, code) {

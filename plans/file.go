@@ -48,7 +48,7 @@ func Load(path string) (*Plan, error) {
 	}
 	data, err := limit.ReadFile(path, limit.Plan)
 	if err != nil {
-		return nil, fmt.Errorf("%w; give a file that xlate plan --out wrote", err)
+		return nil, fmt.Errorf("%w; give a plan that xlate saved", err)
 	}
 	plan, err := Parse(data)
 	if err != nil {
@@ -83,7 +83,7 @@ func Parse(data []byte) (*Plan, error) {
 		return nil, fmt.Errorf("the plan has format version %q, and this xlate reads version %s; upgrade xlate",
 			plan.FormatVersion, FormatVersion)
 	case plan.FormatVersion == "" || plan.Checksum == "" && plan.Source.Table == "":
-		return nil, errors.New("the file is not an xlate plan; give a file that xlate plan --out wrote")
+		return nil, errors.New("the file is not an xlate plan; give a plan that xlate saved")
 	case err != nil:
 		return nil, fmt.Errorf("%w, or a newer xlate made it (%w); %s", ErrEdited, err, advice)
 	case len(bytes.TrimSpace(data[decoder.InputOffset():])) > 0:

@@ -177,7 +177,7 @@ func TestPlansThatDeleteConvergeAfterAnyFault(t *testing.T) {
 	}
 }
 
-func TestPlansThatDeleteSurviveTwins(t *testing.T) {
+func TestPlansThatDeleteSurviveRaces(t *testing.T) {
 	for name, prepare := range deletingPlans {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

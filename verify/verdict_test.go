@@ -317,7 +317,7 @@ func TestRefusals(t *testing.T) {
 		"versions run from 0 to 6":         {From: "7"},
 		"give the older one first":         {From: "4", To: "2"},
 		"give one of: reader, commit-info": {Read: plans.Options{CommitTime: "wall"}},
-		"takes no --versions":              {Latest: true, To: "2"},
+		"takes no Options.From":            {Latest: true, To: "2"},
 		"the baseline is not a result":     {Baseline: &verify.Result{}},
 	} {
 		if _, err := verify.Tables(t.Context(), source, target, options); !errors.Is(err, plans.ErrUsage) || !strings.Contains(err.Error(), want) {

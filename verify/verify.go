@@ -94,7 +94,7 @@ func Plan(ctx context.Context, plan *plans.Plan, options Options) (*Result, erro
 
 func compareRefs(ctx context.Context, source, target string, plan *plans.Plan, options Options) (*Result, error) {
 	if err := options.settle(); err != nil {
-		return nil, err
+		return nil, option.Reword(ctx, err)
 	}
 	store := storage.From(ctx)
 	named := options.Read.RewritePrefixes
@@ -103,10 +103,10 @@ func compareRefs(ctx context.Context, source, target string, plan *plans.Plan, o
 	}
 	opened, err := openPair(ctx, openerIn(store, named...), source, target, plan, options.Read)
 	if err != nil {
-		return nil, storage.AdviseIfMissing(err)
+		return nil, option.Reword(ctx, storage.AdviseIfMissing(err))
 	}
 	result, err := compare(ctx, store, opened, options)
-	return result, storage.AdviseIfMissing(err)
+	return result, option.Reword(ctx, storage.AdviseIfMissing(err))
 }
 
 func (o *Options) settle() error {

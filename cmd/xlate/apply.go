@@ -20,7 +20,7 @@ func applyCommand() *cli.Command {
 func applyAction(c *cli.Context) error {
 	if onFolder(c) {
 		return runFolder(c, c.Args().First(), func(ctx context.Context, f *batch.Folder, options batch.Options) (*batch.Report, error) {
-			return f.Apply(ctx, options), nil
+			return f.Apply(ctx, options)
 		})
 	}
 	plan, file, err := loadPlan(c)

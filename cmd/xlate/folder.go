@@ -3,15 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/translate/batch"
 	"github.com/xlate-tables/xlate/translate/report"
 	"github.com/xlate-tables/xlate/verify"
@@ -38,42 +35,17 @@ func planFolder(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	tables, catalogFile, err := loadConfig(c)
-	if err != nil {
-		return err
+	tables := batch.Config{File: c.String("config"), Defaults: map[string][]string{}}
+	for _, o := range planOptions {
+		tables.Defaults[o.Name] = typed(c, o)
 	}
 	ctx, clearProgress := showProgress(c)
-	result, err := batch.Plan(ctx, tables, c.String("out"), catalogFile, options)
+	result, err := batch.Plan(ctx, tables, c.String("out"), options)
 	clearProgress()
 	if err != nil {
 		return err
 	}
 	return printBatch(c, result)
-}
-
-func loadConfig(c *cli.Context) (tables []config.Table, catalogFile string, err error) {
-	overrides := config.Overrides{Flags: map[string][]string{}}
-	for _, key := range config.Keys() {
-		if c.IsSet(key) {
-			overrides.Flags[key] = c.StringSlice(key)
-			if len(overrides.Flags[key]) == 0 {
-				overrides.Flags[key] = []string{c.String(key)}
-			}
-		}
-	}
-	catalogFile = c.String(catalogConfigFlag)
-	if catalogFile != "" {
-		overrides.Catalog, err = config.LoadCatalog(catalogFile)
-		if err != nil {
-			return nil, "", err
-		}
-		catalogFile, err = filepath.Abs(catalogFile)
-		if err != nil {
-			return nil, "", err
-		}
-	}
-	tables, err = config.Load(c.String("config"), overrides)
-	return tables, catalogFile, err
 }
 
 // folderWork is one command's work on a folder of plans.
@@ -87,12 +59,6 @@ func runFolder(c *cli.Context, dir string, work folderWork, alsoSave ...reportFi
 	folder, err := batch.Open(c.Context, dir)
 	if err != nil {
 		return err
-	}
-	readsTables := c.Command.Name == "apply" || c.Command.Name == "verify"
-	if readsTables && !c.IsSet(catalogConfigFlag) {
-		if err := defineCatalog(c, folder.CatalogConfig()); err != nil {
-			return fmt.Errorf("%w. The folder was planned with that file; give its place with --%s", err, catalogConfigFlag)
-		}
 	}
 	ctx, clearProgress := showProgress(c)
 	result, err := work(ctx, folder, options)

@@ -15,6 +15,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/xlate-tables/xlate/internal/jsondoc"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/terminal"
 )
@@ -49,7 +50,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 
 func execute(ctx context.Context, app *cli.App, args []string) error {
 	return parallel.Guard(func() error {
-		return app.RunContext(ctx, append([]string{"xlate"}, flagsFirst(app, args)...))
+		return app.RunContext(option.WithFlags(ctx), append([]string{"xlate"}, flagsFirst(app, args)...))
 	})
 }
 

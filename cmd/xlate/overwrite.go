@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/xlate-tables/xlate/internal/outfile"
+	"github.com/xlate-tables/xlate/internal/tables"
 )
 
 var contentNames = map[outfile.Content]string{
@@ -61,19 +62,16 @@ func contentOf(path string) (outfile.Content, error) {
 	return content, errors.Join(err, file.Close())
 }
 
-// logFolders are those in which a file's mere name can mean a commit, so that even a new or empty one is not ours to write.
-var logFolders = []string{"_delta_log", ".hoodie"}
-
 // enclosingLog returns the name of the table's log folder that a path lies in, if any.
 func enclosingLog(path string) string {
 	dir, file := filepath.Split(realPath(path))
-	// Iceberg's folder has a common name, so only a file that it would take for a commit counts.
-	if filepath.Base(dir) == "metadata" && strings.HasSuffix(file, ".metadata.json") {
-		return "metadata"
-	}
-	for name := range strings.SplitSeq(dir, string(filepath.Separator)) {
-		if slices.Contains(logFolders, name) {
-			return name
+	for _, format := range tables.Sources {
+		folder := format.Info().Folder
+		// In a hidden folder, a file's mere name can mean a commit. Other things may share a plain name.
+		hidden := strings.ContainsAny(folder[:1], "_.")
+		inFolder := slices.Contains(strings.Split(dir, string(filepath.Separator)), folder)
+		if hidden && inFolder || filepath.Base(dir) == folder && format.IsMetadataFile(file) {
+			return folder
 		}
 	}
 	return ""

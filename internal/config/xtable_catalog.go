@@ -2,8 +2,10 @@ package config
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -79,4 +81,12 @@ func (c *Catalog) table(namespace, name string) string {
 		return storage.Join(c.warehouse, append(levels, name)...)
 	}
 	return catalogScheme + c.Name + "/" + namespace + "." + catalogEscaper.Replace(name)
+}
+
+// Define returns a context that knows the catalog by its name.
+func (c *Catalog) Define(ctx context.Context) context.Context {
+	if c.Properties == nil {
+		return ctx
+	}
+	return catalog.With(ctx, c.Name, c.Properties)
 }

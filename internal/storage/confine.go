@@ -43,7 +43,8 @@ func (c *Confined) CheckFolders() error {
 	return nil
 }
 
-func (c *Confined) check(location string) error {
+// Check returns an error unless a location may be changed.
+func (c *Confined) Check(location string) error {
 	canonical := Canonical(location)
 	inside := slices.ContainsFunc(c.folders, func(folder string) bool {
 		_, below := Relative(folder, canonical)
@@ -90,7 +91,7 @@ func (c *Confined) refuseLinks(dir string) error {
 
 // Stage implements Store.
 func (c *Confined) Stage(ctx context.Context, location string, data []byte) error {
-	if err := c.check(location); err != nil {
+	if err := c.Check(location); err != nil {
 		return err
 	}
 	return c.Store.Stage(ctx, location, data)
@@ -99,7 +100,7 @@ func (c *Confined) Stage(ctx context.Context, location string, data []byte) erro
 // Publish implements Store.
 func (c *Confined) Publish(ctx context.Context, turn Turn, files ...File) error {
 	for _, file := range files {
-		if err := c.check(file.Location); err != nil {
+		if err := c.Check(file.Location); err != nil {
 			return err
 		}
 	}
@@ -108,7 +109,7 @@ func (c *Confined) Publish(ctx context.Context, turn Turn, files ...File) error 
 
 // Replace implements Store.
 func (c *Confined) Replace(ctx context.Context, location string, data []byte) error {
-	if err := c.check(location); err != nil {
+	if err := c.Check(location); err != nil {
 		return err
 	}
 	return c.Store.Replace(ctx, location, data)
@@ -116,7 +117,7 @@ func (c *Confined) Replace(ctx context.Context, location string, data []byte) er
 
 // Delete implements Store.
 func (c *Confined) Delete(ctx context.Context, location string) error {
-	if err := c.check(location); err != nil {
+	if err := c.Check(location); err != nil {
 		return err
 	}
 	return c.Store.Delete(ctx, location)

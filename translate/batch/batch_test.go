@@ -203,7 +203,9 @@ func TestAnInterruptedApplyResumes(t *testing.T) {
 		}
 		return nil
 	}})
-	l.want(l.folder().Apply(ctx, l.options), counts{batch.Applied: 1, batch.Interrupted: 2})
+	interrupted, err := l.folder().Apply(ctx, l.options)
+	l.check(err)
+	l.want(interrupted, counts{batch.Applied: 1, batch.Interrupted: 2})
 	if report := l.verify(); report.Counts[batch.Identical] != 1 {
 		t.Errorf("one table was applied, but verify gives %v", report.Counts)
 	}

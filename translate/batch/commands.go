@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/verify"
@@ -12,7 +13,12 @@ import (
 
 // Show reports on the folder's plans. It reads no table.
 func (f *Folder) Show(ctx context.Context, options Options) *Report {
-	return f.eachPlan(ctx, "show", "Reading plans", options, func(context.Context, entry, *plans.Plan, *Table) error { return nil })
+	return f.eachPlan(ctx, "show", "Reading plans", options, func(ctx context.Context, e entry, plan *plans.Plan, table *Table) error {
+		if table.Status == Ready && f.wasApplied(ctx, e, plan) {
+			table.settle(plan, Applied)
+		}
+		return nil
+	})
 }
 
 // Approve accepts each of the approval's codes in the plans where it is open.
@@ -25,7 +31,8 @@ func (f *Folder) Approve(ctx context.Context, approval plans.Approval, options O
 		own := approval
 		own.Codes = slices.DeleteFunc(plans.Codes(plan.OpenDecisions()), func(code string) bool { return !slices.Contains(approval.Codes, code) })
 		signed := slices.ContainsFunc(plan.Approvals, func(a plans.Approval) bool { return a.By == approval.By })
-		if signs := len(approval.Codes) == 0 && table.Pending && !signed; table.Status == Blocked || len(own.Codes) == 0 && !signs {
+		signs := len(approval.Codes) == 0 && table.Pending && !signed
+		if table.Status == Blocked || len(own.Codes) == 0 && !signs {
 			return nil
 		}
 		if err := plan.Approve(own); err != nil {
@@ -62,9 +69,13 @@ func (f *Folder) checkCodes(ctx context.Context, codes []string, options Options
 }
 
 // Apply applies each plan that is neither blocked nor waiting for a decision.
-// What is done already is found in the target, so the folder is only read.
-func (f *Folder) Apply(ctx context.Context, options Options) *Report {
-	return f.eachPlan(ctx, "apply", "Applying plans", options, func(ctx context.Context, _ entry, plan *plans.Plan, table *Table) error {
+// What is done already is found in the target, so the folder may be read-only.
+func (f *Folder) Apply(ctx context.Context, options Options) (*Report, error) {
+	ctx, err := f.reachTables(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return f.eachPlan(ctx, "apply", "Applying plans", options, func(ctx context.Context, e entry, plan *plans.Plan, table *Table) error {
 		if table.Status == Blocked || table.Status == NeedsDecision {
 			return nil
 		}
@@ -72,15 +83,18 @@ func (f *Folder) Apply(ctx context.Context, options Options) *Report {
 		if err != nil {
 			return err
 		}
-		table.Written, table.MetadataLocation, table.SourceHead = result.Written, result.MetadataLocation, result.SourceHead
+		table.Written = result.Written
+		table.MetadataLocation = result.MetadataLocation
+		table.SourceHead = result.SourceHead
 		// The result of a plan with no versions, such as a cutover, does not say whether it had been applied before.
 		status := Current
 		if result.Written > 0 || table.Pending && len(plan.Versions) == 0 {
 			status = Applied
 		}
 		table.settle(plan, status)
+		f.noteApplied(ctx, e, plan)
 		return nil
-	})
+	}), nil
 }
 
 // Verify compares the tables of each plan. One that cannot have been applied
@@ -88,11 +102,16 @@ func (f *Folder) Apply(ctx context.Context, options Options) *Report {
 func (f *Folder) Verify(ctx context.Context, comparison verify.Options, options Options) (*Report, error) {
 	switch {
 	case comparison.From != "" || comparison.To != "" || comparison.Baseline != nil:
-		return nil, fmt.Errorf("%w: --versions and --baseline are about one table; give its plan file instead of the folder", plans.ErrUsage)
+		const cause = "--versions and --baseline are about one table; give its plan file instead of the folder"
+		return nil, option.Reword(ctx, fmt.Errorf("%w: %s", plans.ErrUsage, cause))
 	case comparison.Depth == "":
 		comparison.Depth = verify.Files
 	case !slices.Contains([]verify.Depth{verify.Metadata, verify.Files, verify.Rows}, comparison.Depth):
 		return nil, fmt.Errorf("%w: there is no depth %q; choose metadata, files or rows", plans.ErrUsage, comparison.Depth)
+	}
+	ctx, err := f.reachTables(ctx, options)
+	if err != nil {
+		return nil, err
 	}
 	report := f.eachPlan(ctx, "verify", "Verifying tables", options, func(ctx context.Context, _ entry, plan *plans.Plan, table *Table) error {
 		if table.Status == Blocked || table.Status == NeedsDecision {

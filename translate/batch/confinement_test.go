@@ -35,10 +35,8 @@ func TestConfinementOfTheFolderOfPlans(t *testing.T) {
 	l.write(outside+"/gone.json", `{"request":"r","plan":"p"}`)
 	l.check(os.Mkdir(l.plans, 0o777))
 	l.check(os.Symlink(outside, l.plans+"/status"))
-	tables, err := config.Load(l.config, config.Overrides{})
-	l.check(err)
 	l.unchanged(outside, func() {
-		if _, err := batch.Plan(l.ctx(), tables, l.plans, "", l.options); err == nil || !strings.Contains(err.Error(), "symbolic link") {
+		if _, err := batch.Plan(l.ctx(), batch.Config{File: l.config}, l.plans, l.options); err == nil || !strings.Contains(err.Error(), "symbolic link") {
 			t.Errorf("with a link for its statuses: %v", err)
 		}
 	})

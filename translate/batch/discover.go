@@ -10,6 +10,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/progress"
 	"github.com/xlate-tables/xlate/internal/source"
@@ -25,12 +26,12 @@ func Discover(ctx context.Context, places []string, to string) (*Discovery, erro
 	ctx = connect.Ensure(ctx)
 	to = strings.ToLower(to)
 	if _, err := targets.Lookup(to); to != "" && err != nil {
-		return nil, err
+		return nil, option.Reword(ctx, err)
 	}
 	s := &search{store: storage.From(ctx), to: to, seen: map[string]bool{}, Discovery: Discovery{FormatVersion: plans.FormatVersion}}
 	for _, place := range places {
 		if err := s.place(ctx, place); err != nil {
-			return nil, err
+			return nil, option.Reword(ctx, err)
 		}
 	}
 	if len(s.Tables) == 0 {
@@ -69,15 +70,15 @@ func (s *search) place(ctx context.Context, place string) error {
 	}
 	for level := []string{root.Spell(root.Location)}; len(level) > 0; {
 		level = slices.DeleteFunc(level, s.visited)
-		sights := make([]sight, len(level))
+		contents := make([]content, len(level))
 		err := parallel.Each(ctx, s.store.Parallelism(root.Location), len(level), func(ctx context.Context, i int) error {
-			sights[i].err = parallel.Guard(func() error { return sights[i].look(ctx, s.store, level[i]) })
+			contents[i].err = parallel.Guard(func() error { return contents[i].look(ctx, s.store, level[i]) })
 			return nil
 		})
 		if err != nil {
 			return err
 		}
-		level = s.note(level, sights)
+		level = s.note(level, contents)
 		progress.From(ctx)("Searching folders", len(s.seen), 0)
 	}
 	return ctx.Err()
@@ -89,19 +90,20 @@ func (s *search) namespace(ctx context.Context, namespace string) error {
 		return err
 	}
 	var names []string
-	var sights []sight
+	var contents []content
 	for _, table := range listed {
 		if table.Format == "" {
 			s.Skipped = append(s.Skipped, Remark{table.Ref, "it is not a " + tables.Titles("or") + " table"})
 		} else if !s.visited(table.Ref) {
-			names, sights = append(names, table.Ref), append(sights, sight{format: table.Format})
+			names = append(names, table.Ref)
+			contents = append(contents, content{format: table.Format})
 		}
 	}
 	err = parallel.Each(ctx, storage.DefaultRequests/4, len(names), func(ctx context.Context, i int) error {
-		sights[i].err = parallel.Guard(func() error { return sights[i].identify(ctx, s.store, names[i], sights[i].format) })
+		contents[i].err = parallel.Guard(func() error { return contents[i].identify(ctx, s.store, names[i], contents[i].format) })
 		return nil
 	})
-	s.note(names, sights)
+	s.note(names, contents)
 	return err
 }
 
@@ -114,8 +116,8 @@ func (s *search) visited(location string) bool {
 }
 
 // note records what was seen in some folders, and returns those to search next.
-func (s *search) note(dirs []string, sights []sight) (next []string) {
-	for i, seen := range sights {
+func (s *search) note(dirs []string, contents []content) (next []string) {
+	for i, seen := range contents {
 		switch {
 		case seen.err != nil:
 			s.Unsearched = append(s.Unsearched, Remark{dirs[i], seen.err.Error()})
@@ -139,8 +141,8 @@ func (s *search) add(ref tables.Ref, format history.Format) {
 	}
 }
 
-// sight is what one folder holds: a table, or further folders.
-type sight struct {
+// content is what one folder holds: a table, or further folders.
+type content struct {
 	ref     tables.Ref
 	format  history.Format
 	derived bool
@@ -148,7 +150,7 @@ type sight struct {
 	err     error
 }
 
-func (s *sight) look(ctx context.Context, store storage.Store, dir string) error {
+func (s *content) look(ctx context.Context, store storage.Store, dir string) error {
 	objects, err := store.List(ctx, storage.Canonical(dir), storage.SizesAndTimes)
 	if err != nil {
 		return err
@@ -178,11 +180,12 @@ func (s *sight) look(ctx context.Context, store storage.Store, dir string) error
 
 // identify finds out which of a location's formats is the original. A table
 // that does not open is listed all the same, so that the batch reports it.
-func (s *sight) identify(ctx context.Context, store storage.Store, location string, formats ...history.Format) (err error) {
+func (s *content) identify(ctx context.Context, store storage.Store, location string, formats ...history.Format) (err error) {
 	if s.ref, err = tables.ParseRef(location); err != nil {
 		return err
 	}
-	if s.format = formats[0]; len(formats) == 1 {
+	s.format = formats[0]
+	if len(formats) == 1 {
 		s.ref.Format = s.format
 	}
 	if opened, err := tables.Open(ctx, store, s.ref, tables.Options{}); err == nil {

@@ -40,7 +40,8 @@ func (d *Discovery) YAML() ([]byte, error) {
 	to := slices.MaxFunc(targets.Names(), func(a, b string) int { return counts[a] - counts[b] })
 	entries := make([]any, len(d.Tables))
 	for i, table := range d.Tables {
-		if entries[i] = table; table.To == to {
+		entries[i] = table
+		if table.To == to {
 			entries[i] = map[string]string{"source": table.Source}
 		}
 	}

@@ -1,7 +1,8 @@
 // Package batch plans, approves, applies and verifies many tables, whose plans share a folder.
 //
 // The folder holds batch.json, which lists every table; NAME.plan.json for each
-// that has a plan; and status/NAME.json, which says how its last planning ended.
+// that has a plan; and status/NAME.json, which says how its last planning ended,
+// with status/NAME.applied once its plan has been applied.
 // Every shard writes the same list and only its own tables' files, so shards
 // need no coordination. A plan counts only while its status vouches for it.
 package batch
@@ -22,6 +23,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/jsondoc"
+	"github.com/xlate-tables/xlate/internal/outfile"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
 	"github.com/xlate-tables/xlate/plans"
@@ -82,7 +84,8 @@ func digest(data []byte) string {
 
 // IsFolder tells a folder of plans from a plan file.
 func IsFolder(location string) bool {
-	if location = storage.Canonical(location); !storage.IsLocal(location) {
+	location = storage.Canonical(location)
+	if !storage.IsLocal(location) {
 		return !strings.HasSuffix(location, ".json")
 	}
 	info, err := os.Stat(location)
@@ -91,7 +94,7 @@ func IsFolder(location string) bool {
 
 // Folder is a folder of plans, on a disk or in an object store.
 type Folder struct {
-	store storage.Store
+	store *storage.Confined
 	// given is the location as the user typed it.
 	given, location string
 	index           index
@@ -124,7 +127,8 @@ func Open(ctx context.Context, dir string) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = f.readIndex(ctx); errors.Is(err, fs.ErrNotExist) {
+	err = f.readIndex(ctx)
+	if errors.Is(err, fs.ErrNotExist) {
 		return f, f.listLoose(objects)
 	}
 	listed := f.names()
@@ -135,9 +139,6 @@ func Open(ctx context.Context, dir string) (*Folder, error) {
 	}
 	return f, err
 }
-
-// CatalogConfig is the path of the XTable catalog file with which the folder was planned, if any.
-func (f *Folder) CatalogConfig() string { return f.index.CatalogConfig }
 
 func (f *Folder) names() map[string]bool {
 	names := map[string]bool{}
@@ -214,10 +215,22 @@ func (f *Folder) write(ctx context.Context, location string, value any) error {
 	if existing, err := f.store.Read(ctx, location); err == nil && bytes.Equal(existing, data) {
 		return nil
 	}
-	if err := f.store.Replace(ctx, location, data); err != nil {
+	if err := f.replace(ctx, location, data); err != nil {
 		return fmt.Errorf("%s cannot be saved: %w; choose a folder that you may write", location, err)
 	}
 	return nil
+}
+
+// replace keeps a local file's permissions, so that approving does not publish a private plan.
+func (f *Folder) replace(ctx context.Context, location string, data []byte) error {
+	info, err := os.Lstat(location)
+	if !storage.IsLocal(location) || err != nil || !info.Mode().IsRegular() {
+		return f.store.Replace(ctx, location, data)
+	}
+	if err := f.store.Check(location); err != nil {
+		return err
+	}
+	return outfile.Replace(location, data)
 }
 
 func (f *Folder) readPlan(ctx context.Context, e entry) (*plans.Plan, error) {

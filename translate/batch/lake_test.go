@@ -11,7 +11,6 @@ import (
 	"testing"
 
 	"github.com/xlate-tables/xlate/fixtures"
-	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/translate/batch"
 	"github.com/xlate-tables/xlate/verify"
@@ -64,9 +63,7 @@ func (l *lake) ctx() context.Context { return storage.With(l.Context(), l.store)
 
 func (l *lake) plan() *batch.Report {
 	l.Helper()
-	tables, err := config.Load(l.config, config.Overrides{})
-	l.check(err)
-	report, err := batch.Plan(l.ctx(), tables, l.plans, "", l.options)
+	report, err := batch.Plan(l.ctx(), batch.Config{File: l.config}, l.plans, l.options)
 	l.check(err)
 	return report
 }
@@ -78,8 +75,14 @@ func (l *lake) folder() *batch.Folder {
 	return folder
 }
 
-func (l *lake) show() *batch.Report  { return l.folder().Show(l.ctx(), l.options) }
-func (l *lake) apply() *batch.Report { return l.folder().Apply(l.ctx(), l.options) }
+func (l *lake) show() *batch.Report { return l.folder().Show(l.ctx(), l.options) }
+
+func (l *lake) apply() *batch.Report {
+	l.Helper()
+	report, err := l.folder().Apply(l.ctx(), l.options)
+	l.check(err)
+	return report
+}
 
 func (l *lake) verify() *batch.Report {
 	l.Helper()

@@ -45,7 +45,8 @@ func (g *gate) enter() *turn {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	t := &turn{gate: g, oldest: make(chan struct{})}
-	if g.running = append(g.running, t); len(g.running) == 1 {
+	g.running = append(g.running, t)
+	if len(g.running) == 1 {
 		close(t.oldest)
 	}
 	return t
@@ -59,7 +60,8 @@ func (t *turn) leave() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	at := slices.Index(g.running, t)
-	if g.running = slices.Delete(g.running, at, at+1); at == 0 && len(g.running) > 0 {
+	g.running = slices.Delete(g.running, at, at+1)
+	if at == 0 && len(g.running) > 0 {
 		close(g.running[0].oldest)
 	}
 }

@@ -5,17 +5,41 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/config"
+	"github.com/xlate-tables/xlate/internal/connect"
+	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 )
 
-// Plan plans a shard's tables into the folder dir. CatalogConfig, if set, is noted there for later commands.
-func Plan(ctx context.Context, tables []config.Table, dir, catalogConfig string, options Options) (*Report, error) {
+// Config says which tables a batch has.
+type Config struct {
+	// File is xlate's own YAML, or the dataset file of Apache XTable.
+	File string
+	// Defaults take the place of the file's, by key, such as "to": {"iceberg"}.
+	Defaults map[string][]string
+}
+
+// Plan plans a shard's tables into a folder. A table that fails has that status in the report, and is no error.
+func Plan(ctx context.Context, batch Config, dir string, options Options) (*Report, error) {
+	report, err := planAll(connect.Ensure(ctx), batch, dir, options)
+	return report, option.Reword(ctx, err)
+}
+
+func planAll(ctx context.Context, batch Config, dir string, options Options) (*Report, error) {
+	ctx, defined, err := withCatalog(ctx, options.CatalogFile)
+	if err != nil {
+		return nil, err
+	}
+	tables, err := config.Load(batch.File, config.Overrides{Flags: batch.Defaults, Catalog: defined})
+	if err != nil {
+		return nil, err
+	}
 	f, err := newFolder(ctx, dir)
 	if err != nil {
 		return nil, err
@@ -23,11 +47,17 @@ func Plan(ctx context.Context, tables []config.Table, dir, catalogConfig string,
 	if err := f.checkOurs(ctx); err != nil {
 		return nil, err
 	}
-	f.index = index{FormatVersion: plans.FormatVersion, CatalogConfig: catalogConfig}
+	f.index = index{FormatVersion: plans.FormatVersion}
+	if options.CatalogFile != "" {
+		if f.index.CatalogConfig, err = filepath.Abs(options.CatalogFile); err != nil {
+			return nil, err
+		}
+	}
 	byName := map[string]config.Table{}
 	for _, table := range tables {
 		e := entryOf(table)
-		f.index.Tables, byName[e.Name] = append(f.index.Tables, e), table
+		f.index.Tables = append(f.index.Tables, e)
+		byName[e.Name] = table
 	}
 	// The list comes first, so that a run that is cut short leaves its tables visibly unplanned.
 	if err := f.write(ctx, storage.Join(f.location, indexFile), f.index); err != nil {
@@ -79,11 +109,11 @@ func (f *Folder) removeUnlisted(ctx context.Context, shard Shard) error {
 		if f.readJSON(ctx, object.Location, &r) != nil || r.Request == "" || r.Plan == "" && r.Status == "" {
 			continue
 		}
-		if err := f.store.Delete(ctx, f.planLocation(entry{Name: name})); err != nil {
-			return err
-		}
-		if err := f.store.Delete(ctx, object.Location); err != nil {
-			return err
+		e := entry{Name: name}
+		for _, location := range []string{f.planLocation(e), f.appliedLocation(e), object.Location} {
+			if err := f.store.Delete(ctx, location); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -100,6 +130,10 @@ func (f *Folder) planTable(ctx context.Context, e entry, wanted config.Table, ta
 			return err
 		}
 		f.keepApprovals(ctx, e, plan)
+		// A plan that was reverted comes out the same again.
+		if err := f.store.Delete(ctx, f.appliedLocation(e)); err != nil {
+			return err
+		}
 		if err := f.write(ctx, f.planLocation(e), plan); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/xlate-tables/xlate/internal/wording"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/verify"
 )
@@ -95,6 +96,8 @@ type Finding struct {
 	Severity plans.Severity `json:"severity"`
 	Message  string         `json:"message"`
 	Accepted bool           `json:"accepted,omitempty"`
+	// Columns are those that the finding's advice speaks of.
+	Columns []string `json:"columns,omitempty"`
 }
 
 // Group counts the tables that have a finding.
@@ -115,7 +118,7 @@ func (t *Table) describe(plan *plans.Plan) {
 	t.Kind, t.Findings = plan.Kind, nil
 	for _, f := range plan.Findings {
 		if !slices.ContainsFunc(t.Findings, func(seen Finding) bool { return seen.Code == f.Code && seen.Severity == f.Severity }) {
-			t.Findings = append(t.Findings, Finding{f.Code, f.Severity, f.Message, plan.ApprovalOf(f) != nil})
+			t.Findings = append(t.Findings, Finding{f.Code, f.Severity, f.Message, plan.ApprovalOf(f) != nil, wording.ColumnsAtRisk(plan, f)})
 		}
 	}
 	switch blockers, open := plan.Blockers(), plan.OpenDecisions(); {
@@ -159,9 +162,13 @@ func (r *Report) total() {
 			at := slices.IndexFunc(r.Findings, func(g Group) bool { return g.Code == f.Code && g.Severity == f.Severity })
 			if at < 0 {
 				explanation, _ := plans.Explain(f.Code) // a newer xlate's code has none
-				at, r.Findings = len(r.Findings), append(r.Findings, Group{Code: f.Code, Severity: f.Severity, Meaning: explanation.Meaning, Advice: explanation.Advice})
+				at = len(r.Findings)
+				r.Findings = append(r.Findings, Group{
+					Code: f.Code, Severity: f.Severity, Meaning: explanation.Meaning, Advice: explanation.Advice,
+				})
 			}
-			if r.Findings[at].Tables++; f.Accepted {
+			r.Findings[at].Tables++
+			if f.Accepted {
 				r.Findings[at].Accepted++
 			}
 		}

@@ -1,8 +1,10 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -17,11 +19,17 @@ import (
 // Options says which tables to run, and within what bounds. The context's store bounds the requests.
 type Options struct {
 	Shard Shard
-	// Jobs is how many tables run at once.
+	// CatalogFile is an XTable catalog file, which defines a catalog. Later
+	// calls on a folder use the one with which it was planned.
+	CatalogFile string
+	// Jobs is how many tables run at once. The default is DefaultJobs.
 	Jobs int
 	// Memory is the bytes past which all tables but one wait. Zero is no bound.
 	Memory uint64
 }
+
+// DefaultJobs is more than there are cores, since tables mostly wait for storage.
+func DefaultJobs() int { return 4 * runtime.GOMAXPROCS(0) }
 
 // newReport starts a report on a shard's tables, and returns their entries in the same order.
 func (f *Folder) newReport(command string, shard Shard) (*Report, []entry) {
@@ -45,7 +53,7 @@ func each(ctx context.Context, stage string, tables []Table, options Options, wo
 	var done atomic.Int64
 	store, tell, gate := storage.From(ctx), progress.From(ctx), newGate(options.Memory)
 	// The only error is the context's, and tables that never started stay interrupted.
-	_ = parallel.Each(progress.With(ctx, nil), options.Jobs, len(tables), func(ctx context.Context, i int) error {
+	_ = parallel.Each(progress.With(ctx, nil), cmp.Or(options.Jobs, DefaultJobs()), len(tables), func(ctx context.Context, i int) error {
 		turn := gate.enter()
 		defer turn.leave()
 		err := parallel.Guard(func() error { return work(storage.With(ctx, gatedStore{store, turn}), i) })

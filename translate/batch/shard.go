@@ -19,7 +19,7 @@ func ParseShard(text string) (Shard, error) {
 	index, badIndex := strconv.ParseUint(strings.TrimSpace(first), 10, 32)
 	count, badCount := strconv.ParseUint(strings.TrimSpace(second), 10, 32)
 	if badIndex != nil || badCount != nil || count == 0 || index > count {
-		return Shard{}, fmt.Errorf("%w: --shard is %q; give I/N, such as 0/4, and run one job for each I from 0 to N-1", plans.ErrUsage, text)
+		return Shard{}, fmt.Errorf("%w: the shard is %q; give I/N, such as 0/4, and run one job for each I from 0 to N-1", plans.ErrUsage, text)
 	}
 	return Shard{index, count}, nil
 }

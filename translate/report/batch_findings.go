@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate/batch"
@@ -21,8 +22,7 @@ func batchFindings(report *batch.Report) []block {
 			Status:  counted(group.Tables, "table"),
 			Summary: group.Meaning,
 			Rest:    "the HTML and JSON reports list them",
-			// A batch's report holds no columns.
-			Advice: rewordNamedColumns(group.Advice, "the affected columns, which xlate show PLAN names,"),
+			Advice:  rewordNamedColumns(group.Advice, "the columns listed with each table"),
 		}
 		if group.Accepted > 0 {
 			c.Status += ", accepted for " + number(group.Accepted)
@@ -30,7 +30,11 @@ func batchFindings(report *batch.Report) []block {
 		for _, table := range report.Tables {
 			for _, found := range table.Findings {
 				if found.Code == group.Code && found.Severity == group.Severity {
-					c.Messages = append(c.Messages, table.Source+": "+found.Message)
+					message := table.Source + ": " + found.Message
+					if len(found.Columns) > 0 {
+						message += " Columns: " + strings.Join(found.Columns, ", ") + "."
+					}
+					c.Messages = append(c.Messages, message)
 				}
 			}
 		}

@@ -1,14 +1,10 @@
 package main
 
 import (
-	"runtime"
-
 	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/config"
-	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/translate/batch"
@@ -25,10 +21,18 @@ const (
 // inBatches adds the flags of a command that takes a config or a folder of plans.
 func inBatches(command *cli.Command) *cli.Command {
 	command.Flags = append(command.Flags,
-		&cli.StringFlag{Name: "shard", Category: batchGroup, Usage: "take only part `I/N` of the tables, for I from 0 to N-1", Action: checkShard},
-		// Tables mostly wait for storage, so more of them run than there are cores.
-		&cli.IntFlag{Name: "jobs", Category: batchGroup, Value: 4 * runtime.GOMAXPROCS(0), DefaultText: "4 for each core", Usage: "work on `N` tables at once"},
-		&cli.StringFlag{Name: "memory", Category: batchGroup, Value: "2GiB", Usage: "go on with one table at a time while more than `SIZE` is in use"},
+		&cli.StringFlag{
+			Name: "shard", Category: batchGroup,
+			Usage: "take only part `I/N` of the tables, for I from 0 to N-1", Action: checkShard,
+		},
+		&cli.IntFlag{
+			Name: "jobs", Category: batchGroup, Value: batch.DefaultJobs(), DefaultText: "4 for each core",
+			Usage: "work on `N` tables at once",
+		},
+		&cli.StringFlag{
+			Name: "memory", Category: batchGroup, Value: "2GiB",
+			Usage: "go on with one table at a time while more than `SIZE` is in use",
+		},
 	)
 	return command
 }
@@ -36,14 +40,20 @@ func inBatches(command *cli.Command) *cli.Command {
 // onTables gives all of a command's tables one store, and with it one bound on requests.
 func onTables(command *cli.Command) *cli.Command {
 	command.Flags = append(command.Flags,
-		&cli.IntFlag{Name: "requests", Category: storageGroup, Value: storage.DefaultRequests, Usage: "keep at most `N` requests to object stores in flight"},
-		&cli.StringFlag{Name: catalogConfigFlag, Category: storageGroup, Aliases: []string{"icebergCatalogConfig"}, Usage: "define a catalog by XTable's catalog `FILE`"},
+		&cli.IntFlag{
+			Name: "requests", Category: storageGroup, Value: storage.DefaultRequests,
+			Usage: "keep at most `N` requests to object stores in flight",
+		},
+		&cli.StringFlag{
+			Name: catalogConfigFlag, Category: storageGroup, Aliases: []string{"icebergCatalogConfig"},
+			Usage: "define a catalog by XTable's catalog `FILE`",
+		},
 	)
 	command.Before = func(c *cli.Context) error {
 		if c.Int("requests") < 1 {
 			return usageError("--requests is %d; give 1 or more", c.Int("requests"))
 		}
-		c.Context = (&translate.Client{Requests: c.Int("requests")}).Context(option.WithFlags(c.Context))
+		c.Context = (&translate.Client{Requests: c.Int("requests")}).Context(c.Context)
 		return defineCatalog(c, c.String(catalogConfigFlag))
 	}
 	return command
@@ -54,17 +64,20 @@ func defineCatalog(c *cli.Context, file string) error {
 		return nil
 	}
 	defined, err := config.LoadCatalog(file)
-	if err == nil && defined.Properties != nil {
-		c.Context = catalog.With(c.Context, defined.Name, defined.Properties)
+	if err == nil {
+		c.Context = defined.Define(c.Context)
 	}
 	return err
 }
 
 func batchOptions(c *cli.Context) (options batch.Options, err error) {
-	if options.Jobs = c.Int("jobs"); options.Jobs < 1 {
+	options.CatalogFile = c.String(catalogConfigFlag)
+	options.Jobs = c.Int("jobs")
+	if options.Jobs < 1 {
 		return options, usageError("--jobs is %d; give 1 or more", options.Jobs)
 	}
-	if options.Memory, err = humanize.ParseBytes(c.String("memory")); err != nil || options.Memory < humanize.MByte {
+	options.Memory, err = humanize.ParseBytes(c.String("memory"))
+	if err != nil || options.Memory < humanize.MByte {
 		return options, usageError("--memory is %q; give a size with its unit, such as 512MiB or 4GiB", c.String("memory"))
 	}
 	if c.IsSet("shard") {

@@ -1,0 +1,29 @@
+package batch
+
+import (
+	"context"
+
+	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/plans"
+)
+
+// applied is status/NAME.applied. It is only for Show: the target alone says what Apply has left to do.
+type applied struct {
+	Plan string `json:"plan"`
+}
+
+func (f *Folder) appliedLocation(e entry) string {
+	return storage.Join(f.location, statusFolder, e.Name+".applied")
+}
+
+// noteApplied may fail unseen, since a job that applies need not be able to write the folder.
+func (f *Folder) noteApplied(ctx context.Context, e entry, plan *plans.Plan) {
+	if !f.loose && !plan.Empty() {
+		_ = f.write(ctx, f.appliedLocation(e), applied{Plan: plan.Checksum})
+	}
+}
+
+func (f *Folder) wasApplied(ctx context.Context, e entry, plan *plans.Plan) bool {
+	var noted applied
+	return !f.loose && f.readJSON(ctx, f.appliedLocation(e), &noted) == nil && noted.Plan == plan.Checksum
+}
