@@ -5,8 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -101,6 +105,60 @@ func TestPlansAndResultsMatchTheirSchemas(t *testing.T) {
 		}
 		if err != nil {
 			t.Errorf("xlate %s: %v", line, err)
+		}
+	}
+}
+
+var (
+	codeBlock    = regexp.MustCompile("(?s)```.*?```")
+	markdownLink = regexp.MustCompile(`\]\(([^)#]*)(?:#([^)]*))?\)`)
+	heading      = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInAnchor  = regexp.MustCompile(`[^\pL\pN_ -]`)
+)
+
+func proseOf(t *testing.T, page string) string {
+	return codeBlock.ReplaceAllString(readDoc(t, page), "")
+}
+
+// anchorsOf lists a page's headings as GitHub spells them in links.
+func anchorsOf(t *testing.T, page string) []string {
+	var anchors []string
+	for _, match := range heading.FindAllStringSubmatch(proseOf(t, page), -1) {
+		words := notInAnchor.ReplaceAllString(strings.ToLower(match[1]), "")
+		anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+	}
+	return anchors
+}
+
+func TestLinksResolveAndTheReadmeListsEveryPage(t *testing.T) {
+	root := os.DirFS(filepath.Join("..", ".."))
+	readme := readDoc(t, "README.md")
+	pages := []string{"README.md", "CHANGELOG.md", "CONTRIBUTING.md"}
+	for _, pattern := range []string{"docs/*.md", "docs/formats/*.md"} {
+		found, err := fs.Glob(root, pattern)
+		if len(found) == 0 {
+			t.Fatalf("no page matches %s: %v", pattern, err)
+		}
+		pages = append(pages, found...)
+	}
+	for _, page := range pages {
+		if page != "README.md" && !strings.Contains(readme, "]("+page+")") {
+			t.Errorf("README.md has no link to %s", page)
+		}
+		for _, link := range markdownLink.FindAllStringSubmatch(proseOf(t, page), -1) {
+			file, anchor := link[1], link[2]
+			if strings.Contains(file, "://") {
+				continue
+			}
+			target := page
+			if file != "" {
+				target = path.Join(path.Dir(page), file)
+			}
+			if _, err := fs.Stat(root, target); err != nil {
+				t.Errorf("%s links to %s: %v", page, file, err)
+			} else if anchor != "" && !slices.Contains(anchorsOf(t, target), anchor) {
+				t.Errorf("%s links to #%s, which is no heading of %s", page, anchor, target)
+			}
 		}
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/xlate-tables/xlate/translate"
 )
 
-// docs/reliability.md has the command for a long run.
+// docs/testing.md has the command for a long run.
 
 func TestRandomDelta(t *testing.T)   { checkHistories(t, "delta", (*trial).run) }
 func TestRandomIceberg(t *testing.T) { checkHistories(t, "iceberg", (*trial).run) }
