@@ -22,8 +22,8 @@ func newHudiToDelta(t *testing.T, name string) hudiTable {
 func TestHudiFixturesTranslateToDelta(t *testing.T) {
 	for name, want := range map[string]struct{ partitioning, decisions string }{
 		"archived_v6": {"p", ""}, "archived_v9": {"p", ""}, "cleaned_v9": {"p", ""}, "collections_v6": {"", ""},
-		"dropped_partition_columns_v9": {"p n", ""}, 
-"edge_statistics_v9": {"", "protocol-upgrade"}, "escaped_partitions_v8": {"p day", ""},
+		"dropped_partition_columns_v9": {"p n", ""},
+		"edge_statistics_v9":           {"", "protocol-upgrade"}, "escaped_partitions_v8": {"p day", ""},
 		"merge_on_read_v6": {"p", "log-files-skipped"}, "merge_on_read_v9": {"p", "log-files-skipped"},
 		"pending_v9": {"p", ""}, "restored_v6": {"p", ""}, "restored_v8": {"p", ""}, "timestamp_partitions_v6": {"", ""},
 		"writes_v6": {"p", ""}, "writes_v8": {"p", ""}, "writes_v9": {"p", ""},

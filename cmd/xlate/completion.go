@@ -26,7 +26,8 @@ func completionCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			scripts := template.Must(template.New("").Funcs(template.FuncMap{"join": strings.Join}).ParseFS(completionScripts, "completion/*.tmpl"))
+			scripts := template.New("").Funcs(template.FuncMap{"join": strings.Join})
+			scripts = template.Must(scripts.ParseFS(completionScripts, "completion/*.tmpl"))
 			script := scripts.Lookup(shell + ".tmpl")
 			if script == nil {
 				return usageError("there is no completion for %q; give one of: %s", shell, strings.Join(shells, ", "))
@@ -56,7 +57,8 @@ func completions(app *cli.App) []completed {
 			if documented, ok := flag.(cli.DocGenerationFlag); ok {
 				name, usage := flag.Names()[0], documented.GetUsage()
 				entry.Flags = append(entry.Flags, completed{
-					Name: name, Usage: needsQuoting.ReplaceAllString(usage, ""), TakesValue: documented.TakesValue(), Values: flagValues(name, usage),
+					Name: name, Usage: needsQuoting.ReplaceAllString(usage, ""),
+					TakesValue: documented.TakesValue(), Values: flagValues(name, usage),
 				})
 			}
 		}

@@ -19,9 +19,13 @@ import (
 
 func discoverCommand() *cli.Command {
 	return &cli.Command{
-		Name: "discover", ArgsUsage: "PREFIX|catalog://NAME/namespace...", Usage: "find tables, and write the config of a batch", Action: discoverAction,
+		Name: "discover", ArgsUsage: "PREFIX|catalog://NAME/namespace...",
+		Usage: "find tables, and write the config of a batch", Action: discoverAction,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "to", Usage: "keep only the tables that translate to `FORMAT`: " + english.WordSeries(targets.Names(), "or")},
+			&cli.StringFlag{
+				Name:  "to",
+				Usage: "keep only the tables that translate to `FORMAT`: " + english.WordSeries(targets.Names(), "or"),
+			},
 			&cli.StringFlag{Name: "out", Usage: "save the config as a new `FILE` instead of printing it"},
 			outputFlag(),
 		},
@@ -34,7 +38,8 @@ func discoverAction(c *cli.Context) error {
 	}
 	ctx, clearProgress := showProgress(c)
 	found, err := batch.Discover(ctx, c.Args().Slice(), c.String("to"))
-	if clearProgress(); err != nil {
+	clearProgress()
+	if err != nil {
 		return err
 	}
 	text, err := found.YAML()
@@ -56,7 +61,8 @@ func discoverAction(c *cli.Context) error {
 	}
 	_, _ = fmt.Fprint(c.App.ErrWriter, summary)
 	if missed := found.Unsearched; len(missed) > 0 {
-		return fmt.Errorf("the config may lack tables: %s could not be searched, as x-unsearched lists. The first: %s", english.Plural(len(missed), "folder", ""), missed[0].Reason)
+		return fmt.Errorf("the config may lack tables: %s could not be searched, as x-unsearched lists. The first: %s",
+			english.Plural(len(missed), "folder", ""), missed[0].Reason)
 	}
 	return nil
 }

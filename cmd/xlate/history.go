@@ -29,7 +29,8 @@ func historyAction(c *cli.Context) error {
 	}
 	ctx, clearProgress := showProgress(c)
 	result, err := timeline.Read(ctx, request)
-	if clearProgress(); err != nil {
+	clearProgress()
+	if err != nil {
 		return err
 	}
 	if wantsJSON(c) {

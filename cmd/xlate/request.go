@@ -44,7 +44,8 @@ func planRevert(ctx context.Context, c *cli.Context) (*plans.Plan, error) {
 		return !slices.Contains([]string{"revert", "out", "output", "exit-code"}, name)
 	}
 	if c.NArg() > 0 || slices.ContainsFunc(c.LocalFlagNames(), otherFlag) {
-		return nil, usageError("--revert takes all it needs from the plan, and is never accepted in advance: xlate plan --revert PLAN --out FILE")
+		return nil, usageError("--revert takes all it needs from the plan, and is never accepted in advance: " +
+			"xlate plan --revert PLAN --out FILE")
 	}
 	applied, err := plans.Load(c.String("revert"))
 	if err != nil {

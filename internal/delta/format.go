@@ -27,8 +27,9 @@ func (Format) Info() history.FormatInfo {
 			Setting: "delta.logRetentionDuration", Default: "interval 30 days", Parse: parseInterval,
 			Effect: "Checkpointing deletes older commits. Those versions end in the source; the target keeps them while their files last.",
 		}},
-		JobsToStop: "Stop the source's writers, VACUUM, OPTIMIZE and any automatic form of them. VACUUM deletes files that only the target lists.",
-		Harms:      "On the source, VACUUM and DROP TABLE would delete files that the target needs.",
+		JobsToStop: "Stop the source's writers, VACUUM, OPTIMIZE and any automatic form of them. " +
+			"VACUUM deletes files that only the target lists.",
+		Harms: "On the source, VACUUM and DROP TABLE would delete files that the target needs.",
 	}
 }
 

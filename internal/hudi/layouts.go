@@ -45,10 +45,12 @@ func layoutIssues(schema *history.Schema, millis []string, example survey.Exampl
 		node := nodes[column.Key]
 		if node != nil && node.Type.Kind == history.Float && column.Type.Kind == history.Double {
 			issues = append(issues, survey.ColumnIssue(finding.TypeChangeUnsupported, column,
-				"is double, but %s stores it as float. Hudi converts through the decimal digits, so that 0.1 stays 0.1, and %s would give 0.10000000149.",
+				"is double, but %s stores it as float. Hudi converts through the decimal digits, "+
+					"so that 0.1 stays 0.1, and %s would give 0.10000000149.",
 				example.Path, target))
 		}
-		if node != nil && slices.Contains(millis, column.Path) && node.Fits(column.Type) && node.Physical == history.PhysicalInt64 && node.Unit == history.Micros {
+		storedInMicros := node != nil && node.Fits(column.Type) && node.Physical == history.PhysicalInt64 && node.Unit == history.Micros
+		if storedInMicros && slices.Contains(millis, column.Path) {
 			issues = append(issues, survey.ColumnIssue(finding.TimestampMislabelled, column,
 				"is declared in milliseconds, but %s labels it as microseconds.", example.Path))
 		}

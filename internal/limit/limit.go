@@ -13,7 +13,7 @@ const (
 	Line = 256 << 20
 	// AvroBlock is one decompressed block of a manifest. iceberg-go allows no more.
 	AvroBlock = 64 << 20
-	// AvroSchema is the schema in a Hudi instant or archive.
+	// AvroSchema is the schema in the header of an Avro file.
 	AvroSchema = 1 << 20
 	// Properties is hoodie.properties.
 	Properties = 64 << 20

@@ -29,7 +29,8 @@ func (f *Folder) Approve(ctx context.Context, approval plans.Approval, options O
 	}
 	return f.eachPlan(ctx, "approve", "Approving plans", options, func(ctx context.Context, e entry, plan *plans.Plan, table *Table) error {
 		own := approval
-		own.Codes = slices.DeleteFunc(plans.Codes(plan.OpenDecisions()), func(code string) bool { return !slices.Contains(approval.Codes, code) })
+		open := plans.Codes(plan.OpenDecisions())
+		own.Codes = slices.DeleteFunc(open, func(code string) bool { return !slices.Contains(approval.Codes, code) })
 		signed := slices.ContainsFunc(plan.Approvals, func(a plans.Approval) bool { return a.By == approval.By })
 		signs := len(approval.Codes) == 0 && table.Pending && !signed
 		if table.Status == Blocked || len(own.Codes) == 0 && !signs {
@@ -113,7 +114,7 @@ func (f *Folder) Verify(ctx context.Context, comparison verify.Options, options 
 	if err != nil {
 		return nil, err
 	}
-	report := f.eachPlan(ctx, "verify", "Verifying tables", options, func(ctx context.Context, _ entry, plan *plans.Plan, table *Table) error {
+	compare := func(ctx context.Context, _ entry, plan *plans.Plan, table *Table) error {
 		if table.Status == Blocked || table.Status == NeedsDecision {
 			return nil
 		}
@@ -122,8 +123,10 @@ func (f *Folder) Verify(ctx context.Context, comparison verify.Options, options 
 			table.compared(result)
 		}
 		return err
-	})
-	report.Depth, report.Latest = comparison.Depth, comparison.Latest
+	}
+	report := f.eachPlan(ctx, "verify", "Verifying tables", options, compare)
+	report.Depth = comparison.Depth
+	report.Latest = comparison.Latest
 	return report, nil
 }
 

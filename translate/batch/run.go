@@ -68,8 +68,11 @@ func each(ctx context.Context, stage string, tables []Table, options Options, wo
 	})
 }
 
+// planWork is one command's work on one plan. It fills in the table's line of the report.
+type planWork func(context.Context, entry, *plans.Plan, *Table) error
+
 // eachPlan loads the shard's plans, a few at a time, and runs work on those that the folder vouches for.
-func (f *Folder) eachPlan(ctx context.Context, command, stage string, options Options, work func(context.Context, entry, *plans.Plan, *Table) error) *Report {
+func (f *Folder) eachPlan(ctx context.Context, command, stage string, options Options, work planWork) *Report {
 	report, entries := f.newReport(command, options.Shard)
 	records := make([]record, len(entries))
 	each(ctx, "Reading the folder", report.Tables, options, func(ctx context.Context, i int) error {

@@ -14,7 +14,7 @@ import (
 	"github.com/xlate-tables/xlate/translate/batch"
 )
 
-var fleetSize = flag.Int("tables", 25, "how many tables TestFleet migrates, ten of them broken")
+var batchSize = flag.Int("tables", 25, "how many tables TestALargeBatch migrates, ten of them broken")
 
 // breakage is one way to break a table of some format, and the status that it must lead to.
 type breakage struct {
@@ -54,10 +54,10 @@ func (l *lake) damage(dir string, b breakage) {
 	}
 }
 
-func TestFleet(t *testing.T) {
+func TestALargeBatch(t *testing.T) {
 	l, broken := emptyLake(t), map[string]breakage{}
-	good, spacing := *fleetSize-len(breakages), *fleetSize/len(breakages)
-	for i := range *fleetSize {
+	good, spacing := *batchSize-len(breakages), *batchSize/len(breakages)
+	for i := range *batchSize {
 		format := []history.Format{history.Delta, history.Iceberg, history.Hudi}[i%3]
 		if i%spacing == 0 && len(broken) < len(breakages) {
 			b := breakages[len(broken)]
