@@ -68,6 +68,17 @@ func TestLiveHudiFilesUnderTwoNamesOfAColumnBlockDelta(t *testing.T) {
 	expect(t, "blockers", codesOf(plan, plans.Blocker), plans.CodeColumnUnresolvable)
 }
 
+// A rebuild alone would be blocked in its turn.
+func TestASyncThatMeetsAColumnsSecondNameSaysToRewriteFiles(t *testing.T) {
+	h := newHudiToDelta(t, "evolved_v9")
+	commit := h.uncommit(len(h.Versions) - 1)
+	h.sync(plans.CodeProtocolUpgrade)
+	commit()
+
+	blocked := must(h.plan())(t)
+	expectText(t, "the blocker", messageOf(blocked, plans.CodeRebuildRequired), "first rewrite the older ones in the source")
+}
+
 func TestHudiHasNoIDsToMapBy(t *testing.T) {
 	h := newHudiToDelta(t, "writes_v9")
 	h.options.ColumnMapping = plans.ColumnMappingID

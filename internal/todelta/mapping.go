@@ -114,8 +114,12 @@ func (r rules) suggestRebuild(surveyed *survey.Survey, kept []*survey.Version, c
 	for _, mode := range slices.Backward(r.modes()[1:]) {
 		if len(try(kept, chosen, names.mapping(mode, nil), nil).failed) == 0 {
 			first := kept[slices.IndexFunc(kept, func(v *survey.Version) bool { return current.failed[v].Code != "" })]
-			surveyed.ReportOn(finding.RebuildRequired, "column mapping",
-				"The target has the column mapping mode %s, which no longer fits. %s Rebuild with --column-mapping %s.",
+			detail := "The target has the column mapping mode %s, which no longer fits. %s Rebuild with --column-mapping %s."
+			if mode == modeName {
+				// The trial may not have seen the files that the target already has.
+				detail += " If live files hold the column under two names, first rewrite the older ones in the source."
+			}
+			surveyed.ReportOn(finding.RebuildRequired, "column mapping", detail,
 				modeOf(surveyed.Base.Schema), current.failed[first].Detail, mode)
 			return true
 		}
