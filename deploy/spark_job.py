@@ -45,9 +45,10 @@ def run_shard(xlate: str, command: list[str], shard: str) -> Outcome:
     if done.returncode not in EXITS_GRAVEST_FIRST:
         # It was interrupted or killed. Raising makes Spark try again.
         raise RuntimeError(f"shard {shard} ended with {done.returncode}: {done.stderr}")
-    if not done.stdout.startswith("{"):
+    report = json.loads(done.stdout) if done.stdout.startswith("{") else {}
+    if "tables" not in report:
+        # An error's document has the same words as stderr.
         return Outcome(done.returncode or 1, {}, [f"shard {shard} did not run: {done.stderr.strip()}"])
-    report = json.loads(done.stdout)
     problems = [f"{t['status']}: {t['source']!r}: {t['detail']!r}" for t in report["tables"] if "detail" in t]
     return Outcome(done.returncode, report["counts"], problems)
 
