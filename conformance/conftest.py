@@ -38,4 +38,4 @@ def table(case):
 
 @pytest.fixture
 def migration(xlate, case, run, tmp_path):
-    return Migration(xlate, f"{case.format}:{case.location}", case.target_format, tmp_path / "plans", run.flags.split())
+    return Migration(xlate, f"{case.format}:{case.location}", run.to, tmp_path / "plans", run.flags.split())

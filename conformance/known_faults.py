@@ -98,7 +98,7 @@ FAULTS = [
     ),
     Fault(
         "delta-rs",
-        ("iceberg/promoted",),
+        ("iceberg/promoted", "hudi/evolved_v9+to-delta"),
         r"Unsupported table features required: \[TypeWidening\]",
         "It refuses the feature typeWidening, in the source of delta/widening too.",
     ),

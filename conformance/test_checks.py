@@ -9,7 +9,7 @@ from harness import archive, compare, selection, staging, tables
 from harness.readers.deltars import DeltaRsReader
 from harness.readers.spark import SparkDeltaReader
 
-pytestmark = pytest.mark.parametrize(("case", "run"), selection.first_runs(["delta/plain"], []))
+pytestmark = pytest.mark.parametrize(("case", "run"), selection.named_runs(["delta/plain"], []))
 
 
 def commit_file(case, version):

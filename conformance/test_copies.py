@@ -9,7 +9,7 @@ from harness import archive, compare, selection, targets
 from harness.xlate import Migration
 
 
-@pytest.mark.parametrize(("case", "run"), selection.first_runs([], ["iceberg/position_deletes", "iceberg/py_history"]))
+@pytest.mark.parametrize(("case", "run"), selection.named_runs([], ["iceberg/position_deletes", "iceberg/py_history"]))
 def test_moved_iceberg_table(case, run, table, xlate, readers, tmp_path):
     folder = tmp_path / "a copy"
     archive.unpack(table.stages[-1], folder)
@@ -21,7 +21,7 @@ def test_moved_iceberg_table(case, run, table, xlate, readers, tmp_path):
     targets.report(targets.problems(f"{case.name}+moved", migration, pairs, readers), migration)
 
 
-@pytest.mark.parametrize(("case", "run"), selection.first_runs([], ["delta/restore"]))
+@pytest.mark.parametrize(("case", "run"), selection.named_runs([], ["delta/restore"]))
 def test_delta_table_that_lost_its_file_times(case, run, table, xlate, readers, tmp_path):
     folder = tmp_path / "a copy"
     for file in archive.unpack(table.stages[-1], folder):

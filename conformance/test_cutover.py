@@ -25,9 +25,9 @@ def cut_over(migration, *flags):
 class Target:
     """A target that Spark changes, and the rows that it should then hold."""
 
-    def __init__(self, case, head):
+    def __init__(self, case, run, head):
         self.case, self.want = case, head
-        self.iceberg = case.target_format == "iceberg"
+        self.iceberg = run.to == "iceberg"
         if self.iceberg:
             location = case.location / "_iceberg"
             self.reader = SparkIcebergReader(str(location))
@@ -75,26 +75,29 @@ class Target:
 
 @pytest.mark.parametrize(
     ("case", "run"),
-    selection.first_runs(["delta/restore"], ["delta/plain", "iceberg/plain", "hudi/restored_v6"]),
+    selection.named_runs(
+        ["delta/restore"],
+        ["delta/plain", "iceberg/plain", "hudi/restored_v6", "hudi/restored_v6+to-delta", "hudi/writes_v9+to-delta"],
+    ),
 )
 def test_life_after_cutover(case, run, table, migration):
     with tables.workspace(case):
         staging.migrate(case, run, table, migration)
         time.sleep(1.5)  # so that a table written just now is past the retention
         cut_over(migration, "--retain", "1s")
-        target = Target(case, table.versions()[-1].content)
+        target = Target(case, run, table.versions()[-1].content)
         if target.iceberg:
             target.expire()
         target.write()
         target.compact_and_clean()
 
 
-@pytest.mark.parametrize(("case", "run"), selection.first_runs([], ["delta/restore"]))
+@pytest.mark.parametrize(("case", "run"), selection.named_runs([], ["delta/restore"]))
 def test_expiry_is_refused_while_it_would_delete_a_restored_file(case, run, table, migration):
     with tables.workspace(case):
         staging.migrate(case, run, table, migration)
         cut_over(migration, "--retain", "forever")
-        target = Target(case, table.versions()[-1].content)
+        target = Target(case, run, table.versions()[-1].content)
         with pytest.raises(Exception, match="GC is disabled"):
             target.expire()
 
@@ -104,12 +107,12 @@ def test_expiry_is_refused_while_it_would_delete_a_restored_file(case, run, tabl
             target.expire()
 
 
-@pytest.mark.parametrize(("case", "run"), selection.first_runs([], ["iceberg/plain"]))
+@pytest.mark.parametrize(("case", "run"), selection.named_runs([], ["iceberg/plain"]))
 def test_cutover_can_admit_delta_rs(case, run, table, migration):
     with tables.workspace(case):
         staging.migrate(case, run, table, migration)
         cut_over(migration, "--retain", "forever", "--open-to-writers")
-        target = Target(case, table.versions()[-1].content)
+        target = Target(case, run, table.versions()[-1].content)
         DeltaTable(case.location).delete("id = 1")
         target.want = Content(target.want.schema, [row for row in target.want.rows if row["id"] != 1])
         target.check("a delete by delta-rs")

@@ -19,7 +19,7 @@ def run_query(table, query):
 
 
 @pytest.mark.parametrize(
-    ("case", "run"), selection.first_runs([], ["delta/orders", "iceberg/py_history", "hudi/writes_v9"])
+    ("case", "run"), selection.named_runs([], ["delta/orders", "iceberg/py_history", "hudi/writes_v9"])
 )
 def test_as_of(case, run, table, migration, xlate):
     with tables.workspace(case):

@@ -5,7 +5,7 @@ import pytest
 from harness import compare, selection, staging, tables, targets
 from harness.xlate import Migration
 
-ROUND_TRIPS = selection.first_runs(
+ROUND_TRIPS = selection.named_runs(
     default=["delta/orders", "iceberg/deletion_vectors"],
     others=["delta/restore", "delta/mapping_name", "iceberg/swapped", "iceberg/flink_upserts", "iceberg/rolled_back"],
 )

@@ -10,8 +10,9 @@ def test_rows(case, run, table, migration, readers):
     with tables.workspace(case):
         staging.migrate(case, run, table, migration)
         problems = unexpected_findings(run, migration)
-        if not migration.codes("blocker"):
+        if not migration.blockers:
             migration.assert_current()
+        if not migration.blockers or run.left_out:
             source = table.versions(run.view)
             pairs = compare.align(source, migration.versions)
             if (left_out := compare.left_out(source, pairs)) != run.left_out:

@@ -1,6 +1,5 @@
 """deploy/spark_job.py migrates a batch on a standalone cluster that loses a worker midway."""
 
-import json
 import os
 import shutil
 import signal
@@ -114,7 +113,7 @@ def lake(tmp_path):
 
 
 def targets_of(xlate, plans, shard):
-    shown = json.loads(xlate.run("show", plans, "--shard", shard, "--output", "json", exits=(0, 1)).stdout)
+    shown = xlate.json("show", plans, "--shard", shard, exits=(0, 1))
     return [Path(table["target"].removeprefix("iceberg:")) for table in shown["tables"] if "target" in table]
 
 
@@ -151,10 +150,10 @@ def test_batch_survives_the_loss_of_a_worker(xlate, lake, cluster, tmp_path):
     assert tasks.read_text().count(f"apply {plans} --shard {shard} ") > 1, "the lost shard did not run again"
 
     # Unsharded, so that a table that no shard took would show.
-    verified = json.loads(xlate.run("verify", "--plan", plans, "--output", "json", exits=(1,)).stdout)
+    verified = xlate.json("verify", "--plan", plans, exits=(1,))
     assert verified["counts"] == {"failed": BROKEN, "identical": good}
 
     before = {file: file.stat().st_mtime_ns for file in lake.rglob("*")}
-    rerun = json.loads(xlate.run("apply", plans, "--output", "json", exits=(1,)).stdout)
+    rerun = xlate.json("apply", plans, exits=(1,))
     assert rerun["counts"] == {"failed": BROKEN, "current": good}
     assert {file: file.stat().st_mtime_ns for file in lake.rglob("*")} == before

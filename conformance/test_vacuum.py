@@ -32,7 +32,7 @@ def files_under(folder):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize(("case", "run"), selection.first_runs(["delta/plain"], ["delta/restore"]))
+@pytest.mark.parametrize(("case", "run"), selection.named_runs(["delta/plain"], ["delta/restore"]))
 def test_vacuum_of_the_source(case, run, table, migration, engine):
     with tables.workspace(case):
         source = staging.migrate(case, run, table, migration)
@@ -46,7 +46,7 @@ def test_vacuum_of_the_source(case, run, table, migration, engine):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize(("case", "run"), selection.first_runs(["iceberg/plain"], ["iceberg/deletion_vectors"]))
+@pytest.mark.parametrize(("case", "run"), selection.named_runs(["iceberg/plain"], ["iceberg/deletion_vectors"]))
 def test_vacuum_of_the_target(case, run, table, migration, engine):
     with tables.workspace(case):
         staging.migrate(case, run, table, migration)

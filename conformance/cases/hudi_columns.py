@@ -6,7 +6,7 @@ from harness.readers.spark import SparkHudiReader
 from harness.writers.hudi import SparkHudi
 
 
-@case()
+@case(Run(), Run(to="delta", decisions="protocol-upgrade"))
 def edge_statistics_v9(t: SparkHudi) -> None:
     """Every plain type at its edges, unpartitioned, beside a metadata table."""
     t.create(9, EDGE_COLUMNS, options={"hoodie.parquet.small.file.limit": "0", "hoodie.metadata.enable": "true"})
@@ -14,7 +14,13 @@ def edge_statistics_v9(t: SparkHudi) -> None:
         t.insert(rows)
 
 
-@case(Run(default=True), Run("meta-columns", "--keep-meta-columns", view="meta"))
+@case(
+    Run(default=True),
+    Run("meta-columns", "--keep-meta-columns", view="meta"),
+    Run(to="delta", default=True),
+    Run("meta-columns", "--keep-meta-columns", to="delta", view="meta"),
+    Run("mapped", "--column-mapping name", to="delta", decisions="protocol-upgrade"),
+)
 def escaped_partitions_v8(t: SparkHudi) -> None:
     """Two partition columns, with escaped values and the default partition."""
     t.create(
@@ -29,7 +35,7 @@ def escaped_partitions_v8(t: SparkHudi) -> None:
     t.other_views["meta"] = SparkHudiReader(str(t.location), meta_columns=True)
 
 
-@case()
+@case(Run(), Run(to="delta"))
 def dropped_partition_columns_v9(t: SparkHudi) -> None:
     """Partition values that only the folder names hold."""
     options = {
@@ -41,7 +47,12 @@ def dropped_partition_columns_v9(t: SparkHudi) -> None:
     t.insert("(1, 'changed', 'x', 1), (3, 'c', 'x', 3)")
 
 
-@case()
+# At the head, live files hold one column under two names, which Delta cannot read.
+@case(
+    Run(),
+    Run(to="delta", decisions="protocol-upgrade", blockers="rebuild-required", left_out=(5,)),
+    Run("at-once", to="delta", decisions="protocol-upgrade", blockers="column-unresolvable", stepwise=False),
+)
 def evolved_v9(t: SparkHudi) -> None:
     """Under schema-on-read: a new column, a promotion and a rename, over live older files."""
     t.create(
@@ -51,13 +62,15 @@ def evolved_v9(t: SparkHudi) -> None:
     )
     t.configure({"hoodie.datasource.write.schema.allow.auto.evolution.column.drop": "true"})
     t.insert("(1, 'a', 1)")
+    t.sync()
     t.alter("ADD COLUMNS (extra DOUBLE)", "ALTER COLUMN n TYPE BIGINT")
     t.insert("(2, 'b', 9007199254740993, 0.5)")
     t.alter("RENAME COLUMN v TO w")
+    t.sync()
     t.insert("(3, 'c', 3, NULL)")
 
 
-@case(Run(decisions="column-unreadable"))
+@case(Run(decisions="column-unreadable"), Run(to="delta"))
 def collections_v6(t: SparkHudi) -> None:
     """A list and a map as Hudi's Avro writer lays them out, and a column added later."""
     t.create(6, "id INT, l ARRAY<INT>, m MAP<STRING, INT>", options={"hoodie.parquet.small.file.limit": "0"})
@@ -67,7 +80,7 @@ def collections_v6(t: SparkHudi) -> None:
     t.insert("(3, array(3), map('n', NULL), 'x')")
 
 
-@case()
+@case(Run(), Run(to="delta"))
 def timestamp_partitions_v6(t: SparkHudi) -> None:
     """Folders that the timestamp key generator names after a column's day, in a zone other than UTC."""
     options = {

@@ -1,5 +1,7 @@
 """Hudi tables whose timelines are the point. A name ends with its table version."""
 
+from dataclasses import replace
+
 from harness.case import Run, case
 from harness.writers.hudi import SparkHudi
 
@@ -19,25 +21,25 @@ def every_write(t: SparkHudi, version: int, options: dict[str, str]) -> None:
     t.alter("DROP PARTITION (p = 'z')")
 
 
-@case()
+@case(Run(), Run(to="delta"))
 def writes_v6(t: SparkHudi) -> None:
     """Upserts, a delete that empties a file, clustering, an overwritten partition and a deleted one."""
     every_write(t, 6, {})
 
 
-@case()
+@case(Run(), Run(to="delta"))
 def writes_v8(t: SparkHudi) -> None:
     """The history of writes_v6, in folders that are not hive-style."""
     every_write(t, 8, {"hoodie.datasource.write.hive_style_partitioning": "false"})
 
 
-@case(Run(default=True))
+@case(Run(default=True), Run(to="delta"))
 def writes_v9(t: SparkHudi) -> None:
     """The history of writes_v6."""
     every_write(t, 9, {})
 
 
-@case(Run(notes="history-vacuumed"))
+@case(Run(notes="history-vacuumed"), Run(to="delta", notes="history-vacuumed"))
 def cleaned_v9(t: SparkHudi) -> None:
     """Commits whose files the cleaner has deleted."""
     t.create(9, COLUMNS, BY_P, {"hoodie.clean.commits.retained": "1"})
@@ -56,14 +58,14 @@ def archive(t: SparkHudi, version: int) -> None:
         t.insert(f"(1, 'change {number}', 'x')")
 
 
-@case(Run(default=True))
+@case(Run(default=True), Run(to="delta"))
 def archived_v6(t: SparkHudi) -> None:
     """Commits archived in the log format, with their files intact."""
     archive(t, 6)
     assert any((t.location / ".hoodie/archived").glob(".commits*"))
 
 
-@case()
+@case(Run(), Run(to="delta"))
 def archived_v9(t: SparkHudi) -> None:
     """Commits archived in the LSM history, with their files intact."""
     archive(t, 9)
@@ -81,19 +83,27 @@ def restore(t: SparkHudi, version: int) -> None:
     t.insert("(2, 'changed', 'y')")
 
 
-@case(Run(decisions="history-rewound"), Run("at-once", stepwise=False))
+REWOUND = Run(decisions="history-rewound")
+AT_ONCE = Run("at-once", stepwise=False)
+# The revert asks only-copy, since the source no longer has the commit that it undid.
+REBUILT = Run(
+    to="delta", blockers="rebuild-required", decisions="revert only-copy", notes="rollback-needs-rebuild", rebuilds=True
+)
+
+
+@case(REWOUND, AT_ONCE, REBUILT)
 def restored_v6(t: SparkHudi) -> None:
     """A restore to a savepoint, which undoes a commit that was already translated."""
     restore(t, 6)
 
 
-@case(Run(decisions="history-rewound"), Run("at-once", stepwise=False))
+@case(REWOUND, AT_ONCE, replace(REBUILT, default=True))
 def restored_v8(t: SparkHudi) -> None:
     """The history of restored_v6."""
     restore(t, 8)
 
 
-@case()
+@case(Run(), Run(to="delta"))
 def pending_v9(t: SparkHudi) -> None:
     """A failed write that was rolled back, and one that is still pending, with its files on disk."""
     t.create(9, COLUMNS, BY_P)
@@ -123,18 +133,20 @@ def merge_on_read(t: SparkHudi, version: int) -> None:
     t.sql("UPDATE $t SET v = 'in a log', seq = 2 WHERE id = 3")
 
 
+LOGS_SKIPPED = Run(decisions="log-files-skipped", left_out=(1, 2, 4))
 READ_OPTIMIZED = Run(
     "read-optimized", "--merge-on-read read-optimized", decisions="read-optimized", view="read-optimized"
 )
+BOTH_TO_DELTA = (replace(LOGS_SKIPPED, to="delta"), replace(READ_OPTIMIZED, to="delta"))
 
 
-@case(Run(decisions="log-files-skipped", left_out=(1, 2, 4)), READ_OPTIMIZED)
+@case(LOGS_SKIPPED, READ_OPTIMIZED, *BOTH_TO_DELTA)
 def merge_on_read_v6(t: SparkHudi) -> None:
     """Updates and deletes in log files, a compaction, and a live log at the head."""
     merge_on_read(t, 6)
 
 
-@case(Run(decisions="log-files-skipped", left_out=(1, 2, 4), default=True), READ_OPTIMIZED)
+@case(replace(LOGS_SKIPPED, default=True), READ_OPTIMIZED, *BOTH_TO_DELTA)
 def merge_on_read_v9(t: SparkHudi) -> None:
     """The history of merge_on_read_v6."""
     merge_on_read(t, 9)

@@ -14,15 +14,15 @@ TO_ICEBERG = {
     "delta": ["mapping_name", "plain", "mapping_upgrade", "restore", "widening"],
     "hudi": ["writes_v9", "archived_v6"],
 }
-TO_DELTA = ["position_deletes", "plain", "transforms"]
+TO_DELTA = ["iceberg/position_deletes", "iceberg/plain", "iceberg/transforms", "hudi/writes_v9"]
 
 
-def migrate(xlate, name, s3, tmp_path, flags):
+def migrate(xlate, name, to, s3, tmp_path, flags):
     case = CASES[name]
-    table, folder = tables.written(case), f"{servers.BUCKET}/{lake.table_name(name)}"
+    table, folder = tables.written(case), f"{servers.BUCKET}/{lake.table_name(f'{name} to {to}')}"
     if case.format == "delta":
         flags = [*flags, "--commit-time", "commit-info"]  # an upload loses the files' times
-    migration = Migration(xlate, f"{case.format}:s3a://{folder}", case.target_format, tmp_path / "plans", flags)
+    migration = Migration(xlate, f"{case.format}:s3a://{folder}", to, tmp_path / "plans", flags)
     syncs = 0
     for _ in lake.stages(table, servers.s3_files(s3), folder):
         before = len(migration.versions)
@@ -40,7 +40,7 @@ def migrate(xlate, name, s3, tmp_path, flags):
 @pytest.mark.parametrize("name", [f"{source}/{case}" for source, names in TO_ICEBERG.items() for case in names])
 def test_to_iceberg_through_rest(name, xlate, s3, catalog_named, readers, tmp_path, request):
     catalog, table = catalog_named("rest"), f"db.{lake.table_name(name)}"
-    migration, pairs = migrate(xlate, name, s3, tmp_path, ["--target", f"catalog://rest/{table}"])
+    migration, pairs = migrate(xlate, name, "iceberg", s3, tmp_path, ["--target", f"catalog://rest/{table}"])
 
     logged = [(str(entry.snapshot_id), entry.timestamp_ms) for entry in catalog.load_table(table).history()]
     assert logged == [(version["target"], tables.millis(version["source_time"])) for version in migration.versions]
@@ -52,11 +52,11 @@ def test_to_iceberg_through_rest(name, xlate, s3, catalog_named, readers, tmp_pa
 
 
 @pytest.mark.usefixtures("s3_environment")
-@pytest.mark.parametrize("case", TO_DELTA)
-def test_to_delta(case, xlate, s3, readers, tmp_path, request):
-    migration, pairs = migrate(xlate, f"iceberg/{case}", s3, tmp_path, [])
+@pytest.mark.parametrize("name", TO_DELTA)
+def test_to_delta(name, xlate, s3, readers, tmp_path, request):
+    migration, pairs = migrate(xlate, name, "delta", s3, tmp_path, [])
 
     assert not compare.differences(lake.BucketDeltaRsReader(migration.location), pairs)
-    if case == TO_DELTA[0] and "spark" in (readers or ["spark"]):
+    if name == TO_DELTA[0] and "spark" in (readers or ["spark"]):
         request.getfixturevalue("spark_on_s3")
         assert not compare.differences(SparkDeltaReader(migration.location), pairs)

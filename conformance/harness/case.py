@@ -1,7 +1,7 @@
 """A case: a function that has a real engine write a table, and what xlate should make of that table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
@@ -10,6 +10,8 @@ from harness.writers.base import Writer
 
 W = TypeVar("W", bound=Writer)
 
+USUAL_TARGETS = {"delta": "iceberg", "hudi": "iceberg", "iceberg": "delta"}
+
 
 @dataclass(frozen=True)
 class Run:
@@ -17,16 +19,23 @@ class Run:
 
     name: str = ""
     flags: str = ""
+    to: str = ""
+    """The target's format. The default is the usual one for the source's."""
     decisions: str = ""
     blockers: str = ""
     notes: str = ""
     """Notes that must be among the plan's. Decisions and blockers must match exactly."""
     left_out: tuple[int, ...] = ()
-    """Positions, among the versions that the source's engine reads, that the target may not have."""
+    """Positions, among the versions that the source's engine reads, that the target may not have.
+
+    The target of a run that ends blocked is read only if this says what it lacks.
+    """
     view: str = "snapshot"
     """Which of the source's recorded readings the target must equal."""
     stepwise: bool = True
     """Whether to translate at each of the case's sync points too, or only at the end."""
+    rebuilds: bool = False
+    """Whether a blocker must advise reverting plans and planning again, which the run then does."""
     default: bool = False
     """Whether the run is in the selection that CI runs."""
 
@@ -42,10 +51,6 @@ class Case:
     @property
     def format(self) -> str:
         return self.writer.format
-
-    @property
-    def target_format(self) -> str:
-        return "delta" if self.format == "iceberg" else "iceberg"
 
     @property
     def root(self) -> Path:
@@ -67,7 +72,8 @@ def case(*runs: Run, subfolder: str = "") -> Callable[[Callable[[W], None]], Cal
         writer = next(iter(get_type_hints(write).values()))
         name = f"{writer.format}/{write.__name__}"
         assert name not in CASES, f"two cases are named {name}"
-        CASES[name] = Case(name, writer, write, runs or (Run(),), subfolder)
+        aimed = tuple(replace(run, to=run.to or USUAL_TARGETS[writer.format]) for run in runs or [Run()])
+        CASES[name] = Case(name, writer, write, aimed, subfolder)
         return write
 
     return register

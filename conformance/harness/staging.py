@@ -36,6 +36,9 @@ def migrate(case: Case, run: Run, table: Written, migration: Migration) -> set[P
         files = archive.unpack(stage, case.root)
         with unchanged(case.root, files):
             migration.sync()
-        if migration.codes("blocker"):
+            if run.rebuilds and migration.blockers:
+                rebuilt = migration.rebuild_if_advised() and not migration.blockers
+                assert rebuilt, f"not rebuilt: {migration.blockers}"
+        if migration.blockers:
             break
     return files

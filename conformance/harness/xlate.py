@@ -1,6 +1,7 @@
 """The xlate command, used as a script would use it."""
 
 import json
+import re
 import subprocess
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,6 +11,8 @@ Document = dict[str, Any]
 
 DIFFERENT = 3
 BLOCKED = 4
+
+REVERT_ADVICE = re.compile(r"revert its plans back to and including (\w+), newest first, and plan again")
 
 
 @dataclass(frozen=True)
@@ -24,8 +27,11 @@ class Xlate:
         )
         return done
 
-    def json(self, *arguments: object) -> Document:
-        return dict(json.loads(self.run(*arguments, "--output", "json").stdout))
+    def json(self, *arguments: object, exits: tuple[int, ...] = (0,)) -> Document:
+        """Returns a command's result. A command that fails without one prints an error document instead."""
+        document = dict(json.loads(self.run(*arguments, "--output", "json", exits=exits).stdout))
+        assert "error" not in document, f"xlate {arguments[0]} has no result: {document['error']}"
+        return document
 
 
 def _leaves_head_out(plan: Document) -> bool:
@@ -49,26 +55,49 @@ class Migration:
     """Where readers find the target."""
     verdicts: list[str] = field(default_factory=list)
     """What verify said, each time that it did not find the tables identical."""
+    blockers: list[Document] = field(default_factory=list)
+    """Those of the newest plan."""
+    _applied: list[tuple[Path, Document]] = field(default_factory=list)
+    """Each plan that wrote versions, and what apply reported."""
 
     def codes(self, severity: str) -> set[str]:
         return {finding["code"] for finding in self.findings if finding["severity"] == severity}
 
     def sync(self) -> None:
         """Plans, and unless that is blocked, accepts every decision, applies and verifies."""
-        self.plans.mkdir(parents=True, exist_ok=True)
-        plan = self.plans / f"{len(list(self.plans.iterdir()))}.plan.json"
+        plan = self._new_plan()
         planned = self.xlate.run("plan", self.source, "--to", self.to, *self.flags, "--out", plan, exits=(0, BLOCKED))
         findings = json.loads(plan.read_text())["findings"]
         self.findings += findings
+        self.blockers = [finding for finding in findings if finding["severity"] == "blocker"]
         if planned.returncode == BLOCKED:
             self.xlate.run("apply", plan, exits=(BLOCKED,))
             return
-        if decisions := {finding["code"] for finding in findings if finding["severity"] == "decision"}:
-            self.xlate.run("approve", plan, "--by", "conformance", *[f"--accept={code}" for code in sorted(decisions)])
+        self._approve(plan, findings)
         applied = self.xlate.json("apply", plan)
         self.versions += applied["versions"]
+        if applied["versions"]:
+            self._applied.append((plan, applied))
         self.location = applied.get("metadata_location") or applied["target"].removeprefix("delta:")
         self._verify(plan)
+
+    def rebuild_if_advised(self) -> bool:
+        """Reverts plans and syncs again, if a blocker says to. Returns whether one did."""
+        advice = REVERT_ADVICE.search(" ".join(blocker["message"] for blocker in self.blockers))
+        if not advice:
+            return False
+        oldest = [applied["plan"] for _, applied in self._applied].index(advice[1])
+        while len(self._applied) > oldest:
+            plan, applied = self._applied.pop()
+            revert = self._new_plan()
+            self.xlate.run("plan", "--revert", plan, "--out", revert)
+            findings = json.loads(revert.read_text())["findings"]
+            self.findings += findings
+            self._approve(revert, findings)
+            self.xlate.run("apply", revert)
+            del self.versions[-len(applied["versions"]) :]
+        self.sync()
+        return True
 
     def assert_current(self) -> None:
         """Fails unless a new plan has nothing to apply."""
@@ -76,11 +105,19 @@ class Migration:
             "plan", self.source, "--to", self.to, *self.flags, "--out", self.plans / "again.json", "--exit-code"
         )
 
+    def _new_plan(self) -> Path:
+        self.plans.mkdir(parents=True, exist_ok=True)
+        return self.plans / f"{len(list(self.plans.iterdir()))}.plan.json"
+
+    def _approve(self, plan: Path, findings: list[Document]) -> None:
+        if decisions := {finding["code"] for finding in findings if finding["severity"] == "decision"}:
+            self.xlate.run("approve", plan, "--by", "conformance", *[f"--accept={code}" for code in sorted(decisions)])
+
     def _verify(self, plan: Path) -> None:
         # A wrong verdict must not hide what the engines would have said, so it is kept for later.
         try:
-            done = self.xlate.run("verify", "--plan", plan, "--depth", "rows", "--output", "json", exits=(0, DIFFERENT))
-            differences = json.loads(done.stdout)["differences"]
+            result = self.xlate.json("verify", "--plan", plan, "--depth", "rows", exits=(0, DIFFERENT))
+            differences = result["differences"]
             expected = {"lag"} if _leaves_head_out(json.loads(plan.read_text())) else set()
             assert {difference["kind"] for difference in differences} == expected, differences
         except AssertionError as verdict:

@@ -13,7 +13,7 @@ from harness import spark
 from harness.xlate import Xlate
 from random_histories.delta import DeltaRsHistory, SparkDeltaHistory
 from random_histories.history import History
-from random_histories.hudi import SparkHudiHistory
+from random_histories.hudi import SparkHudiHistory, SparkHudiToDeltaHistory
 from random_histories.iceberg import PyIcebergHistory, SparkIcebergHistory
 from random_histories.trial import Trial
 
@@ -23,6 +23,7 @@ WRITERS: dict[str, tuple[type[History[Any]], int]] = {
     "spark-delta": (SparkDeltaHistory, 5),
     "spark-iceberg": (SparkIcebergHistory, 5),
     "spark-hudi": (SparkHudiHistory, 5),
+    "spark-hudi-to-delta": (SparkHudiToDeltaHistory, 5),
 }
 
 

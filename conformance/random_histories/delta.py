@@ -12,6 +12,7 @@ from random_histories.history import History, Step
 
 class DeltaRsHistory(History[DeltaRs]):
     writer = DeltaRs
+    to = "iceberg"
     target_reader = PyIcebergReader
     round_trip_reader = DeltaRsReader
 
@@ -80,6 +81,7 @@ class DeltaRsHistory(History[DeltaRs]):
 
 class SparkDeltaHistory(sql.SqlHistory[SparkDelta]):
     writer = SparkDelta
+    to = "iceberg"
     target_reader = SparkIcebergReader
     most_steps = 8
 

@@ -24,7 +24,10 @@ class History(Generic[W]):
     """Has an engine make random changes to a table. The column id numbers the rows, and never changes."""
 
     writer: ClassVar[type[Writer]]
+    to: ClassVar[str]
     target_reader: ClassVar[type[Reader]]
+    target_in_source: ClassVar[bool] = False
+    """Whether the target that follows each step lies in the source's folder, where the writer may trip over it."""
     round_trip_reader: ClassVar[type[Reader] | None] = None
     most_steps = 10
 

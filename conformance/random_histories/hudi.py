@@ -1,10 +1,11 @@
 """Random Hudi histories."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from harness.readers.spark import SparkIcebergReader
+from harness.readers.base import Reader
+from harness.readers.spark import SparkDeltaReader, SparkIcebergReader
 from harness.writers.hudi import SparkHudi
 from random_histories import sql, values
 from random_histories.history import Step
@@ -12,7 +13,8 @@ from random_histories.history import Step
 
 class SparkHudiHistory(sql.SqlHistory[SparkHudi]):
     writer = SparkHudi
-    target_reader = SparkIcebergReader
+    to = "iceberg"
+    target_reader: ClassVar[type[Reader]] = SparkIcebergReader
     most_steps = 7
 
     def create(self) -> None:
@@ -53,3 +55,9 @@ class SparkHudiHistory(sql.SqlHistory[SparkHudi]):
             self.savepoint = self.t.last_instant()
             self.t.call("create_savepoint", f"commit_time => '{self.savepoint}'")
             self.upsert()
+
+
+class SparkHudiToDeltaHistory(SparkHudiHistory):
+    to = "delta"
+    target_reader = SparkDeltaReader
+    target_in_source = True

@@ -23,6 +23,7 @@ class PyIcebergHistory(History[PyIceberg]):
     """Widens no column, because delta-rs refuses the feature."""
 
     writer = PyIceberg
+    to = "delta"
     target_reader = DeltaRsReader
     round_trip_reader = PyIcebergReader
 
@@ -110,6 +111,7 @@ class PyIcebergHistory(History[PyIceberg]):
 
 class SparkIcebergHistory(sql.SqlHistory[SparkIceberg]):
     writer = SparkIceberg
+    to = "delta"
     target_reader = SparkDeltaReader
 
     def create(self) -> None:

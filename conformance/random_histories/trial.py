@@ -62,14 +62,17 @@ class Trial:
         self.tally["source versions"] += len(truth)
 
     def _migration(self, name: str, flags: list[str]) -> Migration:
-        flags = [*flags, "--target", str(self.outputs / name)]
-        return Migration(self.xlate, self.source, self.case.target_format, self.outputs / f"{name}-plans", flags)
+        in_source = self.kind.target_in_source and name == "stepwise"
+        flags = [*flags, "--target", str(self.case.location if in_source else self.outputs / name)]
+        return Migration(self.xlate, self.source, self.kind.to, self.outputs / f"{name}-plans", flags)
 
     def _follow(self, migration: Migration) -> Migration:
-        """Syncs a target, or starts another if the plan asks for a rebuild."""
+        """Syncs a target, and rebuilds it if the plan says to: in its place where that can be done."""
         self.steps.append("SYNC")
         migration.sync()
-        if migration.versions and migration.codes("blocker") == {"rebuild-required"}:
+        if migration.rebuild_if_advised():
+            self.tally["rebuilds in place"] += 1
+        elif migration.versions and {blocker["code"] for blocker in migration.blockers} == {"rebuild-required"}:
             self.tally["rebuilds"] += 1
             migration = self._migration(f"rebuilt-{self.tally['rebuilds']}", migration.flags[:-2])
             migration.sync()
@@ -109,7 +112,7 @@ def _synced(migration: Migration) -> Migration:
 
 
 def _unblocked(migration: Migration) -> Migration:
-    if blockers := [finding for finding in migration.findings if finding["severity"] == "blocker"]:
+    if blockers := migration.blockers:
         raise Differences(*[f"{migration.plans.name}: {b['code']}: {b['message']}" for b in blockers])
     return migration
 
