@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness import spark
+from harness.case import USUAL_TARGETS
 from harness.xlate import Document, Xlate
 from maintenance.tables import Delta, Iceberg, Table
 
@@ -59,13 +60,13 @@ class Pair:
     def _place(self) -> list[str | Path]:
         if isinstance(self.target, Iceberg) and self.target.entry:
             return ["--target", self.target.reference]
-        if self.target.folder != default_target(self.source).folder:
+        if self.target.folder != default_target(self.source, to=self.target.format).folder:
             return ["--target", self.target.folder]
         return []
 
 
-def default_target(source: Table, entry: str | None = None) -> Delta | Iceberg:
+def default_target(source: Table, entry: str | None = None, to: str = "") -> Delta | Iceberg:
     """Returns the table that xlate writes beside a source. Until a cutover, it keeps what the source does."""
-    if isinstance(source, Iceberg):
+    if (to or USUAL_TARGETS[source.format]) == "delta":
         return Delta(source.lake, source.folder, source.retention_days)
     return Iceberg(source.lake, source.folder / "_iceberg", source.retention_days, entry)

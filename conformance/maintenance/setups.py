@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from harness import rows
+from harness.case import USUAL_TARGETS
 from harness.readers.base import Query
 from harness.xlate import Xlate
 from maintenance import ageing, imports, sources
@@ -35,6 +36,7 @@ class Setup:
     target_in_catalog: bool = False
     flags: tuple[str, ...] = ()
     cutover_flags: tuple[str, ...] = ()
+    to: str = ""
 
     @property
     def source_format(self) -> str:
@@ -42,7 +44,7 @@ class Setup:
 
     @property
     def target_format(self) -> str:
-        return "delta" if self.source_format == "iceberg" else "iceberg"
+        return self.to or USUAL_TARGETS[self.source_format]
 
 
 DELTA_PATH = Setup("delta_path", "Delta to a path", "delta")
@@ -51,7 +53,8 @@ DELTA_V3 = Setup("delta_v3", "Delta to v3", "delta_vectors", flags=("--iceberg-v
 ICEBERG_PATH = Setup("iceberg_path", "Iceberg from a path", "iceberg", cutover_flags=("--open-to-writers",))
 ICEBERG_CATALOG = Setup("iceberg_catalog", "Iceberg from a catalog", "iceberg_deletes")
 HUDI_PATH = Setup("hudi_path", "Hudi to a path", "hudi")
-SETUPS = [DELTA_PATH, DELTA_CATALOG, DELTA_V3, ICEBERG_PATH, ICEBERG_CATALOG, HUDI_PATH]
+HUDI_DELTA = Setup("hudi_delta", "Hudi to Delta", "hudi", to="delta")
+SETUPS = [DELTA_PATH, DELTA_CATALOG, DELTA_V3, ICEBERG_PATH, ICEBERG_CATALOG, HUDI_PATH, HUDI_DELTA]
 
 
 class Scene:
@@ -91,7 +94,7 @@ class Stage:
         source, saved = self._sources[setup.source]
         saved.restore()
         entry = f"{NAMESPACE}.{setup.name}" if setup.target_in_catalog else None
-        return Pair(xlate, copy(source), default_target(source, entry), setup.flags)
+        return Pair(xlate, copy(source), default_target(source, entry, setup.to), setup.flags)
 
     def scene(self, setup: Setup, moment: str) -> Scene:
         if (setup, moment) not in self._scenes:
