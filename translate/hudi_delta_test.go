@@ -110,3 +110,13 @@ func TestADeltaTargetIsNotPutOverAThirdTablesMetadata(t *testing.T) {
 	plan := planned(t, translate.Request{Source: "hudi:" + h.Dir, To: h.to})
 	expect(t, "blockers", codesOf(plan, plans.Blocker), plans.CodePlacementUnsafe)
 }
+
+func TestARebuildAlsoWorksByDeletingTheLog(t *testing.T) {
+	h := newHudiToDelta(t, "writes_v9")
+	h.sync()
+	h.hide("*" + h.Versions[len(h.Versions)-1].ID + "*")
+	log := filepath.Join(h.Dir, "_delta_log")
+	expectText(t, "the blocker", messageOf(must(h.plan())(t), plans.CodeRebuildRequired), "delete "+log+".")
+	check(t, os.RemoveAll(log))
+	expect(t, "versions", len(h.sync().Versions), len(h.Versions)-1)
+}

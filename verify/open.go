@@ -53,11 +53,11 @@ func (p *pair) dataOf(store storage.Store, table *outline) dataFiles {
 	return dataFiles{store, parquetfile.NewFooters(store)}
 }
 
-type opener func(ctx context.Context, ref string, options plans.Options) (history.Source, error)
+type opener func(ctx context.Context, ref string, options tables.Options) (history.Source, error)
 
 // openerIn lets only the named rewrites lead to another store.
 func openerIn(store storage.Store, named ...plans.Rewrite) opener {
-	return func(ctx context.Context, text string, options plans.Options) (history.Source, error) {
+	return func(ctx context.Context, text string, options tables.Options) (history.Source, error) {
 		ref, err := tables.ParseRef(text)
 		if err == nil {
 			err = tables.CheckInherited(ctx, store, ref, named, options.RewritePrefixes)
@@ -65,7 +65,8 @@ func openerIn(store storage.Store, named ...plans.Rewrite) opener {
 		if err != nil {
 			return nil, err
 		}
-		return tables.Open(ctx, store, ref, tables.Options{Options: options, Independent: true})
+		options.Independent = true
+		return tables.Open(ctx, store, ref, options)
 	}
 }
 
@@ -100,7 +101,7 @@ func openPair(ctx context.Context, open opener, source, target string, plan *pla
 // openInOrder opens the target first, because its stamps say how to read the source.
 func openInOrder(ctx context.Context, open opener, source, target string, plan *plans.Plan, given plans.Options) (*pair, error) {
 	p := &pair{plan: plan}
-	table, err := open(ctx, target, plans.Options{RewritePrefixes: given.RewritePrefixes})
+	table, err := open(ctx, target, tables.Options{Options: plans.Options{RewritePrefixes: given.RewritePrefixes}})
 	switch {
 	case err == nil:
 	case plan != nil && plan.Source.Head == "" && plan.Target.Base == nil:
@@ -118,7 +119,7 @@ func openInOrder(ctx context.Context, open opener, source, target string, plan *
 		inherited = plan.Options
 	}
 	p.read = option.Overlay(given, inherited)
-	if table, err = open(ctx, source, p.read); err != nil {
+	if table, err = open(ctx, source, tables.Options{Options: p.read, OtherSide: p.target.Format}); err != nil {
 		return nil, err
 	}
 	if plan != nil && table.Table().ID != plan.Source.ID {
@@ -132,7 +133,7 @@ func openInOrder(ctx context.Context, open opener, source, target string, plan *
 	}
 	if move, ok := movedTogether(p.source, p.target); ok {
 		rewrites := append(slices.Clone(given.RewritePrefixes), plans.Rewrite(move))
-		if table, err = open(ctx, target, plans.Options{RewritePrefixes: rewrites}); err != nil {
+		if table, err = open(ctx, target, tables.Options{Options: plans.Options{RewritePrefixes: rewrites}}); err != nil {
 			return nil, err
 		}
 		if p.target, err = readOutline(ctx, table, targetSide, history.Scan{}); err != nil {

@@ -70,6 +70,7 @@ func Load(path string, overrides Overrides) ([]Table, error) {
 		d.problem(d.root, `no table is listed; add "tables:" and a line "- source: LOCATION" for each`)
 	}
 	d.checkDestinations(entries)
+	d.checkCutovers(entries)
 	if err := d.err(); err != nil {
 		return nil, err
 	}

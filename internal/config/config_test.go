@@ -113,6 +113,13 @@ func TestEveryOptionReachesTheFingerprint(t *testing.T) {
 	}
 }
 
+func TestOneSourceIsCutOverOnlyOnce(t *testing.T) {
+	text := "defaults: {cutover: true, retain: 1d}\ntables: [{source: /a, to: iceberg}, {source: 'hudi:/a', to: delta}]"
+	if _, err := Load(save(t, text), Overrides{}); err == nil || !strings.Contains(err.Error(), "both cut over") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestPruningReachesTargetsOfEveryFormat(t *testing.T) {
 	tables := load(t, "defaults: {prune: true}\ntables: [{source: /a, to: iceberg}, {source: /b, to: delta}]", Overrides{})
 	wantRequests(t, tables, option.Request{Source: "/a", To: "iceberg", Prune: true}, option.Request{Source: "/b", To: "delta", Prune: true})

@@ -159,6 +159,22 @@ func (t Table) claims() []string {
 	}
 }
 
+// checkCutovers refuses two of one source: run at once, neither would see the other.
+func (d *document) checkCutovers(entries []Table) {
+	first := map[string]Table{}
+	for _, entry := range entries {
+		if !entry.CutsOver {
+			continue
+		}
+		source := Identity(rootOf(entry.Source))
+		if earlier, taken := first[source]; taken {
+			d.problem(entry.at, "this entry and that on line %d both cut over %s, whose files can have one owner; keep one, or pick it with --to",
+				earlier.at.Line, entry.Source)
+		}
+		first[source] = entry
+	}
+}
+
 func (d *document) checkDestinations(entries []Table) {
 	first := map[string]Table{}
 	for _, entry := range entries {

@@ -55,7 +55,7 @@ var (
 		"Accept to make the target follow the source.")
 	RollbackNeedsRebuild = define("rollback-needs-rebuild", Note,
 		"The source can take commits back without trace, and the target's format cannot.",
-		"Keep the applied plans: after a rollback, reverting them and planning again rebuilds the target in place.")
+		"Nothing to do now. After a rollback, the next plan says how to rebuild the target in place.")
 	FilesOutsideRoot = define("files-outside-root", Decision,
 		"Data files lie outside the source's folder, as in a shallow clone. "+
 			"Whoever owns them can delete them, and readers need access to them.",

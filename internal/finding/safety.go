@@ -23,6 +23,12 @@ var (
 		"The plan read only some files' footers. A file that it passed over may number, name or type its columns differently, "+
 			"and then gives wrong rows in the target.",
 		"Accept if xlate verify, which reads every footer, runs before anyone reads the target, or plan without --footers sample.")
+	OwnerExists = define("owner-exists", Blocker,
+		"Another translation of the source has been cut over, and data files can have only one owner.",
+		"Translate from the owner, at a new location. Or revert its cutover, if nothing has written to it since.")
+	SourceSuperseded = define("source-superseded", Decision,
+		"A translation of the source has been cut over, so the source is no longer the current table.",
+		"Name the owner as the source. Accept only to translate the history up to the cutover.")
 	TargetRebuilt = define("target-rebuilt", Decision,
 		"Another program has deleted part of the target's log. The plan deletes the rest and writes the history again, "+
 			"as far back as the source now reaches, under new version numbers.",

@@ -46,6 +46,9 @@ type Table struct {
 	Abilities    SourceAbilities
 }
 
+// IsCutOver reports whether the table is a translation that has taken over its source's data files.
+func (t Table) IsCutOver() bool { return t.Properties[PropertyCutover] != "" }
+
 // Rewrite replaces the start of recorded paths.
 type Rewrite struct{ Old, New string }
 

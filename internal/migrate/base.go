@@ -7,6 +7,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
 )
@@ -150,8 +151,10 @@ func (p *planner) rewind(ctx context.Context, start survey.Origin) (survey.Origi
 	if !p.job.Target.Abilities().DropsVersions {
 		p.survey.Report(finding.RebuildRequired,
 			"The source rolled back %s, and a %s table cannot take a version back. The target's head lists files that are gone or going. "+
-				"To keep its place, revert its plans back to and including %s, newest first, and plan again.",
-			ids[first], p.survey.TargetTitle, versions[first].Stamps[history.StampPlan])
+				"To keep its place, revert its plans back to and including %s, newest first, or, if one of them pruned, delete %s. "+
+				"Then plan again with the same options.",
+			ids[first], p.survey.TargetTitle, versions[first].Stamps[history.StampPlan],
+			storage.Join(p.job.Target.Folder(), p.job.To.Info().MetadataFolder))
 		return start, nil
 	}
 	for _, v := range versions[first:] {

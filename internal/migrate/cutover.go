@@ -61,6 +61,9 @@ func (p *planner) checkCutover(ctx context.Context, cutover Cutover) error {
 	if base.IsCutOver() {
 		return nil // the target no longer follows the source, so only its retention can change
 	}
+	if err := p.checkSoleOwner(ctx); err != nil {
+		return err
+	}
 	issues, err := cutoverIssues(ctx, p.job.Source)
 	p.survey.Issues = append(p.survey.Issues, issues...)
 	if err != nil {

@@ -53,6 +53,10 @@ func commitCutover(
 		} else if difference != "" {
 			return nil, survey.Stale("%s", difference)
 		}
+		// Last, since verifying takes long.
+		if err := refuseSecondOwner(ctx, job); err != nil {
+			return nil, err
+		}
 	}
 	cutover, err := cutoverOf(plan, state)
 	if err != nil {

@@ -35,6 +35,8 @@ type TargetInfo struct {
 	Title string
 	// Folder is where in the source's root a target goes by default, or "" for the root itself.
 	Folder string
+	// MetadataFolder, in the target's own, holds its metadata.
+	MetadataFolder string
 	// CatalogFolders, in the source's root, hold the files of catalogs' tables. New ones go in the first.
 	CatalogFolders []string
 	// PlacementIsAFlaw means that a cutover makes a badly placed table no

@@ -24,6 +24,8 @@ type Job struct {
 	Notes             survey.Notes
 	// ReadTarget opens the target as its readers do, with the store for its files.
 	ReadTarget func(context.Context) (history.Source, storage.Store, error)
+	// Siblings finds the source's other translations, as far as they lie in its root.
+	Siblings func(context.Context) ([]history.Table, error)
 	// SourceRoot is the source's location, even once the target has outlived it.
 	SourceRoot string
 	// SourceCatalog and TargetCatalog identify the catalogs that name the tables, if any do.

@@ -19,6 +19,8 @@ type Options struct {
 	// Independent asks for the reading that shares least with the
 	// translator's, where a format has two. The verifier sets it.
 	Independent bool
+	// OtherSide is the format of the table that this one goes with, if that is known.
+	OtherSide history.Format
 }
 
 // Open opens a table, detecting its format if the reference names none.
@@ -47,7 +49,7 @@ func Open(ctx context.Context, store storage.Store, ref Ref, options Options) (h
 			}
 		}
 	}
-	source, err := openPlace(ctx, DataStore(store, history.Table{Location: place.Location}, options), place, reading)
+	source, err := openPlace(ctx, DataStore(store, history.Table{Location: place.Location}, options), place, reading, options.OtherSide)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +91,11 @@ func DataStore(store storage.Store, table history.Table, options Options) storag
 	return storage.WithoutLocalFiles(store, named...)
 }
 
-func openPlace(ctx context.Context, store storage.Store, ref Ref, options source.Options) (history.Source, error) {
+// openPlace picks among several formats in one folder: the one that has taken
+// over the data files, unless that is the other side, and else the original.
+func openPlace(
+	ctx context.Context, store storage.Store, ref Ref, options source.Options, otherSide history.Format,
+) (history.Source, error) {
 	formats := []history.Format{ref.Format}
 	if ref.Format == "" {
 		var err error
@@ -110,6 +116,9 @@ func openPlace(ctx context.Context, store storage.Store, ref Ref, options source
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%w (%w)", ambiguous(ref.Location, formats), err)
+		}
+		if table.Table().IsCutOver() && format != otherSide {
+			return table, nil
 		}
 		if !table.Table().Derived {
 			originals = append(originals, table)

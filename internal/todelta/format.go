@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/xlate-tables/xlate/internal/audit"
+	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
@@ -23,7 +24,8 @@ type Format struct{}
 func (Format) Info() migrate.TargetInfo {
 	return migrate.TargetInfo{
 		Format: history.Delta, Title: "Delta",
-		StopCleanup: "Sets both of Delta's retentions to a century and turns log clean-up off, so that a default VACUUM deletes nothing.",
+		MetadataFolder: delta.LogFolder,
+		StopCleanup:    "Sets both of Delta's retentions to a century and turns log clean-up off, so that a default VACUUM deletes nothing.",
 		CleanupHarm: "VACUUM deletes every file below the table that the Delta log does not list, the source's metadata and delete files " +
 			"included, and the source is then gone. Log clean-up deletes the old commits, with their authors and stamps.",
 		MendCaveat: "A RESTORE to a version from before a mend brings its flaw back, until another plan mends it.",

@@ -25,7 +25,8 @@ const defaultFolder = "_iceberg"
 // Info implements migrate.TargetFormat.
 func (Format) Info() migrate.TargetInfo {
 	return migrate.TargetInfo{
-		Format: history.Iceberg, Title: "Iceberg", Folder: defaultFolder, PlacementIsAFlaw: true,
+		Format: history.Iceberg, Title: "Iceberg",
+		MetadataFolder: "metadata", Folder: defaultFolder, PlacementIsAFlaw: true,
 		// New ones go beside a path-based target's folder, which an engine may drop whole.
 		CatalogFolders: []string{defaultFolder + "_catalogs", defaultFolder},
 		NewTable: "Sets gc.enabled=false, so that Iceberg's maintenance deletes none of the source's files, " +

@@ -53,7 +53,7 @@ func openJob(ctx context.Context, source, target, format string, options plans.O
 	}
 	table := o.Source.Table()
 	if table.Format == to.Info().Format {
-		if table.Properties[history.PropertyCutover] == "" || target != "" && target != source {
+		if !table.IsCutOver() || target != "" && target != source {
 			return nil, fmt.Errorf("%w: %s is a %s table already; give another format with --to", plans.ErrUsage, table.Location, format)
 		}
 		// A target that has outlived its source is named alone, to be mended.
@@ -77,6 +77,10 @@ func (o *opening) openTarget(ctx context.Context, ref tables.Ref, sourceRoot str
 		return err
 	}
 	o.SourceRoot = storage.Canonical(sourceRoot)
+	o.Siblings = func(ctx context.Context) ([]history.Table, error) {
+		own := tables.Beside(o.Target.Folder(), "", o.To.Info().Format)
+		return targets.Siblings(ctx, o.Store, o.Source.Table(), own)
+	}
 	o.ReadTarget = func(ctx context.Context) (history.Source, storage.Store, error) {
 		ref, err := tables.ParseRef(o.Target.Ref())
 		if err != nil {
@@ -97,7 +101,7 @@ func (o *opening) openTarget(ctx context.Context, ref tables.Ref, sourceRoot str
 }
 
 func (o *opening) openSource(ctx context.Context, options plans.Options) (err error) {
-	reading := tables.Options{Options: options}
+	reading := tables.Options{Options: options, OtherSide: o.To.Info().Format}
 	o.Source, err = tables.Open(ctx, o.store, o.source, reading)
 	if err != nil {
 		return err

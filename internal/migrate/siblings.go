@@ -1,0 +1,54 @@
+package migrate
+
+import (
+	"context"
+
+	"github.com/xlate-tables/xlate/internal/finding"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/survey"
+)
+
+// ownerAmong returns the translation that has taken over the source's data files, or "".
+func ownerAmong(siblings []history.Table) string {
+	for _, sibling := range siblings {
+		if sibling.IsCutOver() {
+			return sibling.Ref
+		}
+	}
+	return ""
+}
+
+// askAboutOwner keeps a new target from being made, unawares, of a source that nobody writes any more.
+func (p *planner) askAboutOwner(ctx context.Context) error {
+	siblings, err := p.job.Siblings(ctx)
+	if owner := ownerAmong(siblings); owner != "" {
+		p.survey.Report(finding.SourceSuperseded,
+			"%s has taken over the data files of %s, which lacks whatever has been written since.", owner, p.plan.Source.Table)
+	}
+	return err
+}
+
+const secondOwner = "%s has taken over the same data files already, and the clean-up of either would delete what the other needs"
+
+// checkSoleOwner blocks a second cutover, and asks about the translations that the first would end.
+func (p *planner) checkSoleOwner(ctx context.Context) error {
+	siblings, err := p.job.Siblings(ctx)
+	if owner := ownerAmong(siblings); owner != "" {
+		p.survey.Report(finding.OwnerExists, secondOwner+".", owner)
+		return nil
+	}
+	for _, sibling := range siblings {
+		p.survey.ReportOn(finding.SourceLeftBehind, sibling.Ref,
+			"%s is another translation of the source. It will not follow the new owner, whose clean-up will delete files that it lists.", sibling.Ref)
+	}
+	return err
+}
+
+// refuseSecondOwner catches a cutover that was applied after this one was planned.
+func refuseSecondOwner(ctx context.Context, job Job) error {
+	siblings, err := job.Siblings(ctx)
+	if owner := ownerAmong(siblings); owner != "" {
+		return survey.Stale(secondOwner, owner)
+	}
+	return err
+}

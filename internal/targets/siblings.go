@@ -1,0 +1,75 @@
+package targets
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/source"
+	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/tables"
+)
+
+// Siblings returns the tables in the default places of a source's root, other
+// than the source and one target. They list the same data files.
+func Siblings(ctx context.Context, store storage.Store, from history.Table, own tables.Ref) ([]history.Table, error) {
+	places, err := placesIn(ctx, store, from.Location)
+	if err != nil {
+		return nil, err
+	}
+	var siblings []history.Table
+	for _, place := range places {
+		isSource := place.Format == from.Format && place.Location == from.Location
+		if isSource || place.Format == own.Format && place.Location == own.Location {
+			continue
+		}
+		table, err := tableAt(ctx, store, place)
+		if err != nil {
+			return nil, err
+		}
+		if table != nil && table.Derived && table.ID != from.ID {
+			siblings = append(siblings, *table)
+		}
+	}
+	return siblings, nil
+}
+
+// placesIn lists each format's default place, and the folders of catalogs' tables.
+func placesIn(ctx context.Context, store storage.Store, root string) ([]tables.Ref, error) {
+	var places []tables.Ref
+	for _, format := range All {
+		info := format.Info()
+		places = append(places, Default(root, info.Format))
+		for _, home := range info.CatalogFolders {
+			objects, err := store.List(ctx, storage.Join(root, home), storage.Names)
+			if err != nil {
+				return nil, err
+			}
+			reader, _ := tables.SourceFormat(info.Format) // every target is a source too
+			for _, object := range objects {
+				if object.IsDir && storage.Base(object.Location) != reader.Info().Folder {
+					places = append(places, tables.Beside(object.Location, "", info.Format))
+				}
+			}
+		}
+	}
+	return places, nil
+}
+
+// tableAt returns nil where there is no table, or only the remains of one.
+func tableAt(ctx context.Context, store storage.Store, place tables.Ref) (*history.Table, error) {
+	reader, _ := tables.SourceFormat(place.Format)
+	if present, err := reader.Detect(ctx, store, place.Location); !present {
+		return nil, err
+	}
+	opened, err := reader.Open(ctx, store, place.Location, source.Options{})
+	if errors.Is(err, history.ErrDamaged) || errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	table := opened.Table()
+	table.Ref = place.String()
+	return &table, nil
+}
