@@ -2,8 +2,10 @@ package translate_test
 
 import (
 	"errors"
+	"go/ast"
 	"go/parser"
 	"go/token"
+	"go/types"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,14 +50,22 @@ func TestErrorsMatchSentinelsAndNameNoFlags(t *testing.T) {
 func errorOf[T any](_ T, err error) error { return err }
 
 // An example must compile when it is copied into another module.
-func TestExamplesImportOnlyPublicPackages(t *testing.T) {
+func TestExamplesStandAlone(t *testing.T) {
 	packages := slices.Concat([]string{".", "../verify"}, must(filepath.Glob("*"))(t))
 	for _, dir := range packages {
 		if sources, _ := filepath.Glob(filepath.Join(dir, "*.go")); len(sources) == 0 {
 			continue
 		}
 		text := must(os.ReadFile(filepath.Join(dir, "example_test.go")))(t)
-		for _, imported := range must(parser.ParseFile(token.NewFileSet(), dir, text, parser.ImportsOnly))(t).Imports {
+		file := must(parser.ParseFile(token.NewFileSet(), dir, text, 0))(t)
+		for node := range ast.Preorder(file) {
+			if call, ok := node.(*ast.CallExpr); ok {
+				if name, ok := call.Fun.(*ast.Ident); ok && name.Obj == nil && types.Universe.Lookup(name.Name) == nil {
+					t.Errorf("the example of %s calls %s, which another file declares", dir, name)
+				}
+			}
+		}
+		for _, imported := range file.Imports {
 			if strings.Contains(imported.Path.Value, "/internal/") {
 				t.Errorf("the example of %s imports %s", dir, imported.Path.Value)
 			}

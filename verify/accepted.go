@@ -33,9 +33,9 @@ func acceptedLosses(p *pair) []Note {
 		if key := [2]string{approval.Code, approval.Subject}; !listed[key] {
 			explanation, _ := plans.Explain(approval.Code) // a later release may know more codes
 			message := fmt.Sprintf(
-				"%s Accepted for %s by %s.",
+				"%s Accepted (%s) by %s.",
 				explanation.Meaning,
-				cmp.Or(approval.Subject, "the table"),
+				cmp.Or(approval.Subject, "for the table"),
 				cmp.Or(approval.By, "whoever made the plan"),
 			)
 			losses = append(losses, Note{approval.Code, strings.TrimSpace(message)})

@@ -14,11 +14,21 @@ import (
 
 // translatedOrders gives a small Delta table Iceberg metadata, in a temporary folder.
 func translatedOrders() (plan *plans.Plan, dir string, remove func()) {
-	dir = must(os.MkdirTemp("", "orders"))
-	check(fixtures.Delta(dir))
-	plan = must(translate.Plan(context.Background(), translate.Request{Source: dir, To: "iceberg"}))
-	must(translate.Apply(context.Background(), plan))
-	return plan, dir, func() { check(os.RemoveAll(dir)) }
+	ctx := context.Background()
+	dir, err := os.MkdirTemp("", "orders")
+	if err == nil {
+		err = fixtures.Delta(dir)
+	}
+	if err == nil {
+		plan, err = translate.Plan(ctx, translate.Request{Source: dir, To: plans.FormatIceberg})
+	}
+	if err == nil {
+		_, err = translate.Apply(ctx, plan)
+	}
+	if err != nil {
+		log.Fatal(err)
+	}
+	return plan, dir, func() { _ = os.RemoveAll(dir) }
 }
 
 func ExamplePlan() {

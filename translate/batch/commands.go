@@ -15,6 +15,7 @@ import (
 func (f *Folder) Show(ctx context.Context, options Options) *Report {
 	return f.eachPlan(ctx, "show", "Reading plans", options, func(ctx context.Context, e entry, plan *plans.Plan, table *Table) error {
 		if table.Status == Ready && f.wasApplied(ctx, e, plan) {
+			table.Written = len(plan.Versions)
 			table.settle(plan, Applied)
 		}
 		return nil

@@ -33,7 +33,7 @@ const (
 	indexFile    = "batch.json"
 	statusFolder = "status"
 	planSuffix   = ".plan.json"
-	planAgain    = "run xlate plan --config again"
+	planAgain    = "plan the batch again"
 )
 
 // index is batch.json.
@@ -177,7 +177,7 @@ func (f *Folder) listLoose(objects []storage.Object) error {
 		}
 	}
 	if len(f.index.Tables) == 0 {
-		return fmt.Errorf("%s holds no plan; give a folder that xlate plan --config FILE --out wrote", f.given)
+		return fmt.Errorf("%s holds no plan; give the folder into which a batch was planned", f.given)
 	}
 	return nil
 }
