@@ -250,3 +250,21 @@ func TestClientDoesNotCarryNamedStoresBetweenCalls(t *testing.T) {
 		t.Errorf("a bucket that only an earlier call named: %v", err)
 	}
 }
+
+func TestACatalogsStorageKeysReachASourceThatIsNamedByItsPath(t *testing.T) {
+	server := storagetest.Serve(t)
+	server.Upload(t, fixture.Extract(t, "delta/plain").Dir, "orders")
+	server.Intercept(func(w http.ResponseWriter, r *http.Request, serve http.HandlerFunc) {
+		if strings.Contains(r.Header.Get("Authorization"), "alice") {
+			serve(w, r)
+			return
+		}
+		storagetest.Refuse(w, r, http.StatusForbidden, "AccessDenied")
+	})
+	settings := storageLogin(server, "alice")
+	settings["uri"] = catalogtest.NewSQLite(t).Settings()["uri"]
+	client := &translate.Client{Catalogs: map[string]map[string]string{"c": settings}}
+	if err := syncThrough(t.Context(), client, storagetest.S3+"/orders", catalogtest.Name); err != nil {
+		t.Error(err)
+	}
+}

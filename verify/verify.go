@@ -101,12 +101,28 @@ func compareRefs(ctx context.Context, source, target string, plan *plans.Plan, o
 	if plan != nil {
 		named = slices.Concat(named, plan.Options.RewritePrefixes)
 	}
+	if err := shareAccess(ctx, store, source, target); err != nil {
+		return nil, option.Reword(ctx, err)
+	}
 	opened, err := openPair(ctx, openerIn(store, named...), source, target, plan, options.Read)
 	if err != nil {
 		return nil, option.Reword(ctx, storage.AdviseIfMissing(err))
 	}
 	result, err := compare(ctx, store, opened, options)
 	return result, option.Reword(ctx, storage.AdviseIfMissing(err))
+}
+
+// shareAccess gives the source the storage settings of the target's catalog, as plan and apply do.
+func shareAccess(ctx context.Context, store storage.Store, source, target string) error {
+	sourceRef, err := tables.ParseRef(source)
+	if err != nil {
+		return err
+	}
+	targetRef, err := tables.ParseRef(target)
+	if err != nil {
+		return err
+	}
+	return tables.ShareAccess(ctx, store, sourceRef, targetRef)
 }
 
 func (o *Options) settle() error {
