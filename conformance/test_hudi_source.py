@@ -3,7 +3,7 @@
 import pytest
 from deltalake import DeltaTable
 
-from harness import rows, selection, staging, tables
+from harness import rows, selection, spark, staging, tables
 from harness.readers.base import Query
 from harness.readers.deltars import DeltaRsReader
 from harness.readers.spark import SparkHudiReader
@@ -43,3 +43,12 @@ def test_hudi_ignores_the_delta_log(case, run, table, migration):
         want = Content(head.schema, [*head.rows, first | {"id": 900}])
         for reader in (hudi, DeltaRsReader(migration.location)):
             assert not rows.difference(want, reader.read(Query()))
+
+
+@pytest.mark.parametrize(("case", "run"), selection.named_runs([], ["hudi/writes_v9+to-delta"]))
+def test_a_write_through_the_target_leaves_hudi_readable(case, run, table, migration):
+    with tables.workspace(case):
+        staging.migrate(case, run, table, migration)
+        spark.session().sql(f"INSERT INTO delta.`{case.location}` SELECT * FROM delta.`{case.location}`")
+        assert list(case.location.rglob("part-*.parquet"))
+        assert not rows.difference(table.versions()[-1].content, SparkHudiReader(str(case.location)).read(Query()))

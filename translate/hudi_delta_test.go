@@ -120,3 +120,15 @@ func TestARebuildAlsoWorksByDeletingTheLog(t *testing.T) {
 	check(t, os.RemoveAll(log))
 	expect(t, "versions", len(h.sync().Versions), len(h.Versions)-1)
 }
+
+// Spark's Hudi reader fails on a file that Delta's writer has put in a partition's folder.
+func TestDeltaWritersKeepOutOfHudisFoldersUntilTheCutover(t *testing.T) {
+	h := newHudiToDelta(t, "writes_v9")
+	h.sync()
+	_, before := lastMetadata(t, h.Dir)
+	expect(t, "before", before["delta.randomizeFilePrefixes"], "true")
+	plan := cutOver(t.Context(), t, translate.Request{Source: h.Dir, To: h.to})
+	expectText(t, "the steps", strings.Join(plan.Writes, " "), "delta.randomizeFilePrefixes")
+	_, after := lastMetadata(t, h.Dir)
+	expect(t, "after", after["delta.randomizeFilePrefixes"]+after["delta.randomPrefixLength"], "")
+}

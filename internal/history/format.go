@@ -17,6 +17,9 @@ type FormatInfo struct {
 	// PartitionsFromFolders means that partition values come from folders'
 	// names. A file may store other values, or have none for a partition field.
 	PartitionsFromFolders bool
+	// ListsFolders means that its readers list the data folders, so that a
+	// file which another format's writer puts there can stop them.
+	ListsFolders bool
 
 	// Retention lists the settings that end old versions.
 	Retention []RetentionRule

@@ -5,6 +5,7 @@ package todelta
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
@@ -55,9 +56,18 @@ func (Format) ReportMends(d migrate.Draft, flaws []audit.Flaw) {
 	}
 }
 
+// ownFolders has Spark put each file that it writes through the target in a folder
+// with a random name, too long to be a partition's, where the source's readers do not look.
+var ownFolders = map[string]string{"delta.randomizeFilePrefixes": "true", "delta.randomPrefixLength": "16"}
+
 // PlanCutover implements migrate.TargetFormat.
 func (Format) PlanCutover(_ context.Context, d migrate.CutoverDraft) error {
 	d.Plan.Cutover.Collect = true // nothing in Delta holds VACUUM back but the retention
+	for _, key := range slices.Sorted(maps.Keys(ownFolders)) {
+		if !d.Survey.Base.IsCutOver() && d.Survey.Base.Properties[key] != "" {
+			d.Plan.Target.Unset = append(d.Plan.Target.Unset, key)
+		}
+	}
 	if d.Plan.Cutover.OpenToWriters {
 		d.Survey.Report(finding.WritersAdmitted, "The target loses the writer feature inCommitTimestamp.")
 	} else if slices.Contains(d.Plan.Target.Protocol.Features, inCommitTimestamp) {

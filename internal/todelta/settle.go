@@ -61,6 +61,9 @@ func (r rules) Settle(surveyed *survey.Survey) (survey.Settlement, error) {
 	protocol := settleProtocol(surveyed, chosen.Mode, properties)
 	noteLostPruning(surveyed, &chosen)
 	maps.Copy(properties, deltawrite.Properties(protocol, surveyed.Base == nil))
+	if r.source.ListsFolders {
+		maps.Copy(properties, ownFolders)
+	}
 	if surveyed.Base == nil {
 		surveyed.Report(finding.TargetReadOnly,
 			"Both of Delta's retentions are set to %s. "+

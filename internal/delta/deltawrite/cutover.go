@@ -20,7 +20,8 @@ func (t *Target) CutOver(ctx context.Context, cutover history.Cutover) error {
 		plan:       cutover.Plan,
 		time:       time.Now().Truncate(time.Millisecond),
 		stamps:     map[string]string{history.StampPlan: cutover.Plan},
-		properties: set, unset: unset, mends: cutover.Mends, openToWriters: cutover.OpenToWriters,
+		properties: set, unset: slices.Concat(unset, cutover.Unset),
+		mends: cutover.Mends, openToWriters: cutover.OpenToWriters,
 	}
 	maps.Copy(a.stamps, cutover.Stamps)
 	maps.Copy(a.properties, cutover.Properties)
