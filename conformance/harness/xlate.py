@@ -12,7 +12,7 @@ Document = dict[str, Any]
 DIFFERENT = 3
 BLOCKED = 4
 
-REVERT_ADVICE = re.compile(r"revert its plans back to and including (\w+), newest first, and plan again")
+REVERT_ADVICE = re.compile(r"revert its plans back to and including (\w+), newest first")
 
 
 @dataclass(frozen=True)
