@@ -57,7 +57,7 @@ func readOutline(ctx context.Context, reader history.Source, at side, scan histo
 		return nil, fmt.Errorf("%s: %w", o.Ref, err)
 	}
 	o.audit = audit.New(o.Table)
-	o.cutOver = o.Properties[history.PropertyCutover] != ""
+	o.cutOver = o.IsCutOver()
 	report := progress.From(ctx)
 	var schema *history.Schema
 	var stamps *runStamps

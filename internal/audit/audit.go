@@ -96,7 +96,7 @@ type Audit struct {
 // New starts the audit of a target. If its format cannot be audited, Report says so.
 func New(target history.Table) *Audit {
 	truncated := slices.ContainsFunc(target.Issues, func(i history.Issue) bool { return i.Code == finding.HistoryTruncated })
-	a := &Audit{table: target, cutOver: target.Properties[history.PropertyCutover] != "", shortened: truncated}
+	a := &Audit{table: target, cutOver: target.IsCutOver(), shortened: truncated}
 	a.facts, a.unsupported = facts.OfTarget(target.Format)
 	return a
 }

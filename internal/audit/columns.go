@@ -118,7 +118,7 @@ func (c *columns) checkTakenNames(r *Report, table history.Table) {
 	r.TakenNames = c.takenNames()
 	// A cutover's decision names them and leaves this property, unless the first release made the cutover.
 	_, asked := table.Properties[TakenNamesProperty]
-	if !asked && len(r.TakenNames) > 0 && table.Properties[history.PropertyCutover] != "" {
+	if !asked && len(r.TakenNames) > 0 && table.IsCutOver() {
 		r.add(TakenNames, "", "%s", TakenNamesHarm(r.TakenNames))
 	}
 }

@@ -25,7 +25,7 @@ func (t *Target) CutOver(ctx context.Context, cutover history.Cutover) error {
 	}
 	maps.Copy(a.stamps, cutover.Stamps)
 	maps.Copy(a.properties, cutover.Properties)
-	if cutover.Base.Properties[history.PropertyCutover] == "" {
+	if !cutover.Base.IsCutOver() {
 		a.tombstonesSince = new(a.time.Add(-cutover.Retain))
 	}
 	return t.amend(ctx, a)

@@ -78,7 +78,7 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 
 // recallCutover finds a cutover whose property a RESTORE has taken back.
 func (t *Target) recallCutover(ctx context.Context, state *history.TargetState) error {
-	recorded := state.Properties[history.PropertyCutover] != ""
+	recorded := state.IsCutOver()
 	if recorded || len(state.Head.Stamps) > 0 || state.Properties[logRetentionProperty] != Retention {
 		return nil
 	}
@@ -176,7 +176,7 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 	}
 	w.resume(log, head)
 	// Once engines write to the table, our checkpoints would lack their tombstones.
-	w.ownsHead = commit.Base.Head.Stamps[history.StampPlan] == commit.Plan && commit.Base.Properties[history.PropertyCutover] == ""
+	w.ownsHead = commit.Base.Head.Stamps[history.StampPlan] == commit.Plan && !commit.Base.IsCutOver()
 	return w, nil
 }
 
