@@ -53,21 +53,12 @@ func onTables(command *cli.Command) *cli.Command {
 		if c.Int("requests") < 1 {
 			return usageError("--requests is %d; give 1 or more", c.Int("requests"))
 		}
-		c.Context = (&translate.Client{Requests: c.Int("requests")}).Context(c.Context)
-		return defineCatalog(c, c.String(catalogConfigFlag))
+		client := &translate.Client{Requests: c.Int("requests")}
+		ctx, _, err := config.WithCatalog(client.Context(c.Context), c.String(catalogConfigFlag))
+		c.Context = ctx
+		return err
 	}
 	return command
-}
-
-func defineCatalog(c *cli.Context, file string) error {
-	if file == "" {
-		return nil
-	}
-	defined, err := config.LoadCatalog(file)
-	if err == nil {
-		c.Context = defined.Define(c.Context)
-	}
-	return err
 }
 
 func batchOptions(c *cli.Context) (options batch.Options, err error) {

@@ -83,10 +83,14 @@ func (c *Catalog) table(namespace, name string) string {
 	return catalogScheme + c.Name + "/" + namespace + "." + catalogEscaper.Replace(name)
 }
 
-// Define returns a context that knows the catalog by its name.
-func (c *Catalog) Define(ctx context.Context) context.Context {
-	if c.Properties == nil {
-		return ctx
+// WithCatalog loads an XTable catalog file, if one is given, and returns a context that knows the catalog by its name.
+func WithCatalog(ctx context.Context, file string) (context.Context, *Catalog, error) {
+	if file == "" {
+		return ctx, nil, nil
 	}
-	return catalog.With(ctx, c.Name, c.Properties)
+	defined, err := LoadCatalog(file)
+	if err == nil && defined.Properties != nil {
+		ctx = catalog.With(ctx, defined.Name, defined.Properties)
+	}
+	return ctx, defined, err
 }

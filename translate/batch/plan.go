@@ -32,7 +32,7 @@ func Plan(ctx context.Context, batch Config, dir string, options Options) (*Repo
 }
 
 func planAll(ctx context.Context, batch Config, dir string, options Options) (*Report, error) {
-	ctx, defined, err := withCatalog(ctx, options.CatalogFile)
+	ctx, defined, err := config.WithCatalog(ctx, options.CatalogFile)
 	if err != nil {
 		return nil, err
 	}
