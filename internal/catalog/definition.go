@@ -55,12 +55,6 @@ func (g *glue) define(ctx context.Context, name Name, table glueTable) (*history
 	return defined, nil
 }
 
-// The fields of a Partition.
-const (
-	partitionValues     = 1
-	partitionDescriptor = 6
-)
-
 func (c hiveClient) define(ctx context.Context, name Name, table record) (*history.Definition, error) {
 	const partitionsPerCall = 500
 	descriptor := field[record](table, tableDescriptor)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -16,27 +15,17 @@ import (
 	"os"
 	"runtime"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
-	"github.com/cenkalti/backoff/v5"
-
 	"github.com/xlate-tables/xlate/internal/limit"
-	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/storage/cloud"
 )
 
 const (
 	requestTimeout = 5 * time.Minute
-	maxAttempts    = 6
 	// maxRequests keeps a batch within what catalogs usually allow one client.
 	maxRequests = 16
 )
-
-// firstPause comes before a request's first retry.
-var firstPause = 200 * time.Millisecond
 
 // service is a catalog's HTTP endpoint.
 type service struct {
@@ -117,27 +106,6 @@ func (s *service) call(ctx context.Context, method, address string, header http.
 	return answer, err
 }
 
-// retry repeats an operation while the catalog is unreachable or busy, and waits
-// at least as long as it says. Every write that xlate sends is conditional, so a
-// repeat of one that landed is a conflict, after which the caller reads the table again.
-func retry(ctx context.Context, operation func() (wait time.Duration, err error)) error {
-	pauses := backoff.ExponentialBackOff{InitialInterval: firstPause, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 50 * firstPause}
-	for attempt := 1; ; attempt++ {
-		wait, err := operation()
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if attempt == maxAttempts || !errors.Is(err, errUnavailable) && !errors.Is(err, errThrottled) {
-			return err
-		}
-		select {
-		case <-time.After(max(pauses.NextBackOff(), min(wait, 150*firstPause))):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
 // errBadURL stands in for the parser's error, which quotes the address and any password in it.
 var errBadURL = fmt.Errorf("%w: the uri is not a valid URL; percent-encode any special characters in its password", ErrConfig)
 
@@ -170,66 +138,6 @@ func (s *service) attempt(ctx context.Context, method, address string, header ht
 		return nil, time.Duration(seconds) * time.Second, s.interpret(response.StatusCode, answer)
 	}
 	return answer, 0, nil
-}
-
-// reworded is one of package storage's refusals, said of a catalog.
-type reworded struct {
-	text string
-	kind error
-}
-
-func (r *reworded) Error() string { return r.text }
-func (r *reworded) Unwrap() error { return r.kind }
-
-var (
-	errUnavailable = &reworded{"the catalog cannot be reached", storage.ErrUnavailable}
-	errThrottled   = &reworded{"the catalog keeps throttling requests", storage.ErrThrottled}
-)
-
-func unreachable(err error) error {
-	if request := new(url.Error); errors.As(err, &request) {
-		err = request.Err
-	}
-	if errors.As(err, new(*tls.CertificateVerificationError)) {
-		return fmt.Errorf("the catalog's certificate is not trusted (%w); check its uri, or give its authority as ssl.cabundle", err)
-	}
-	return fmt.Errorf("%w (%w); check its uri and the network", errUnavailable, err)
-}
-
-// refusal explains the statuses that mean the same in every HTTP catalog.
-func refusal(status int, code, message string) error {
-	said := fmt.Sprintf("HTTP %d %s: %.300q", status, code, message)
-	lower := strings.ToLower(code + " " + message)
-	const authenticationTimeout = 419 // the REST protocol's own
-	switch {
-	case status == authenticationTimeout, status <= http.StatusForbidden && strings.Contains(lower, "expired"):
-		return fmt.Errorf("%w (%s); renew them and run the command again", storage.ErrExpired, said)
-	case status == http.StatusUnauthorized, code == "UnrecognizedClientException", code == "InvalidSignatureException":
-		return fmt.Errorf("%w (%s); check the catalog's token, credential or AWS keys", storage.ErrCredentials, said)
-	case status == http.StatusForbidden, code == "AccessDeniedException":
-		return fmt.Errorf("%w (%s); ask for the right to read the source's entry, and to create and change the target's",
-			storage.ErrDenied, said)
-	case status == http.StatusTooManyRequests, code == "ThrottlingException":
-		return fmt.Errorf("%w (%s); run the command again later", errThrottled, said)
-	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented, status == http.StatusRequestTimeout:
-		return fmt.Errorf("%w (%s); run the command again later", errUnavailable, said)
-	default:
-		return fmt.Errorf("the catalog refused the request (%s)", said)
-	}
-}
-
-// sigV4 returns a function that signs requests for an AWS service.
-func sigV4(config aws.Config, name, region string) func(*http.Request, []byte) error {
-	signer := v4.NewSigner()
-	return func(request *http.Request, body []byte) error {
-		credentials, err := config.Credentials.Retrieve(request.Context())
-		if err != nil {
-			return fmt.Errorf("%w (%w); check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE", storage.ErrCredentials, err)
-		}
-		digest := fmt.Sprintf("%x", sha256.Sum256(body))
-		request.Header.Set("X-Amz-Content-Sha256", digest)
-		return signer.SignHTTP(request.Context(), credentials, request, digest, name, region, time.Now())
-	}
 }
 
 // errRepeatedPage ends a listing that would otherwise never end.
