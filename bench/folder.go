@@ -18,8 +18,8 @@ import (
 
 const folderFiles = 100_000
 
-//go:embed spark_add_files.py
-var sparkAddFiles string
+//go:embed spark_jobs.py
+var sparkJobs string
 
 // compareFolder measures making an Iceberg table of a folder of plain Parquet files.
 func (b *bench) compareFolder(ctx context.Context, out io.Writer) error {
@@ -79,7 +79,7 @@ func (b *bench) runFolder(ctx context.Context, dir string, files int) (cost, err
 // runAddFiles returns the time of the call alone, without Spark's start-up, and the memory of its Java alone.
 func (b *bench) runAddFiles(ctx context.Context, dir string, files int) (cost, error) {
 	warehouse := filepath.Join(b.dir, "peer")
-	_, output, err := b.measure(ctx, b.spark, "-c", sparkAddFiles, b.sparkJars, warehouse, dir, synth.PartitionColumn)
+	_, output, err := b.measure(ctx, b.spark, "-c", sparkJobs, "add-files", b.sparkJars, warehouse, dir, synth.PartitionColumn)
 	if err != nil {
 		return cost{}, err
 	}

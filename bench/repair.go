@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -142,11 +141,8 @@ func (b *bench) runCopy(ctx context.Context, files []string, result *repairResul
 	return err
 }
 
-//go:embed spark_rewrite.py
-var sparkRewrite string
-
 func (b *bench) runSparkRewrite(ctx context.Context, files []string, rows int, result *repairResult) error {
-	output, err := b.runPeer(ctx, files, result, b.spark, "-c", sparkRewrite)
+	output, err := b.runPeer(ctx, files, result, b.spark, "-c", sparkJobs, "rewrite")
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,5 @@
 """After a cutover, Spark writes to the target and cleans it up, with the right rows after each step."""
 
-import json
 import time
 
 import pytest
@@ -16,8 +15,7 @@ from harness.rows import Content
 def cut_over(migration, *flags):
     plan = migration.plans / "cutover.json"
     migration.xlate.run("plan", migration.source, "--to", migration.to, "--cutover", *flags, "--out", plan)
-    codes = {f["code"] for f in json.loads(plan.read_text())["findings"] if f["severity"] == "decision"}
-    migration.xlate.run("approve", plan, "--by", "conformance", *[f"--accept={code}" for code in codes])
+    migration.xlate.accept_all(plan)
     migration.xlate.run("apply", plan)
     migration.xlate.run("verify", "--plan", plan)
 

@@ -1,6 +1,5 @@
 """After many syncs, old metadata files and checkpoints are gone, and engines still read every version."""
 
-import json
 from pathlib import Path
 
 import pyarrow as pa
@@ -30,8 +29,7 @@ def sync(xlate: Xlate, source: str, to: str, plan: Path) -> None:
 def revert(xlate: Xlate, plan: Path) -> None:
     undo = plan.with_suffix(".undo")
     xlate.run("plan", "--revert", plan, "--out", undo)
-    findings = json.loads(undo.read_text())["findings"]
-    xlate.run("approve", undo, "--by", "conformance", *[f"--accept={finding['code']}" for finding in findings])
+    xlate.accept_all(undo)
     xlate.run("apply", undo)
 
 
@@ -71,9 +69,9 @@ def test_delta_rs_reads_a_target_whose_old_checkpoints_are_gone(xlate: Xlate, tm
     assert len(checkpoints) < 6, checkpoints
     assert checkpoints[-3:] == [30, 40, 50]
     held.update_incremental()
-    assert ids(held.to_pyarrow_table()) == list(range(51))
+    assert ids(held.to_pyarrow_table(engine="datafusion")) == list(range(51))
     for version in (0, 9, 10, 11, 20, 29, 30, 50):
-        assert ids(DeltaTable(root, version=version).to_pyarrow_table()) == list(range(version + 1))
+        assert ids(DeltaTable(root, version=version).to_pyarrow_table(engine="datafusion")) == list(range(version + 1))
     for number in (50, 40, 30, 20):
         revert(xlate, tmp_path / f"{number}.json")
-        assert ids(DeltaTable(root).to_pyarrow_table()) == list(range(number - 9))
+        assert ids(DeltaTable(root).to_pyarrow_table(engine="datafusion")) == list(range(number - 9))

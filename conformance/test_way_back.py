@@ -1,6 +1,5 @@
 """Cut over, write with Spark, go back: Spark reads every version from the original, writes to it and cleans it up."""
 
-import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -261,9 +260,7 @@ def create_with_rules(table):
 
 
 def apply_accepting(xlate, plan):
-    findings = json.loads(plan.read_text())["findings"]
-    codes = {finding["code"] for finding in findings if finding["severity"] == "decision"}
-    xlate.run("approve", plan, "--by", "conformance", *[f"--accept={code}" for code in codes])
+    codes = xlate.accept_all(plan)
     applied = xlate.json("apply", plan)
     assert xlate.json("verify", "--plan", plan, "--depth", "rows")["verdict"] == "identical"
     spark.forget_tables()

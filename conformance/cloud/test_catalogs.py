@@ -1,6 +1,5 @@
 """Every kind of catalog as a source and as a target, with PyIceberg as the other client."""
 
-import json
 from decimal import Decimal
 
 import pyarrow as pa
@@ -40,8 +39,7 @@ def delta_ids(location, version=None):
 
 
 def approve_and_apply(xlate, plan):
-    codes = [f["code"] for f in json.loads(plan.read_text())["findings"] if f["severity"] == "decision"]
-    xlate.run("approve", plan, "--by", "conformance", *[f"--accept={code}" for code in codes])
+    xlate.accept_all(plan)
     xlate.run("apply", plan)
 
 

@@ -1,6 +1,5 @@
 """Eight processes apply one plan at once to a table on a real S3 server."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -21,9 +20,7 @@ def contents(files, folder):
 
 def approved(xlate, plan, *arguments):
     xlate.run("plan", *arguments, "--out", plan)
-    findings = json.loads(plan.read_text())["findings"]
-    if decisions := {finding["code"] for finding in findings if finding["severity"] == "decision"}:
-        xlate.run("approve", plan, "--by", "conformance", *[f"--accept={code}" for code in decisions])
+    xlate.accept_all(plan)
     return plan
 
 

@@ -33,6 +33,14 @@ class Xlate:
         assert "error" not in document, f"xlate {arguments[0]} has no result: {document['error']}"
         return document
 
+    def accept_all(self, plan: Path) -> set[str]:
+        """Approves a saved plan's decisions, if it has any, and returns their codes."""
+        findings = json.loads(plan.read_text())["findings"]
+        codes = {finding["code"] for finding in findings if finding["severity"] == "decision"}
+        if codes:
+            self.run("approve", plan, "--by", "conformance", *[f"--accept={code}" for code in sorted(codes)])
+        return codes
+
 
 def _leaves_head_out(plan: Document) -> bool:
     return any(run["before"] == len(plan["versions"]) for run in plan.get("omitted", []))
@@ -73,7 +81,7 @@ class Migration:
         if planned.returncode == BLOCKED:
             self.xlate.run("apply", plan, exits=(BLOCKED,))
             return
-        self._approve(plan, findings)
+        self.xlate.accept_all(plan)
         applied = self.xlate.json("apply", plan)
         self.versions += applied["versions"]
         if applied["versions"]:
@@ -91,9 +99,8 @@ class Migration:
             plan, applied = self._applied.pop()
             revert = self._new_plan()
             self.xlate.run("plan", "--revert", plan, "--out", revert)
-            findings = json.loads(revert.read_text())["findings"]
-            self.findings += findings
-            self._approve(revert, findings)
+            self.findings += json.loads(revert.read_text())["findings"]
+            self.xlate.accept_all(revert)
             self.xlate.run("apply", revert)
             del self.versions[-len(applied["versions"]) :]
         self.sync()
@@ -108,10 +115,6 @@ class Migration:
     def _new_plan(self) -> Path:
         self.plans.mkdir(parents=True, exist_ok=True)
         return self.plans / f"{len(list(self.plans.iterdir()))}.plan.json"
-
-    def _approve(self, plan: Path, findings: list[Document]) -> None:
-        if decisions := {finding["code"] for finding in findings if finding["severity"] == "decision"}:
-            self.xlate.run("approve", plan, "--by", "conformance", *[f"--accept={code}" for code in sorted(decisions)])
 
     def _verify(self, plan: Path) -> None:
         # A wrong verdict must not hide what the engines would have said, so it is kept for later.

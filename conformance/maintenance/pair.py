@@ -49,8 +49,7 @@ class Pair:
         self.xlate.run("plan", self.source.reference, "--to", self.target.format, *self._place(), *flags, "--out", file)
         plan = dict(json.loads(file.read_text()))
         decisions = [finding for finding in plan["findings"] if finding["severity"] == "decision"]
-        if codes := sorted({decision["code"] for decision in decisions}):
-            self.xlate.run("approve", file, "--by", "conformance", *[f"--accept={code}" for code in codes])
+        self.xlate.accept_all(file)
         self.xlate.run("apply", file)
         self.decisions = self.decisions + decisions
         self.notes = self.notes + [finding for finding in plan["findings"] if finding["severity"] == "note"]

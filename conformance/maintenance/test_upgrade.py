@@ -6,15 +6,13 @@ from pathlib import Path
 import pytest
 
 from harness.readers.base import Query
-from harness.xlate import Xlate
+from harness.xlate import DIFFERENT, Xlate
 from maintenance import commands, dropped, outcome, setups
 from maintenance.outcome import Verdict
 from maintenance.pair import Pair, default_target
 from maintenance.record import Loss, Record
 from maintenance.setups import Scene
 from maintenance.tables import Delta
-
-DIFFERENT = 3
 
 pytestmark = [
     pytest.mark.skipif(not os.environ.get("XLATE_RELEASED"), reason="XLATE_RELEASED names no binary"),
