@@ -16,13 +16,6 @@ func flagsFirst(app *cli.App, args []string) []string {
 	if len(args) == 0 || app.Command(args[0]) == nil {
 		return args
 	}
-	takesValue := map[string]bool{}
-	for _, flag := range app.Command(args[0]).Flags {
-		for _, name := range flag.Names() {
-			_, isSwitch := flag.(*cli.BoolFlag)
-			takesValue[name] = !isSwitch
-		}
-	}
 	flags, arguments := args[:1:1], []string{"--"}
 	for i := 1; i < len(args); i++ {
 		switch arg := args[i]; {
@@ -32,15 +25,24 @@ func flagsFirst(app *cli.App, args []string) []string {
 			arguments = append(arguments, arg)
 		case arg == "--help" || arg == "-h":
 			return []string{args[0], arg}
-		case !takesValue[strings.TrimLeft(arg, "-")]:
+		case !takesValue(app.Command(args[0]), strings.TrimLeft(arg, "-")):
 			flags = append(flags, arg)
 		case i+1 == len(args):
 			return append(flags, arg) // the parser reports the missing value
 		default:
-			flags, i = append(flags, arg, args[i+1]), i+1
+			i++
+			flags = append(flags, arg, args[i])
 		}
 	}
 	return append(flags, arguments...)
+}
+
+func takesValue(command *cli.Command, name string) bool {
+	if command == nil {
+		return false
+	}
+	flag, ok := findFlag(command, name).(cli.DocGenerationFlag)
+	return ok && flag.TakesValue()
 }
 
 // oneArgument returns a command's only argument.
@@ -68,11 +70,7 @@ func outputFlag(more ...string) cli.Flag {
 func wantsJSON(c *cli.Context) bool { return c.String("output") == "json" }
 
 func printJSON(c *cli.Context, value any) error {
-	data, err := jsondoc.Marshal(value)
-	if err == nil {
-		_, err = c.App.Writer.Write(data)
-	}
-	return err
+	return jsondoc.Write(c.App.Writer, value)
 }
 
 func acceptFlag() cli.Flag {

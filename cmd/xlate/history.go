@@ -2,11 +2,9 @@ package main
 
 import (
 	"slices"
-	"time"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/xlate-tables/xlate/internal/when"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate/report"
 	"github.com/xlate-tables/xlate/translate/timeline"
@@ -60,9 +58,11 @@ func historyRequest(c *cli.Context) (request timeline.Request, err error) {
 		return request, err
 	}
 	if c.IsSet("as-of") {
-		if request.AsOf, err = when.Parse(c.String("as-of"), time.Now()); err != nil {
-			return request, usageError("--as-of: %v", err)
+		point, err := asOfPoint(c)
+		if err != nil {
+			return request, err
 		}
+		request.AsOf = point.AsOf
 	}
 	request.Other = c.String("other")
 	request.Where, request.Key = c.StringSlice("where"), c.StringSlice("key")

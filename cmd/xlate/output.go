@@ -1,12 +1,16 @@
 package main
 
 import (
+	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"strings"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
 
+	"github.com/xlate-tables/xlate/internal/terminal"
 	"github.com/xlate-tables/xlate/translate/report"
 )
 
@@ -35,14 +39,6 @@ func asksForJSON(app *cli.App, args []string) bool {
 	return report.Format(format) == report.JSON
 }
 
-func takesValue(command *cli.Command, name string) bool {
-	if command == nil {
-		return false
-	}
-	flag, ok := findFlag(command, name).(cli.DocGenerationFlag)
-	return ok && flag.TakesValue()
-}
-
 // watchedWriter remembers whether anything was written, so that an error's JSON never follows a result.
 type watchedWriter struct {
 	io.Writer
@@ -54,13 +50,24 @@ func (w *watchedWriter) Write(data []byte) (int, error) {
 	return w.Writer.Write(data)
 }
 
-// leadsTo reports whether a path names the file behind a stream, as /dev/stdout does.
-func leadsTo(path string, stream io.Writer) bool {
+// fileBehind returns nil for a stream that is no file.
+func fileBehind(stream io.Writer) *os.File {
 	if watched, ok := stream.(*watchedWriter); ok {
 		stream = watched.Writer
 	}
-	file, isFile := stream.(*os.File)
-	if !isFile || path == os.DevNull {
+	file, _ := stream.(*os.File)
+	return file
+}
+
+func isTerminal(stream io.Writer) bool {
+	file := fileBehind(stream)
+	return file != nil && term.IsTerminal(int(file.Fd()))
+}
+
+// leadsTo reports whether a path names the file behind a stream, as /dev/stdout does.
+func leadsTo(path string, stream io.Writer) bool {
+	file := fileBehind(stream)
+	if file == nil || path == os.DevNull {
 		return false
 	}
 	open, err := file.Stat()
@@ -80,4 +87,24 @@ func streamAt(c *cli.Context, path string) io.Writer {
 		}
 	}
 	return nil
+}
+
+// plainLines spells out the control characters of whole lines, for CSV, which has no escapes of its own.
+type plainLines struct {
+	out     io.Writer
+	partial []byte
+}
+
+func (p *plainLines) Write(data []byte) (int, error) {
+	p.partial = append(p.partial, data...)
+	for {
+		line, rest, whole := bytes.Cut(p.partial, []byte("\n"))
+		if !whole {
+			return len(data), nil
+		}
+		p.partial = rest
+		if _, err := fmt.Fprintln(p.out, terminal.Plain(string(line))); err != nil {
+			return 0, err
+		}
+	}
 }

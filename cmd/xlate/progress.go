@@ -10,7 +10,6 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"github.com/xlate-tables/xlate/translate"
 )
@@ -31,9 +30,8 @@ type progressView struct {
 // showProgress returns a context that reports to stderr, and a function that
 // clears the bar, to call before printing a result.
 func showProgress(c *cli.Context) (context.Context, func()) {
-	file, isFile := c.App.ErrWriter.(*os.File)
 	view := &progressView{out: c.App.ErrWriter, lastLine: time.Now()}
-	view.terminal = isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	view.terminal = isTerminal(c.App.ErrWriter) && os.Getenv("TERM") != "dumb"
 	return translate.WithProgress(c.Context, view.update), func() {
 		view.mu.Lock()
 		defer view.mu.Unlock()

@@ -1,16 +1,11 @@
 package main
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"github.com/urfave/cli/v2"
-	"golang.org/x/term"
 
 	"github.com/xlate-tables/xlate/internal/terminal"
 	"github.com/xlate-tables/xlate/internal/when"
@@ -118,54 +113,18 @@ func rowsPoint(c *cli.Context) (contents.Point, error) {
 		}
 		return point, nil
 	case c.IsSet("as-of"):
-		at, err := when.Parse(c.String("as-of"), time.Now())
-		if err != nil {
-			return contents.Point{}, usageError("--as-of: %v", err)
-		}
-		return contents.AsOf(at), nil
+		return asOfPoint(c)
 	default:
 		return contents.Point{}, nil
 	}
 }
 
-func diffCommand() *cli.Command {
-	return &cli.Command{
-		Name: "diff", ArgsUsage: "TABLE FROM TO", Action: onlyReading(diffAction),
-		Usage: "show the rows and columns that changed between two versions or times",
-		Flags: append([]cli.Flag{
-			keyFlag(), whereFlag("give only the changes to rows in which `COLUMN=VALUE`, before or after"), outputFlag("jsonl"),
-		}, readingFlags()...),
-	}
-}
-
-func diffAction(c *cli.Context) error {
-	if c.NArg() != 3 {
-		return usageError(`diff takes a table and two versions or times, but got %d arguments; put a time with spaces in quotes`, c.NArg())
-	}
-	now := time.Now()
-	from, fromErr := contents.ParsePoint(c.Args().Get(1), now)
-	to, toErr := contents.ParsePoint(c.Args().Get(2), now)
-	options, err := readingOptions(c)
-	if err := cmp.Or(fromErr, toErr, err); err != nil {
-		return err
-	}
-	ctx, clearProgress := showProgress(c)
-	diff, err := contents.Compare(ctx, contents.DiffRequest{
-		Table: c.Args().First(), From: from, To: to, Key: c.StringSlice("key"), Where: c.StringSlice("where"), Options: options,
-	})
-	clearProgress()
+func asOfPoint(c *cli.Context) (contents.Point, error) {
+	at, err := when.Parse(c.String("as-of"), time.Now())
 	if err != nil {
-		return err
+		return contents.Point{}, usageError("--as-of: %v", err)
 	}
-	format := contents.Format(c.String("output"))
-	notes := diff.Notes
-	if format == contents.JSONLines {
-		for _, change := range diff.SchemaChanges {
-			notes = append(notes, change.String())
-		}
-	}
-	printNotes(c, notes)
-	return diff.Write(c.Context, c.App.Writer, format)
+	return contents.AsOf(at), nil
 }
 
 // printNotes keeps notes out of the rows. A JSON document has them itself.
@@ -175,33 +134,5 @@ func printNotes(c *cli.Context, notes []string) {
 	}
 	for _, note := range notes {
 		_, _ = fmt.Fprintln(c.App.ErrWriter, "Note:", terminal.Plain(note))
-	}
-}
-
-func isTerminal(stream io.Writer) bool {
-	if watched, ok := stream.(*watchedWriter); ok {
-		stream = watched.Writer
-	}
-	file, isFile := stream.(*os.File)
-	return isFile && term.IsTerminal(int(file.Fd()))
-}
-
-// plainLines spells out the control characters of whole lines, for CSV, which has no escapes of its own.
-type plainLines struct {
-	out     io.Writer
-	partial []byte
-}
-
-func (p *plainLines) Write(data []byte) (int, error) {
-	p.partial = append(p.partial, data...)
-	for {
-		line, rest, whole := bytes.Cut(p.partial, []byte("\n"))
-		if !whole {
-			return len(data), nil
-		}
-		p.partial = rest
-		if _, err := fmt.Fprintln(p.out, terminal.Plain(string(line))); err != nil {
-			return 0, err
-		}
 	}
 }

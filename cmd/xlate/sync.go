@@ -82,7 +82,7 @@ func syncAction(c *cli.Context) error {
 }
 
 func syncOptions(c *cli.Context) (options translate.SyncOptions, err error) {
-	options = translate.SyncOptions{Plans: c.String("plans"), Keep: c.Int("keep"), Depth: verify.Depth(c.String("depth"))}
+	options = translate.SyncOptions{Plans: c.String("plans"), Keep: c.Int("keep"), Depth: depthOf(c)}
 	var badEvery, badRecheck error
 	options.Every, badEvery = intervalOf(c)
 	options.Recheck, badRecheck = durationOf(c, "recheck")

@@ -115,9 +115,11 @@ func runVerify(ctx context.Context, c *cli.Context, options verify.Options) (*ve
 	}
 }
 
+func depthOf(c *cli.Context) verify.Depth { return verify.Depth(strings.ToLower(c.String("depth"))) }
+
 func verifyOptions(c *cli.Context) (options verify.Options, err error) {
 	options = verify.Options{
-		Depth: verify.Depth(strings.ToLower(c.String("depth"))), Latest: c.Bool("latest"),
+		Depth: depthOf(c), Latest: c.Bool("latest"),
 		RequireCurrent: c.Bool("require-current"), ShowRows: c.Bool("show-rows"),
 		Digests: verify.Digests(strings.ToLower(strings.ReplaceAll(c.String("digests"), "-", ""))),
 	}
