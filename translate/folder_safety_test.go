@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -16,6 +17,8 @@ import (
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/translate/batch"
+	rowsapi "github.com/xlate-tables/xlate/translate/contents"
+	"github.com/xlate-tables/xlate/translate/timeline"
 	"github.com/xlate-tables/xlate/verify"
 )
 
@@ -187,4 +190,21 @@ func TestVerifySeesHarmToAHudiTargetsOwnFiles(t *testing.T) {
 
 	f.remove(".hoodie/metadata/.hoodie/hoodie.properties")
 	expectMention(t, outcome(), "metadata/.hoodie/hoodie.properties", "plan again")
+}
+
+func TestATargetsVersionWhoseFileWasOverwrittenGivesNoRows(t *testing.T) {
+	eachFolderTarget(t, func(f *plainFolder) {
+		f.put("a", cells{"id": "old"})
+		f.sync()
+		f.put("a", cells{"id": "new and longer"})
+		f.sync()
+		versions := must(timeline.Read(f.Context(), timeline.Request{Table: f.target()}))(f).Versions
+		expect(f, "the states", fmt.Sprint(versions[0].State, " ", versions[1].State), "vacuumed readable")
+		_, err := f.rows(f.target(), versions[0].Version)
+		expectMention(f, fmt.Sprint(err), "a has been overwritten")
+		request := rowsapi.DiffRequest{Table: f.target(), From: rowsapi.Point{Version: versions[0].Version}}
+		err = must(rowsapi.Compare(f.Context(), request))(f).Write(f.Context(), io.Discard, rowsapi.Text)
+		expectMention(f, fmt.Sprint(err), "a has been overwritten")
+		expectMention(f, must(f.rows(f.target(), ""))(f), "longer")
+	})
 }

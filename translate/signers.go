@@ -104,7 +104,7 @@ func checkDerived(ctx context.Context, plan *plans.Plan, state *history.TargetSt
 	if err != nil {
 		return err
 	}
-	if len(fresh.Blockers())+len(fresh.OpenDecisions()) > 0 || !leadsUpTo(plan, fresh) {
+	if !isReady(fresh) || !leadsUpTo(plan, fresh) {
 		return fmt.Errorf("%w: nobody has signed it, and it is not what planning gives now; plan again, or sign it", plans.ErrBlocked)
 	}
 	return nil

@@ -3,13 +3,11 @@ package translate
 import (
 	"context"
 	"errors"
-	"io/fs"
-	"slices"
 	"time"
 
 	"github.com/xlate-tables/xlate/internal/config"
 	"github.com/xlate-tables/xlate/internal/connect"
-	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/migrate"
 	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate/internal/job"
@@ -154,11 +152,9 @@ func followed(request Request) (config.Table, error) {
 // untilSettled repeats work that another writer has overtaken.
 func untilSettled(work func() error) (err error) {
 	const attempts = 4
-	// A second sync that prunes deletes files of the head that this one has read.
-	signs := []error{plans.ErrStale, history.ErrVersionGone, history.ErrChanged, fs.ErrNotExist}
 	for range attempts {
 		err = work()
-		if !slices.ContainsFunc(signs, func(sign error) bool { return errors.Is(err, sign) }) {
+		if !migrate.MayBeRace(err) {
 			break
 		}
 	}

@@ -218,7 +218,7 @@ func (c *columns) checkHidden(r *Report) {
 		return
 	}
 	for column := range c.head.Columns() {
-		if _, known := ids[column.Key]; !known && (column.Parent == nil || column.Parent.Type.Kind == history.Struct) {
+		if _, known := ids[column.Key]; !known && column.InStruct() {
 			c.lastID++
 			ids[column.Key] = c.lastID
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/audit/facts"
 	"github.com/xlate-tables/xlate/internal/copyname"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/iceberg"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
@@ -134,7 +135,7 @@ func holdsIcebergMetadata(ctx context.Context, store storage.Store, dir string) 
 }
 
 func isIcebergMetadata(object storage.Object) bool {
-	return strings.HasSuffix(strings.TrimSuffix(object.Location, ".gz"), ".metadata.json")
+	return iceberg.Format{}.IsMetadataFile(object.Location)
 }
 
 // contentSearch looks below a target's folder for what is not the target's.

@@ -2,8 +2,6 @@ package audit
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"iter"
 	"maps"
 	"slices"
@@ -53,7 +51,7 @@ func readFooters(
 ) iter.Seq2[*parquetfile.Footer, error] {
 	read := func(ctx context.Context, i int) (*parquetfile.Footer, error) {
 		footer, err := footers.Read(ctx, paths[i])
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, history.ErrDamaged) {
+		if history.IsLost(err) {
 			return nil, nil
 		}
 		return footer, err

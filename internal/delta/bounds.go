@@ -125,7 +125,7 @@ func (x *statsIndex) makeSafe(stats *history.ColumnStats, column *statsColumn) {
 	}
 }
 
-var exactInFloat64 = sparksql.PowerOfTen(14)
+var exactInFloat64 = history.PowerOfTen(14)
 
 // loosenDecimal allows for writers that pass decimals through a float64, or
 // clamp them to an int64.
@@ -142,7 +142,7 @@ func loosenDecimal(bound history.Value, t history.Type, direction int) history.V
 	}
 	margin := new(big.Int).Quo(new(big.Int).Abs(unscaled), exactInFloat64)
 	unscaled.Add(unscaled, margin.Mul(margin, big.NewInt(int64(direction))))
-	if unscaled.CmpAbs(sparksql.PowerOfTen(t.Precision)) >= 0 {
+	if unscaled.CmpAbs(history.PowerOfTen(t.Precision)) >= 0 {
 		return history.Value{}
 	}
 	return history.DecimalValue(unscaled)

@@ -163,6 +163,17 @@ type Column struct {
 	Repeated bool   // inside a list or map
 }
 
+// InStruct reports whether the column is a struct's or the table's, and so has a name of its own, as the parts of lists and maps do not.
+func (c Column) InStruct() bool { return c.Parent == nil || c.Parent.Type.Kind == Struct }
+
+// ParentKey is empty at the top level.
+func (c Column) ParentKey() string {
+	if c.Parent == nil {
+		return ""
+	}
+	return c.Parent.Key
+}
+
 // Columns yields every field, parents before their children.
 func (s *Schema) Columns() iter.Seq[Column] {
 	return func(yield func(Column) bool) { walkFields(s.Fields, Column{}, yield) }

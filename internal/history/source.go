@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"iter"
 )
 
@@ -16,6 +17,9 @@ var ErrDamaged = errors.New("the file is damaged")
 
 // ErrChanged ends the message about a file that went while the table was being read.
 var ErrChanged = errors.New("run the command again")
+
+// IsLost reports whether an error is about a file that is gone or damaged, so that reading it again would fail again.
+func IsLost(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, ErrDamaged) }
 
 // Table describes an opened table.
 type Table struct {

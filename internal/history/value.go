@@ -178,8 +178,7 @@ func (v Value) Format(t Type) string {
 		}
 		return strconv.FormatFloat(v.Float(), 'g', -1, 64)
 	case decimalClass:
-		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.Scale)), nil)
-		return new(big.Rat).SetFrac(v.Unscaled(), unit).FloatString(t.Scale)
+		return new(big.Rat).SetFrac(v.Unscaled(), PowerOfTen(t.Scale)).FloatString(t.Scale)
 	case bytesClass:
 		if t.Kind == String {
 			return strconv.Quote(v.text)

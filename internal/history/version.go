@@ -112,6 +112,9 @@ type Issue struct {
 // Blocks reports whether the issue rules out an exact reading of the version.
 func (i Issue) Blocks() bool { return i.Code.Severity() == finding.Blocker }
 
+// RulesOut reports whether a version with the issue can be neither read nor translated.
+func (i Issue) RulesOut() bool { return i.Omit || i.Blocks() }
+
 // IsTruncation reports whether the issue says that the start of the history is gone.
 func (i Issue) IsTruncation() bool { return i.Code == finding.HistoryTruncated }
 

@@ -1,6 +1,9 @@
 package history
 
 import (
+	"errors"
+	"fmt"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -36,3 +39,26 @@ func (t Table) TookBackFrom(other Table) bool { return t.TookBack(other.Properti
 
 // IsReturned reports whether the table's markers come from a way back, and so do not make it a translation.
 func (t Table) IsReturned() bool { return t.Properties[PropertyTookBack] != "" && !t.IsCutOver() }
+
+// CheckOnlyAdds refuses a commit that would do more to an original than add versions.
+func (c Commit) CheckOnlyAdds() error {
+	if c.Base == nil || len(c.Drop)+len(c.Retire) > 0 || c.Mends != nil || c.Erase {
+		return errors.New("an original table only gains versions")
+	}
+	return nil
+}
+
+// Leaving returns those of an original's live files, by location, that a version removes or lists anew.
+func Leaving[F any](live map[string]*F, v *Version) (map[string]*F, error) {
+	leaving := map[string]*F{}
+	if v.Whole {
+		maps.Copy(leaving, live)
+	}
+	for _, file := range v.Removed {
+		if live[file.Path] == nil {
+			return nil, fmt.Errorf("the source removes %s, which the original does not list; translate it to a new --target", file.Path)
+		}
+		leaving[file.Path] = live[file.Path]
+	}
+	return leaving, nil
+}

@@ -123,7 +123,7 @@ func listedCopies(ctx context.Context, job Job, leaving map[string]bool) (listed
 		if err != nil {
 			return nil, nil, err
 		}
-		if at := slices.IndexFunc(v.Issues, func(i history.Issue) bool { return i.Omit || i.Blocks() }); at >= 0 && !leaving[v.ID] {
+		if at := slices.IndexFunc(v.Issues, history.Issue.RulesOut); at >= 0 && !leaving[v.ID] {
 			return nil, nil, fmt.Errorf("%s: version %s cannot be read, so no copy is deleted; restore its files: %s",
 				job.Target.Ref(), v.ID, v.Issues[at].Detail)
 		}
@@ -148,24 +148,38 @@ func listedCopies(ctx context.Context, job Job, leaving map[string]bool) (listed
 
 // survivingOrigins finds the files that both the source's history and storage still have.
 func survivingOrigins(ctx context.Context, job Job) (map[string]bool, error) {
-	var origins, inputs []string
-	surviving := map[string]bool{}
+	var listed listedOrigins
 	for v, err := range job.Source.Versions(ctx, history.Scan{SkipStats: true}) {
 		if err != nil {
 			return nil, err
 		}
-		for _, file := range v.Added {
-			needs := file.Inputs()
-			origin := copyname.Origin(job.Source.Table().Location, file.Path)
-			surviving[origin] = true
-			inputs = append(inputs, needs...)
-			origins = append(origins, slices.Repeat([]string{origin}, len(needs))...)
-		}
+		listed.see(job, v)
 	}
-	sizes, err := job.Store.Sizes(ctx, inputs)
+	return listed.surviving(ctx, job)
+}
+
+// listedOrigins gathers the files of a source's history. Each of inputs is needed by the origin at the same index.
+type listedOrigins struct{ all, origins, inputs []string }
+
+func (l *listedOrigins) see(job Job, v *history.Version) {
+	for _, file := range v.Added {
+		needs := file.Inputs()
+		origin := copyname.Origin(job.Source.Table().Location, file.Path)
+		l.all = append(l.all, origin)
+		l.inputs = append(l.inputs, needs...)
+		l.origins = append(l.origins, slices.Repeat([]string{origin}, len(needs))...)
+	}
+}
+
+func (l *listedOrigins) surviving(ctx context.Context, job Job) (map[string]bool, error) {
+	surviving := make(map[string]bool, len(l.all))
+	for _, origin := range l.all {
+		surviving[origin] = true
+	}
+	sizes, err := job.Store.Sizes(ctx, l.inputs)
 	for i, size := range sizes {
 		if size == storage.Missing {
-			delete(surviving, origins[i])
+			delete(surviving, l.origins[i])
 		}
 	}
 	return surviving, err

@@ -60,7 +60,7 @@ func (h *Heritage) see(s survey.Step, mark history.Mark) {
 	}
 	_ = json.Unmarshal([]byte(s.Stamps[history.StampOptions]), &h.Options) // what cannot be read leaves the defaults
 	h.last = &survey.Step{Version: &history.Version{Mark: s.Mark, Schema: s.Schema}, Line: s.Line}
-	if slices.ContainsFunc(s.Issues, func(i history.Issue) bool { return i.Omit || i.Blocks() }) {
+	if slices.ContainsFunc(s.Issues, history.Issue.RulesOut) {
 		h.last = nil
 	}
 }

@@ -23,14 +23,13 @@ func RetryRevert(ctx context.Context, target history.Target, revert func() error
 	for moves, lost := 0, 0; moves < maxMoves && lost < maxAttempts; {
 		before, known := tokenOf(ctx, target)
 		err = revert()
-		refused := errors.Is(err, plans.ErrStale)
-		if !refused && !mayBeRace(err) {
+		if !MayBeRace(err) {
 			break
 		}
 		switch after, stillKnown := tokenOf(ctx, target); {
 		case after != before || known != stillKnown:
 			moves++
-		case refused && known:
+		case errors.Is(err, plans.ErrStale) && known:
 			return err
 		default:
 			lost++
@@ -39,9 +38,12 @@ func RetryRevert(ctx context.Context, target history.Target, revert func() error
 	return err
 }
 
-// mayBeRace includes a source that cannot be read, since one without a log takes its past from the target.
-func mayBeRace(err error) bool {
-	signs := []error{fs.ErrNotExist, fs.ErrExist, history.ErrDamaged, history.ErrChanged, errSourceUnread}
+// MayBeRace reports whether another run can have caused an error, by publishing or deleting files of a table that this one was reading.
+// That includes the source, since one without a log takes its past from the target.
+func MayBeRace(err error) bool {
+	signs := []error{
+		plans.ErrStale, fs.ErrNotExist, fs.ErrExist, history.ErrDamaged, history.ErrChanged, history.ErrVersionGone, errSourceUnread,
+	}
 	return slices.ContainsFunc(signs, func(sign error) bool { return errors.Is(err, sign) })
 }
 

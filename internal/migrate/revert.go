@@ -98,11 +98,11 @@ func PlanRevert(ctx context.Context, source SourceOpener, target history.Target,
 			p.plan.Writes = []string{"Takes " + what + " out of the catalog. No file is deleted."}
 			break
 		}
-		wayBack := " Applying the original plan again restores it."
+		remedy := " Applying the original plan again restores it."
 		if lacking != "" {
-			wayBack = ""
+			remedy = ""
 		}
-		p.survey.Report(finding.Revert, "The plan removes %s. %s%s", what, otherEntries, wayBack)
+		p.survey.Report(finding.Revert, "The plan removes %s. %s%s", what, otherEntries, remedy)
 		p.plan.Writes = []string{"Removes " + what + ". No file of the source is touched."}
 	}
 	if !p.plan.Empty() && !removed.FilesStay {

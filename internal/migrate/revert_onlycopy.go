@@ -60,9 +60,19 @@ func onlyInTarget(ctx context.Context, open SourceOpener, target history.Target,
 }
 
 func lackedBySource(ctx context.Context, job Job, plan *plans.Plan, versions []history.Written, copies []copyname.Name) (string, error) {
-	readable, err := versionsOf(ctx, job.Source, plan.Source.ID)
-	if err != nil {
-		return "", err
+	if job.Source.Table().ID != plan.Source.ID && len(versions) > 0 {
+		return "version " + versions[0].SourceID(), nil
+	}
+	readable := map[string]bool{}
+	var listed listedOrigins
+	for v, err := range job.Source.Versions(ctx, history.Scan{SkipStats: true}) {
+		if err != nil {
+			return "", err
+		}
+		readable[v.ID] = readable[v.ID] || !slices.ContainsFunc(v.Issues, history.Issue.RulesOut)
+		if len(copies) > 0 {
+			listed.see(job, v)
+		}
 	}
 	undone, err := job.Source.Undone(ctx, sourceMarks(versions))
 	if err != nil {
@@ -76,28 +86,13 @@ func lackedBySource(ctx context.Context, job Job, plan *plans.Plan, versions []h
 	if len(copies) == 0 {
 		return "", nil
 	}
-	surviving, err := survivingOrigins(ctx, job)
+	surviving, err := listed.surviving(ctx, job)
 	for _, name := range copies {
 		if err == nil && !surviving[name.Origin] {
 			return "the original of " + name.In(job.Target.CopyFolder()), nil
 		}
 	}
 	return "", err
-}
-
-// versionsOf returns the ids of the versions that a source's metadata still gives, unless it is another table now.
-func versionsOf(ctx context.Context, source history.Source, table string) (map[string]bool, error) {
-	if source.Table().ID != table {
-		return nil, nil
-	}
-	readable := map[string]bool{}
-	for v, err := range source.Versions(ctx, history.Scan{SkipStats: true}) {
-		if err != nil {
-			return nil, err
-		}
-		readable[v.ID] = readable[v.ID] || !slices.ContainsFunc(v.Issues, func(i history.Issue) bool { return i.Omit || i.Blocks() })
-	}
-	return readable, nil
 }
 
 // refuseOnlyCopy catches a source that has lost a version, or gained a copy, since the revert was approved.

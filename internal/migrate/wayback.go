@@ -32,6 +32,11 @@ type WayBack struct {
 	ReadSibling func(context.Context, history.Table) (history.Source, error)
 }
 
+// IsDone reports whether the original has taken the data files back. The way back may be nil.
+func (w *WayBack) IsDone() bool {
+	return w != nil && w.Original != nil && w.Original.Table().TookBack(w.Heritage.Cutover)
+}
+
 // planWayBack is Plan for an original.
 func planWayBack(ctx context.Context, job Job, base *history.TargetState) (*plans.Plan, error) {
 	if job.Window != (history.Window{}) {
@@ -168,7 +173,7 @@ func (p *planner) findJunction(ctx context.Context, past *pastFiles) (survey.Ori
 	switch from, stamped := history.SourceMark(base.Head.Stamps); {
 	case stamped && base.Head.Stamps[history.StampWayBack] == heritage.Cutover:
 		start = survey.Origin{From: from, Stamps: base.Head.Stamps}
-	case original.TookBack(heritage.Cutover):
+	case way.IsDone():
 		p.survey.Report(finding.OriginalWritten, "%s has taken the data files back already, and has been written since.", original.Ref)
 	case original.ID != heritage.Table:
 		p.survey.Report(finding.OriginalWritten,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/history"
@@ -51,6 +52,11 @@ func Overlay(given, inherited plans.Options) plans.Options {
 	merged.Options.RewritePrefixes = slices.Concat(inherited.RewritePrefixes, given.RewritePrefixes)
 	merged.Options.ColumnTypes = withTypes(inherited.ColumnTypes, given.ColumnTypes)
 	return merged.Options
+}
+
+// ReadAlike reports whether two sets of options agree on how to read a source, whatever they say of writing a target.
+func ReadAlike(a, b plans.Options) bool {
+	return reflect.DeepEqual(Overlay(a, plans.Options{}), Overlay(b, plans.Options{}))
 }
 
 func (o Option) conflict(given, earlier any) error {

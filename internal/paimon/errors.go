@@ -1,9 +1,7 @@
 package paimon
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/limit"
@@ -23,8 +21,3 @@ func (e *damagedError) Error() string {
 }
 
 func (e *damagedError) Unwrap() []error { return []error{e.cause, history.ErrDamaged} }
-
-// isPermanent reports whether reading again would fail again.
-func isPermanent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, history.ErrDamaged)
-}

@@ -24,7 +24,7 @@ func modelOf(schemas []*tableSchema) *history.Schema {
 	seen := map[[3]string]bool{}
 	for _, s := range slices.Backward(schemas) {
 		for column := range s.columns() {
-			parent := parentKey(column)
+			parent := column.ParentKey()
 			if use := [3]string{parent, column.Name, column.Key}; !seen[use] {
 				seen[use] = true
 				past[parent] = append(past[parent], pastName{column.Name, column.ID})
@@ -41,13 +41,6 @@ func modelOf(schemas []*tableSchema) *history.Schema {
 
 func (s *tableSchema) columns() iter.Seq[history.Column] {
 	return (&history.Schema{Fields: s.fields}).Columns()
-}
-
-func parentKey(column history.Column) string {
-	if column.Parent == nil {
-		return ""
-	}
-	return column.Parent.Key
 }
 
 // mappingOf lists a name's holders from the oldest to the newest, which is the one that counts.

@@ -126,7 +126,7 @@ func (s *Source) fetch(ctx context.Context, st step) (*fetched, error) {
 
 // absorb keeps an error that condemns only this snapshot, and returns any other.
 func (f *fetched) absorb(err error) error {
-	if isPermanent(err) {
+	if history.IsLost(err) {
 		f.fault = err
 		return nil
 	}

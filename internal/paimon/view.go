@@ -86,7 +86,7 @@ func (l *liveFiles) examine(ctx context.Context, ids []fileID) (err error) {
 		footer, err := footers.Read(ctx, doubtful[i].path)
 		doubtful[i].idsChecked = true
 		doubtful[i].lacksIDs = err == nil && !footer.Layout.HasIDs
-		if isPermanent(err) {
+		if history.IsLost(err) {
 			return nil // whoever reads the file reports that
 		}
 		return err

@@ -38,7 +38,7 @@ func (r *recaller) version(v *history.Version) *history.Version {
 	}
 	mark, _ := history.SourceMark(v.Stamps)
 	recalled := &history.Version{Mark: mark, Operation: v.Operation, Schema: r.schema, Recalled: true}
-	recalled.Issues = slices.DeleteFunc(slices.Clone(v.Issues), func(i history.Issue) bool { return !i.Omit && !i.Blocks() })
+	recalled.Issues = slices.DeleteFunc(slices.Clone(v.Issues), func(i history.Issue) bool { return !i.RulesOut() })
 	recalled.AfterGap = v.Stamps[history.StampOmitted] != ""
 	return recalled
 }

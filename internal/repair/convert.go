@@ -268,8 +268,8 @@ func decimalConverter(from *history.Node, to storedType) converter {
 	if from.Type.Kind == history.Decimal {
 		added -= from.Type.Scale
 	}
-	factor := powerOfTen(added)
-	bound := powerOfTen(to.Precision)
+	factor := history.PowerOfTen(added)
+	bound := history.PowerOfTen(to.Precision)
 	// Values below this convert without big numbers.
 	small := int64(math.Pow10(max(min(to.Precision, 18)-added, 0)))
 	return func(dst, value []byte) ([]byte, error) {

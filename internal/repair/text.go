@@ -42,7 +42,7 @@ func textConverter(from *history.Node, read integerReader) converter {
 
 func decimalSpeller(from *history.Node) converter {
 	read := readUnscaled(from)
-	bound := powerOfTen(from.Type.Precision)
+	bound := history.PowerOfTen(from.Type.Precision)
 	return func(dst, value []byte) ([]byte, error) {
 		if len(value) == 0 {
 			return nil, errEmptyDecimal
@@ -83,8 +83,8 @@ func parsingConverter(from *history.Node, to storedType) converter {
 			return to.appendInt(dst, date.Unix()/secondsPerDay), nil
 		}
 	}
-	unit := new(big.Rat).SetInt(powerOfTen(to.Scale))
-	bound := powerOfTen(to.Precision)
+	unit := new(big.Rat).SetInt(history.PowerOfTen(to.Scale))
+	bound := history.PowerOfTen(to.Precision)
 	return func(dst, value []byte) ([]byte, error) {
 		text := string(value)
 		switch from.Type.Kind {

@@ -3,7 +3,6 @@ package repair
 import (
 	"encoding/binary"
 	"math"
-	"math/big"
 
 	"github.com/parquet-go/parquet-go/deprecated"
 
@@ -55,12 +54,10 @@ func usualType(t history.Type) storedType {
 		s.physical = history.PhysicalInt64
 	default:
 		s.physical = history.PhysicalFixed
-		s.Length = powerOfTen(min(t.Precision, maxPrecision)).BitLen()/8 + 1
+		s.Length = history.DecimalBytes(min(t.Precision, maxPrecision))
 	}
 	return s
 }
-
-func powerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
 
 // valid reports whether the type is a known primitive one, on a physical type that the format allows it.
 func (s storedType) valid() bool {
@@ -90,7 +87,7 @@ func (s storedType) encode(value history.Value) (encoded []byte, ok bool) {
 		return nil, false
 	case s.Kind == history.Decimal:
 		unscaled := value.Unscaled()
-		if unscaled.CmpAbs(powerOfTen(s.Precision)) >= 0 {
+		if unscaled.CmpAbs(history.PowerOfTen(s.Precision)) >= 0 {
 			return nil, false
 		}
 		return s.appendDecimal(nil, value), true

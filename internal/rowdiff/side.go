@@ -3,7 +3,6 @@ package rowdiff
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
@@ -69,7 +68,7 @@ type part struct {
 
 func partsOf(change travel.Change, earlier, later *side) []part {
 	before, after := change.Before, change.After
-	if len(before) == 1 && len(after) == 1 && slices.Equal(before[0].Partition, after[0].Partition) {
+	if len(before) == 1 && len(after) == 1 && before[0].SameRows(after[0]) {
 		var parts []part
 		if after[0].Deletes != nil {
 			parts = append(parts, part{earlier, before[0], after[0].File})

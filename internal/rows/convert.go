@@ -46,9 +46,6 @@ func (c Conversion) Apply(value history.Value) history.Value {
 	return converted
 }
 
-// MayRefuse reports whether Exact can fail.
-func (c Conversion) MayRefuse() bool { return c.partial }
-
 // total returns a conversion that has a result for every value.
 func total(name string, change func(history.Value) history.Value) Conversion {
 	return Conversion{Name: name, change: func(v history.Value) (history.Value, error) { return change(v), nil }}
@@ -122,7 +119,7 @@ var nanosToMicros = total("micros", func(v history.Value) history.Value {
 })
 
 func addDigits(count int) Conversion {
-	factor := powerOfTen(count)
+	factor := history.PowerOfTen(count)
 	return total("decimal*"+factor.String(), func(v history.Value) history.Value {
 		return history.DecimalValue(new(big.Int).Mul(v.Unscaled(), factor))
 	})
@@ -132,8 +129,4 @@ func multiplyBy(factor int64) Conversion {
 	return total("*"+strconv.FormatInt(factor, 10), func(v history.Value) history.Value {
 		return history.IntValue(v.Int() * factor)
 	})
-}
-
-func powerOfTen(exponent int) *big.Int {
-	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil)
 }

@@ -90,7 +90,7 @@ func unsignedUpTo(limit uint64, to history.Type) Conversion {
 }
 
 func withinPrecision(to history.Type) Conversion {
-	limit := powerOfTen(to.Precision)
+	limit := history.PowerOfTen(to.Precision)
 	return partial("within "+to.String(), func(v history.Value) (history.Value, error) {
 		if v.Unscaled().CmpAbs(limit) >= 0 {
 			return v, tooLarge(v.Format(to), to)

@@ -1,8 +1,6 @@
 package rows
 
 import (
-	"math/big"
-
 	ice "github.com/apache/iceberg-go"
 
 	"github.com/xlate-tables/xlate/internal/history"
@@ -101,7 +99,7 @@ func literalOf(kind history.Kind, value history.Value) ice.Literal {
 }
 
 // decimalLimit is the first number that no decimal type holds. The library panics on some beyond it.
-var decimalLimit = new(big.Int).Exp(big.NewInt(10), big.NewInt(38), nil)
+var decimalLimit = history.PowerOfTen(38)
 
 func decimalLiteral(value history.Value) ice.Literal {
 	var literal ice.DecimalLiteral

@@ -77,8 +77,7 @@ func exactNumber(text string, t history.Type) (history.Value, error) {
 		}
 		return history.FloatValue(f), nil
 	}
-	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.Scale)), nil)
-	number.Mul(number, new(big.Rat).SetInt(unit))
+	number.Mul(number, new(big.Rat).SetInt(history.PowerOfTen(t.Scale)))
 	switch unscaled := number.Num(); {
 	case !number.IsInt():
 		return history.Value{}, fmt.Errorf("the type holds %d digits after the point", t.Scale)

@@ -123,7 +123,7 @@ func castDecimal(text string, t history.Type) (history.Value, error) {
 	switch {
 	case !ok:
 		return history.Value{}, errors.New("it is too long, or its digits are not ASCII")
-	case unscaled.CmpAbs(PowerOfTen(t.Precision)) >= 0:
+	case unscaled.CmpAbs(history.PowerOfTen(t.Precision)) >= 0:
 		return history.Value{}, ErrNull
 	}
 	return history.DecimalValue(unscaled), nil

@@ -31,15 +31,12 @@ func ParseDecimal(text string, scale int) (*big.Int, bool) {
 	case !ok || shift == 0:
 		return unscaled, ok
 	case shift > 0:
-		return unscaled.Mul(unscaled, PowerOfTen(shift)), true
+		return unscaled.Mul(unscaled, history.PowerOfTen(shift)), true
 	default:
-		half := new(big.Int).Mul(PowerOfTen(-shift-1), big.NewInt(int64(5*unscaled.Sign())))
-		return unscaled.Quo(unscaled.Add(unscaled, half), PowerOfTen(-shift)), true
+		half := new(big.Int).Mul(history.PowerOfTen(-shift-1), big.NewInt(int64(5*unscaled.Sign())))
+		return unscaled.Quo(unscaled.Add(unscaled, half), history.PowerOfTen(-shift)), true
 	}
 }
-
-// PowerOfTen returns a new number.
-func PowerOfTen(n int) *big.Int { return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(n)), nil) }
 
 // ParseFloat reads a float or a double.
 func ParseFloat(text string, kind history.Kind) (history.Value, bool) {

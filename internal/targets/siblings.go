@@ -3,7 +3,6 @@ package targets
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -80,7 +79,7 @@ func tableAt(ctx context.Context, store storage.Store, place tables.Ref) (*histo
 		return nil, err
 	}
 	opened, err := reader.Open(ctx, store, place.Location, source.Options{})
-	if errors.Is(err, history.ErrDamaged) || errors.Is(err, fs.ErrNotExist) {
+	if history.IsLost(err) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -57,7 +57,7 @@ func (r rules) numberFields(surveyed *survey.Survey) map[string]int32 {
 		}
 		schema = v.Schema
 		for column := range schema.Columns() {
-			inStruct := column.Parent == nil || column.Parent.Type.Kind == history.Struct
+			inStruct := column.InStruct()
 			if _, numbered := ids[column.Key]; inStruct && !numbered {
 				last++
 				ids[column.Key] = last

@@ -74,7 +74,7 @@ func (n *storedNames) listFields(schema *history.Schema, listed map[string]bool)
 		if column.Parent != nil {
 			field.parent = column.Parent.Key
 		}
-		if !listed[field.key] && (column.Parent == nil || column.Parent.Type.Kind == history.Struct) {
+		if !listed[field.key] && column.InStruct() {
 			listed[field.key] = true
 			n.fields = append(n.fields, field)
 		}

@@ -15,7 +15,7 @@ func continueMapping(surveyed *survey.Survey, own map[string]history.Column) col
 	names := gatherNames(surveyed)
 	taken := map[slot]bool{}
 	for column := range surveyed.Base.Schema.Columns() {
-		taken[slotOf(parentKey(column), column.Physical)] = true
+		taken[slotOf(column.ParentKey(), column.Physical)] = true
 	}
 	for _, field := range names.fields {
 		if column, known := own[field.key]; known {
@@ -43,13 +43,6 @@ func continueMapping(surveyed *survey.Survey, own map[string]history.Column) col
 	}
 	m.number(surveyed, own)
 	return m
-}
-
-func parentKey(column history.Column) string {
-	if column.Parent == nil {
-		return ""
-	}
-	return column.Parent.Key
 }
 
 // unshared names a new field as files do, unless they hold another's values under that name. Its files are then the ones to copy.

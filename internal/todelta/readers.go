@@ -101,7 +101,7 @@ func respelledKeys(schema *history.Schema, layout *history.Layout) (keys []strin
 	}
 	nodes := schema.Bind(layout)
 	for column := range schema.Columns() {
-		named := column.Parent == nil || column.Parent.Type.Kind == history.Struct
+		named := column.InStruct()
 		if node := nodes[column.Key]; named && node != nil && node.Name != column.Physical && !schema.PartitionedBy(column.Key) {
 			keys = append(keys, column.Key)
 		}

@@ -76,7 +76,7 @@ func checkType(column history.Column) []history.Issue {
 	case substituted:
 		return []history.Issue{survey.ColumnIssue(finding.TypeChanged, column,
 			"is %s, which Delta lacks. It becomes %s, holding %s.", column.Type, substitute.kind, substitute.holds)}
-	case kind == history.Void && (column.Parent == nil || column.Parent.Type.Kind == history.Struct):
+	case kind == history.Void && column.InStruct():
 		return []history.Issue{survey.ColumnIssue(finding.TypeChanged, column,
 			"has the type unknown, so it is always null. The target leaves it out.")}
 	case kind == history.Struct && !hasStoredField(column.Type.Fields):

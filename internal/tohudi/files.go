@@ -115,7 +115,7 @@ func (plainFiles) CheckLayout(target *history.Schema, example survey.LayoutExamp
 		if node == nil || target.PartitionedBy(column.Key) || !node.Fits(column.Type) {
 			continue // the planner's own proof covers that
 		}
-		if named := column.Parent == nil || column.Parent.Type.Kind == history.Struct; named && node.Name != column.Name {
+		if column.InStruct() && node.Name != column.Name {
 			issues = append(issues, survey.ColumnIssue(finding.ColumnUnresolvable, column, "is spelled %q in %s.", node.Name, example.Path))
 		} else if stored := misreadForm(node, column); stored != "" {
 			issues = append(issues, survey.ColumnIssue(finding.TypeChangeUnsupported, column,

@@ -80,7 +80,7 @@ func (Format) ReportNew(d migrate.Draft) {
 	}
 }
 
-// ReportMends implements migrate.TargetFormat. No earlier release wrote Hudi.
+// ReportMends implements migrate.TargetFormat. No commit mends a flaw of a Hudi target.
 func (Format) ReportMends(migrate.Draft, []audit.Flaw) {}
 
 // PlanCutover implements migrate.TargetFormat.

@@ -79,7 +79,7 @@ func checkType(column history.Column, report func(finding.Code, string, ...any))
 	case substitute.holds != "":
 		report(finding.TypeChanged, "is %s. In Hudi it becomes %s, holding %s.", column.Type, substitute.kind, substitute.holds)
 	case substituted:
-	case kind == history.Void && (column.Parent == nil || column.Parent.Type.Kind == history.Struct):
+	case kind == history.Void && column.InStruct():
 		report(finding.TypeChanged, "has a type without values, so it is always null. The target leaves it out.")
 	case kind == history.Struct && !slices.ContainsFunc(column.Type.Fields, holdsValues):
 		report(finding.TypeUnrepresentable, "is a struct with no field that holds values.")

@@ -91,7 +91,7 @@ func continueIDs(surveyed *survey.Survey, own map[string]history.Column, used in
 			}
 			// Iceberg adds only optional columns, though what they hold may be required.
 			added[column.Field] = sameID[field] == nil
-			inStruct := column.Parent == nil || column.Parent.Type.Kind == history.Struct
+			inStruct := column.InStruct()
 			field.Optional = field.Optional || nulls[column.Key] || added[column.Field] && inStruct && !added[column.Parent]
 			c.Fields[fieldKey(column.Field)] = field
 			latest[column.Key] = typed{field, column.Type}

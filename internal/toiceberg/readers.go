@@ -38,7 +38,7 @@ func (Format) LayoutFeatures(schema *history.Schema, layout *history.Layout) (us
 	}
 	nodes := schema.Bind(layout)
 	for column := range schema.Columns() {
-		named := column.Parent == nil || column.Parent.Type.Kind == history.Struct
+		named := column.InStruct()
 		switch node := nodes[column.Key]; {
 		case layout.HasIDs || !named || node == nil || node.Name == column.Name:
 		case strings.EqualFold(node.Name, column.Name):
@@ -80,7 +80,7 @@ func reportLostNames(surveyed *survey.Survey) {
 		}
 		nodes := piece.Source.Bind(layout.Fact)
 		for column := range piece.Source.Columns() {
-			named := column.Parent == nil || column.Parent.Type.Kind == history.Struct
+			named := column.InStruct()
 			if node := nodes[column.Key]; named && node != nil && !seen[naming{column.Key, strings.ToLower(node.Name)}] {
 				seen[naming{column.Key, strings.ToLower(node.Name)}] = true
 				surveyed.Uses = append(surveyed.Uses, features.Use{Feature: "columns-renamed-earlier", Key: column.Key})

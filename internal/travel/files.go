@@ -13,6 +13,11 @@ type Entry struct {
 	Listed *history.Schema
 }
 
+// SameRows reports whether two entries of one path give the same rows, deletes aside.
+func (e Entry) SameRows(other Entry) bool {
+	return e.Size == other.Size && slices.Equal(e.Partition, other.Partition)
+}
+
 // Files follows a table's live files from version to version. A path has two entries if the table lists it twice.
 type Files struct {
 	live map[string][]Entry
@@ -62,7 +67,7 @@ func (f *Files) Changes() []Change {
 	for _, path := range slices.Sorted(maps.Keys(f.marked)) {
 		change := Change{f.marked[path], f.live[path]}
 		same := func(a, b Entry) bool {
-			return slices.Equal(a.Partition, b.Partition) && history.DeletesID(a.Deletes) == history.DeletesID(b.Deletes)
+			return a.SameRows(b) && history.DeletesID(a.Deletes) == history.DeletesID(b.Deletes)
 		}
 		if !slices.EqualFunc(change.Before, change.After, same) {
 			changes = append(changes, change)

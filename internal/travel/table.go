@@ -65,7 +65,7 @@ func (t *Table) Check(v *history.Version) error {
 		switch {
 		case issue.Code == finding.HistoryVacuumed:
 			return t.vacuumed(v, issue.Detail)
-		case issue.Omit || issue.Blocks():
+		case issue.RulesOut():
 			return fmt.Errorf("%s: version %s %s", t.Table().Ref, v.ID, cannotRead(issue))
 		}
 	}
@@ -100,10 +100,24 @@ func (t *Table) CheckFiles(ctx context.Context, v *history.Version, files []*his
 	slices.Sort(paths)
 	paths = slices.Compact(paths)
 	sizes, err := t.store.Sizes(ctx, paths)
-	if at := slices.Index(sizes, storage.Missing); err == nil && at >= 0 {
+	if err != nil {
+		return err
+	}
+	if at := slices.Index(sizes, storage.Missing); at >= 0 {
 		return t.vacuumed(v, paths[at]+" is missing")
 	}
-	return err
+	for _, file := range files {
+		if at, stored := slices.BinarySearch(paths, file.Path); stored && IsOverwritten(v, file, sizes[at]) {
+			return t.vacuumed(v, file.Path+" has been overwritten")
+		}
+	}
+	return nil
+}
+
+// IsOverwritten reports whether a file's size in storage shows that it is no longer the one that a version lists.
+// Only a plain folder's writers use a name again. Other tables may record a size that never was right.
+func IsOverwritten(v *history.Version, file *history.File, size int64) bool {
+	return v.Stamps[history.StampSourceFormat] == string(history.Parquet) && size != file.Size
 }
 
 // Assumptions returns what the reader assumed in reading a version, where that can change its rows or its time.
@@ -115,7 +129,7 @@ func (t *Table) Assumptions(v *history.Version, byTime bool) []string {
 			notes = append(notes, issue.Detail)
 		}
 	}
-	if v.Stamps[history.StampView] != "" && v.Stamps[history.StampSourceVersion] != "" {
+	if LacksLogs(v.Stamps) {
 		notes = append(notes, WithoutLogs)
 	}
 	if byTime && t.isMisdated(v) {
@@ -124,7 +138,12 @@ func (t *Table) Assumptions(v *history.Version, byTime bool) []string {
 	return notes
 }
 
-// WithoutLogs is said of a version that was translated from Hudi's read-optimized view.
+// LacksLogs reports whether a version with these stamps was translated from Hudi's read-optimized view.
+func LacksLogs(stamps map[string]string) bool {
+	return stamps[history.StampView] != "" && stamps[history.StampSourceVersion] != ""
+}
+
+// WithoutLogs is said of such a version.
 const WithoutLogs = "This translation has its source's read-optimized view, which lacks the changes in log files, " +
 	"so values may be stale. Ask the source for the exact rows."
 

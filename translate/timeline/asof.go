@@ -92,7 +92,7 @@ func (s *side) answer(v *Version, t time.Time, wanted *Version) Answer {
 	}
 	var caveat string
 	answer.Query, caveat = s.query(v)
-	if v.stamps[history.StampView] != "" && v.stamps[history.StampSourceVersion] != "" {
+	if travel.LacksLogs(v.stamps) {
 		caveat = travel.WithoutLogs
 	}
 	if answer.Detail == "" {

@@ -11,6 +11,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/parquetfile"
 	"github.com/xlate-tables/xlate/internal/progress"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/travel"
 )
 
 // batchFiles is how many files are looked at together, so that small commits keep a remote store busy.
@@ -122,10 +123,12 @@ func (c *counter) advance(ctx context.Context, batch []*history.Version) error {
 func (c *counter) measureAll(ctx context.Context, batch []*history.Version) ([]tally, error) {
 	var files []*history.File
 	var paths []string
+	var addedBy []*history.Version
 	for _, v := range batch {
 		for _, file := range v.Added {
 			files = append(files, file)
 			paths = append(paths, file.Path)
+			addedBy = append(addedBy, v)
 		}
 	}
 	sizes, err := c.store.Sizes(ctx, paths)
@@ -143,7 +146,7 @@ func (c *counter) measureAll(ctx context.Context, batch []*history.Version) ([]t
 			*t = tally{uncounted: 1, damaged: 1}
 		case err != nil:
 			return err
-		case sizes[i] == storage.Missing && files[i].Recipe == nil:
+		case files[i].Recipe == nil && (sizes[i] == storage.Missing || travel.IsOverwritten(addedBy[i], files[i], sizes[i])):
 			*t = tally{rows: rows, gone: 1}
 		default:
 			t.rows = rows
@@ -183,7 +186,7 @@ func describe(v *history.Version, total tally) Version {
 			line.State, line.Detail = Vacuumed, issue.Detail
 			return line
 		}
-		if line.State == "" && (issue.Omit || issue.Blocks()) {
+		if line.State == "" && issue.RulesOut() {
 			line.State, line.Detail = Unchecked, string(issue.Code)+": "+issue.Detail
 		}
 	}

@@ -2,7 +2,6 @@ package timeline
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -18,9 +17,7 @@ func (p *pair) addDisagreements(applied []plans.Applied, target *side) {
 		return
 	}
 	// Another key than the translation's names other authors.
-	var stamped plans.Options
-	_ = json.Unmarshal([]byte(target.stamps()[history.StampOptions]), &stamped) // without them, the defaults hold
-	sameKey := p.own.options.AuthorKey == "" || p.own != target && p.own.options.AuthorKey == stamped.AuthorKey
+	sameKey := p.own.options.AuthorKey == "" || p.own != target && p.own.options.AuthorKey == target.stampedOptions().AuthorKey
 	first := map[string]string{}
 	for i := range target.versions {
 		made := &target.versions[i]

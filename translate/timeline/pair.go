@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"reflect"
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/history"
@@ -41,6 +40,12 @@ func (s *side) stamps() map[string]string {
 		}
 	}
 	return nil
+}
+
+// stampedOptions returns those under which the side was translated.
+func (s *side) stampedOptions() (options plans.Options) {
+	_ = json.Unmarshal([]byte(s.stamps()[history.StampOptions]), &options) // without them, the defaults hold
+	return options
 }
 
 func (s *side) translates(source *side) bool {
@@ -191,14 +196,13 @@ func (p *pair) usualOther(ctx context.Context) (string, error) {
 
 // assign gives the sides their roles, and reads the source again if it was translated under other options.
 func (p *pair) assign(ctx context.Context, source, target *side, counting bool) error {
-	var stamped plans.Options
-	_ = json.Unmarshal([]byte(target.stamps()[history.StampOptions]), &stamped) // without them, the defaults hold
+	stamped := target.stampedOptions()
 	stamped.RewritePrefixes = slices.DeleteFunc(stamped.RewritePrefixes, func(rewrite plans.Rewrite) bool {
 		return p.mayFollow(ctx, target, rewrite.New) != nil
 	})
 	p.translation = tables.Translated(target.Source)
 	options := option.Overlay(source.options, stamped)
-	if source.Table().Abilities.Unlogged || !reflect.DeepEqual(options, source.options) {
+	if source.Table().Abilities.Unlogged || !option.ReadAlike(options, source.options) {
 		again, err := p.read(ctx, source.Table().Ref, options, counting)
 		if err != nil {
 			return err

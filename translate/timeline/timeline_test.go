@@ -17,6 +17,8 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/jsondoc"
+	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/storage/storagetest"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/translate/timeline"
@@ -94,6 +96,20 @@ func TestVersionsMatchFromEitherSide(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestASourceIsReadOnceUnlessItWasTranslatedUnderOtherOptions(t *testing.T) {
+	requests := func(options plans.Options) int64 {
+		dir := fixture.Extract(t, "delta/orders").Dir
+		migrate(t, translate.Request{Source: dir, To: "iceberg", Options: options})
+		store := &storagetest.Counting{Store: &storage.Local{}}
+		must(timeline.Read(storage.With(t.Context(), store), timeline.Request{Table: dir}))(t)
+		return store.Requests.Load()
+	}
+	once, twice := requests(plans.Options{IcebergVersion: 2}), requests(plans.Options{IcebergVersion: 2, AuthorKey: "author"})
+	if once >= twice {
+		t.Errorf("%d requests, and %d where the source must be read again", once, twice)
 	}
 }
 

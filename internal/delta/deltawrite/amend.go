@@ -7,11 +7,11 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/jsondoc"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -49,7 +49,7 @@ func (t *Target) amend(ctx context.Context, a amendment) error {
 	}
 	w := &writer{Target: t, commit: history.Commit{Plan: a.plan}, version: log.Head() + 1, time: history.After(a.base.Head.Time, a.time)}
 	version := &history.Version{NativeOperation: "SET TBLPROPERTIES", Stamps: a.stamps}
-	data := w.commitInfo(version, metadata.Configuration[inCommitTimesProperty] == "true")
+	data := w.commitInfo(version, isOn(metadata.Configuration[inCommitTimesProperty]))
 	if a.openToWriters || len(a.mends.MapColumns) > 0 {
 		data, err = appendAction(data, "protocol", protocol)
 	}
@@ -83,10 +83,8 @@ func mendDefinition(protocol *delta.Protocol, metadata *delta.Metadata, mends hi
 	} else if !mends.NestedNulls {
 		return nil
 	}
-	var schema any
-	decoder := json.NewDecoder(strings.NewReader(metadata.SchemaString))
-	decoder.UseNumber()
-	if err := decoder.Decode(&schema); err != nil {
+	schema, err := jsondoc.ParseExactly([]byte(metadata.SchemaString))
+	if err != nil {
 		return err
 	}
 	mendType(schema, "", false, mends)
@@ -96,7 +94,7 @@ func mendDefinition(protocol *delta.Protocol, metadata *delta.Metadata, mends hi
 }
 
 func requireColumnMapping(protocol *delta.Protocol) {
-	const feature, listsWriterFeatures, listsReaderFeatures = "columnMapping", 7, 3
+	const feature = "columnMapping"
 	protocol.MinReaderVersion = max(protocol.MinReaderVersion, 2)
 	protocol.MinWriterVersion = max(protocol.MinWriterVersion, 5)
 	with := func(features []string) []string {
@@ -131,7 +129,7 @@ func mendType(raw any, key string, repeated bool, mends history.Mends) {
 		name, _ := field["name"].(string)
 		relax(field, "nullable")
 		if id, mapped := mends.MapColumns[history.ChildKey(key, name)]; mapped {
-			notes := object{"delta.columnMapping.id": id, "delta.columnMapping.physicalName": name}
+			notes := object{columnIDNote: id, physicalNameNote: name}
 			earlier, _ := field["metadata"].(object)
 			maps.Copy(notes, earlier)
 			field["metadata"] = notes

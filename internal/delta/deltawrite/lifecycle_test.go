@@ -119,6 +119,16 @@ func TestCutOverSetsRetentionAndKeepsTombstones(t *testing.T) {
 	}
 }
 
+func TestInCommitTimesAreKeptHoweverTheirPropertyIsSpelled(t *testing.T) {
+	table := newTable(t)
+	table.commit(history.Version{Added: table.file("f", history.Value{})})
+	properties := map[string]string{"delta.enableInCommitTimestamps": "TRUE"}
+	table.must(table.target.CutOver(t.Context(), history.Cutover{Base: table.state(), Plan: "cut", Retain: time.Hour, Properties: properties}))
+	if text := table.text(1); !strings.Contains(text, `"inCommitTimestamp":`) {
+		t.Errorf("the commit has no time of its own:\n%s", text)
+	}
+}
+
 func TestRerunRestoresALostCheckpointOrPointer(t *testing.T) {
 	table := newTable(t)
 	table.applyPlan("plan", 1)

@@ -99,7 +99,8 @@ func (o *Original) obstacles(head *delta.Actions) (issues []history.Issue) {
 	}
 	for _, key := range slices.Sorted(maps.Keys(head.Metadata.Configuration)) {
 		value := head.Metadata.Configuration[key]
-		if key == "delta.universalFormat.enabledFormats" && value != "" || strings.HasPrefix(key, "XTABLE_") {
+		uniForm := key == "delta.universalFormat.enabledFormats" && value != ""
+		if uniForm || strings.HasPrefix(key, "XTABLE_") || strings.HasPrefix(key, "ONETABLE_") {
 			block(key, "%s sets %s, so another tool keeps a second format in step with it.", o.ref, key)
 		}
 	}

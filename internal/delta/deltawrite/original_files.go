@@ -74,21 +74,14 @@ func (w *originalWriter) loadLive(ctx context.Context) error {
 
 // appendChanges adds the actions that take the table's files to the version's.
 func (w *originalWriter) appendChanges(ctx context.Context, data []byte, v *history.Version) ([]byte, error) {
-	leaving := map[string]*originalFile{}
-	if v.Whole {
-		leaving = maps.Clone(w.live)
-	}
-	for _, file := range v.Removed {
-		leaving[file.Path] = w.live[file.Path]
-		if leaving[file.Path] == nil {
-			return nil, fmt.Errorf("%s: the source removes %s, which the original does not list; translate it to a new --target", w.root, file.Path)
-		}
+	leaving, err := history.Leaving(w.live, v)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", w.root, err)
 	}
 	dataChange := v.Operation != history.Replace || v.Whole
 	firstRowID := w.nextRowID()
 	var adds []byte
 	for files := range slices.Chunk(v.Added, groupSize) {
-		var err error
 		adds, err = w.appendAdds(ctx, adds, files, leaving, dataChange)
 		if err != nil {
 			return nil, err

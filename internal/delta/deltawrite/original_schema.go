@@ -11,9 +11,11 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/jsondoc"
 )
 
 const (
+	columnIDNote      = "delta.columnMapping.id"
 	physicalNameNote  = "delta.columnMapping.physicalName"
 	typeChangesNote   = "delta.typeChanges"
 	highWaterMarkNote = "delta.identity.highWaterMark"
@@ -39,10 +41,8 @@ func parseOriginalSchema(metadata *delta.Metadata) (*originalSchema, error) {
 	if err != nil {
 		return nil, err
 	}
-	var root any
-	decoder := json.NewDecoder(strings.NewReader(metadata.SchemaString))
-	decoder.UseNumber()
-	if err := decoder.Decode(&root); err != nil {
+	root, err := jsondoc.ParseExactly([]byte(metadata.SchemaString))
+	if err != nil {
 		return nil, err
 	}
 	s := &originalSchema{
@@ -115,7 +115,7 @@ func (s *originalSchema) fieldJSON(key string, field history.Field) object {
 		notes["comment"] = field.Doc
 	}
 	if field.HasID {
-		notes["delta.columnMapping.id"] = json.Number(strconv.Itoa(int(field.ID)))
+		notes[columnIDNote] = json.Number(strconv.Itoa(int(field.ID)))
 		notes[physicalNameNote] = field.Physical
 	}
 	return object{"name": field.Name, "type": s.typeJSON(key, "", field.Type, notes), "nullable": !field.Required, "metadata": notes}

@@ -2,7 +2,6 @@ package deltawrite
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -29,8 +28,8 @@ type originalWriter struct {
 
 // Begin implements history.Target.
 func (o *Original) Begin(ctx context.Context, commit history.Commit) (history.Writer, error) {
-	if commit.Base == nil || len(commit.Drop)+len(commit.Retire) > 0 || commit.Mends != nil || commit.Erase {
-		return nil, errors.New("an original table only gains versions")
+	if err := commit.CheckOnlyAdds(); err != nil {
+		return nil, err
 	}
 	log, head, err := o.readHeadAt(ctx, commit.Base)
 	if err != nil {
@@ -85,8 +84,10 @@ func (w *originalWriter) Write(ctx context.Context, v *history.Version) (string,
 
 func isOn(property string) bool { return strings.EqualFold(property, "true") }
 
+// The versions of the protocol from which it names its features.
+const listsReaderFeatures, listsWriterFeatures = 3, 7
+
 func upgradedProtocol(p history.Protocol) *delta.Protocol {
-	const listsReaderFeatures, listsWriterFeatures = 3, 7
 	action := &delta.Protocol{MinReaderVersion: p.DeltaReader, MinWriterVersion: p.DeltaWriter}
 	if p.DeltaWriter >= listsWriterFeatures {
 		action.WriterFeatures = p.Features

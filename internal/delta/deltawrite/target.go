@@ -70,7 +70,7 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 			Features: slices.Sorted(slices.Values(head.Protocol.WriterFeatures)),
 		},
 	}
-	if state.Properties["XTABLE_METADATA"] != "" || state.Properties["ONETABLE_LAST_INSTANT_SYNCED"] != "" {
+	if history.WrittenByXTable(state.Properties) {
 		state.Issues = append(state.Issues, history.XTableIssue(t.Ref(), storage.Join(t.root, "_delta")))
 	}
 	state.Issues = append(state.Issues, t.movedVectors(state.Properties)...)

@@ -196,7 +196,7 @@ func (p *publication) publishList(ctx context.Context, entries []filelist.Entry,
 	if err != nil {
 		return fmt.Errorf("%s: %w; partition the source, or plan with --prune", p.list.FileOf(p.Generation), err)
 	}
-	// A twin that has committed the generation goes on to restate the commits from which this list was worked out.
+	// Another run that has committed the generation goes on to restate the commits from which this list was worked out.
 	if _, err := p.store.Stat(ctx, p.list.CommitOf(p.Generation)); !errors.Is(err, fs.ErrNotExist) {
 		return cmp.Or(err, p.overtaken())
 	}

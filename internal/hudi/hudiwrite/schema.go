@@ -3,7 +3,6 @@ package hudiwrite
 import (
 	"encoding/json"
 	"fmt"
-	"math/big"
 
 	"github.com/xlate-tables/xlate/internal/history"
 )
@@ -64,7 +63,7 @@ func (w *schemaWriter) nullable(t history.Type) []any {
 	case history.Map:
 		avro = object{"type": "map", "values": w.nullable(t.Fields[1].Type)}
 	case history.Decimal:
-		size := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.Precision)), nil).BitLen()/8 + 1
+		size := history.DecimalBytes(t.Precision)
 		avro = object{
 			"type": "fixed", "name": w.name("decimal"), "size": size, "logicalType": "decimal", "precision": t.Precision, "scale": t.Scale,
 		}

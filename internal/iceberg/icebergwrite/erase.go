@@ -23,20 +23,14 @@ var erasableFile = regexp.MustCompile(
 // erase deletes the table's own files that no snapshot uses. They hold the
 // bounds and partition values of data files that the source has erased.
 func (t *Target) erase(ctx context.Context) error {
-	files, err := t.unusedFiles(ctx)
+	unused, patches, err := t.erasableFiles(ctx)
 	if err != nil {
 		return err
 	}
-	// No revert reaches past an erasure.
-	objects, err := t.store.List(ctx, t.dir, storage.Names)
-	if err != nil {
-		return err
-	}
-	for _, object := range objects {
-		if isPatch(object.Location) {
-			files = append(files, object.Location)
-		}
-	}
+	return t.deleteAll(ctx, append(unused, patches...)) // no revert reaches past an erasure
+}
+
+func (t *Target) deleteAll(ctx context.Context, files []string) error {
 	return parallel.Each(ctx, t.store.Parallelism(t.dir), len(files), func(ctx context.Context, i int) error {
 		return t.store.Delete(ctx, files[i])
 	})
@@ -44,23 +38,25 @@ func (t *Target) erase(ctx context.Context) error {
 
 // Leftovers implements history.Target.
 func (t *Target) Leftovers(ctx context.Context) (int, error) {
-	files, err := t.unusedFiles(ctx)
-	return len(files), err
+	unused, _, err := t.erasableFiles(ctx)
+	return len(unused), err
 }
 
-// unusedFiles spares what a later plan may be writing: files for a sequence
+// erasableFiles spares what a later plan may be writing: files for a sequence
 // number or a metadata file that the table has yet to reach.
-func (t *Target) unusedFiles(ctx context.Context) ([]string, error) {
+func (t *Target) erasableFiles(ctx context.Context) (unused, patches []string, _ error) {
 	if state, err := t.State(ctx); state == nil {
-		return nil, err
+		return nil, nil, err
 	}
 	used, err := t.usedFiles(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	objects, err := t.listOwn(ctx)
-	var unused []string
 	for _, object := range objects {
+		if isPatch(object.Location) {
+			patches = append(patches, object.Location)
+		}
 		name := storage.Base(object.Location)
 		match := erasableFile.FindStringSubmatch(name)
 		if match == nil || used[name] {
@@ -72,7 +68,7 @@ func (t *Target) unusedFiles(ctx context.Context) ([]string, error) {
 			unused = append(unused, object.Location)
 		}
 	}
-	return unused, err
+	return unused, patches, err
 }
 
 // usedFiles returns the names of the lists, manifests and delete files of every snapshot.

@@ -107,7 +107,7 @@ func (o *Original) obstacle(ctx context.Context, m *loadedMetadata) (string, err
 		return o.Ref() + " has a partition spec whose manifests xlate cannot write, such as one by the value of a UUID.", err
 	case m.Properties["encryption.key-id"] != "":
 		return o.Ref() + " is encrypted.", err
-	case m.Properties["XTABLE_METADATA"] != "":
+	case history.WrittenByXTable(m.Properties):
 		return fmt.Sprintf("Apache XTable keeps %s in step with another table.", o.Ref()), err
 	default:
 		return "", err
@@ -224,8 +224,8 @@ func (o *Original) Revert(ctx context.Context, revert history.Revert) (history.R
 	if survivor != current {
 		err = o.pointer.Unswap(ctx, current.file, survivor.file)
 	}
-	for i := 0; err == nil && i < len(files); i++ {
-		err = o.store.Delete(ctx, files[i])
+	if err == nil {
+		err = o.deleteAll(ctx, files)
 	}
 	return removed, err
 }

@@ -1,7 +1,6 @@
 package icebergwrite
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"maps"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/iceberg"
+	"github.com/xlate-tables/xlate/internal/jsondoc"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -51,17 +51,9 @@ func readOriginalDocument(ctx context.Context, store storage.Store, file string,
 	return d, nil
 }
 
-// parseExactly keeps the digits of numbers, which defaults may have more of than a float.
-func parseExactly(text []byte) (value any, err error) {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	err = decoder.Decode(&value)
-	return value, err
-}
-
 func parseOriginalFields(m *metadata) (map[int32]object, error) {
 	current, _ := m.schema(m.CurrentSchemaID)
-	top, err := parseExactly(current.Fields)
+	top, err := jsondoc.ParseExactly(current.Fields)
 	fields := map[int32]object{}
 	var visit func(raw any)
 	visit = func(raw any) {
@@ -86,7 +78,7 @@ func parseOriginalFields(m *metadata) (map[int32]object, error) {
 
 // addSchema returns the current schema while the version's says the same, and else one that keeps its defaults and identifier fields.
 func (d *originalDocument) addSchema(m *metadata, schema *history.Schema) (*tableSchema, error) {
-	own, err := parseExactly(d.current.Fields)
+	own, err := jsondoc.ParseExactly(d.current.Fields)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +105,7 @@ func (d *originalDocument) addSchema(m *metadata, schema *history.Schema) (*tabl
 
 func sameJSON(a, b []byte) bool {
 	canonical := func(text []byte) string {
-		value, _ := parseExactly(text) // both have been parsed or made before
+		value, _ := jsondoc.ParseExactly(text) // both have been parsed or made before
 		text, _ = json.Marshal(value)
 		return string(text)
 	}

@@ -2,7 +2,6 @@ package icebergwrite
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -32,8 +31,8 @@ type originalWriter struct {
 
 // Begin implements history.Target.
 func (o *Original) Begin(ctx context.Context, commit history.Commit) (history.Writer, error) {
-	if commit.Base == nil || len(commit.Drop)+len(commit.Retire) > 0 || commit.Mends != nil || commit.Erase {
-		return nil, errors.New("an original table only gains versions")
+	if err := commit.CheckOnlyAdds(); err != nil {
+		return nil, err
 	}
 	w := &originalWriter{writer: &writer{target: o.Target, commit: commit, summary: map[string]string{}}, original: o}
 	if err := w.loadBase(ctx); err != nil {
@@ -44,25 +43,20 @@ func (o *Original) Begin(ctx context.Context, commit history.Commit) (history.Wr
 	if err != nil {
 		return nil, err
 	}
-	specs, err := loadSpecs(w.table)
-	if err != nil {
-		return nil, damaged(w.base, err)
-	}
 	w.spell = storage.Speller(w.table.Location, o.location)
 	w.files = newFileWriter(ctx, o.store, w.spell(storage.Canonical(o.dir)), commit.Plan)
 	w.listSchema = listSchema(w.table.FormatVersion)
-	w.set = &manifestSet{files: w.files, specs: specs, version: w.table.FormatVersion}
-	if w.table.NextRowID != nil {
-		w.set.nextRowID = *w.table.NextRowID
+	if err := w.startAtHead(); err != nil {
+		w.Close()
+		return nil, err
 	}
-	w.head = w.table.head()
 	w.time = commit.Base.Head.Time
 	return w, nil
 }
 
 // Write implements history.Writer.
 func (w *originalWriter) Write(ctx context.Context, v *history.Version) (string, error) {
-	firstRowID := w.set.nextRowID
+	firstRowID := w.set.nextRowID // before adopting, which may number older rows
 	err := w.files.failure()
 	if err == nil && w.live == nil {
 		err = w.adopt(ctx)
@@ -76,17 +70,9 @@ func (w *originalWriter) Write(ctx context.Context, v *history.Version) (string,
 	s := w.newSnapshot(v)
 	w.time = history.After(w.time, v.Time)
 	s.Timestamp = w.time.UnixMilli()
-	w.set.begin(w.schema, s.ID, s.SequenceNumber)
-	change, err := w.changeOriginal(ctx, v)
-	if err == nil {
-		err = w.set.merge(ctx)
-	}
+	change, err := w.fill(ctx, s, firstRowID, func() (fileChange, error) { return w.changeOriginal(ctx, v) })
 	if err != nil {
 		return "", err
-	}
-	if w.table.FormatVersion >= 3 {
-		s.FirstRowID = &firstRowID
-		s.AddedRows = new(w.set.nextRowID - firstRowID)
 	}
 	s.Summary = summaryText{data: appendSummaryJSON(nil, w.summarise(v, change))}
 	own := w.set.list
@@ -115,16 +101,9 @@ func (w *originalWriter) summarise(v *history.Version, change fileChange) map[st
 
 // changeOriginal leaves each file that stays in its entry, with its spec, sequence number and row ids.
 func (w *originalWriter) changeOriginal(ctx context.Context, v *history.Version) (change fileChange, err error) {
-	leaving := map[string]*originalFile{}
-	if v.Whole {
-		leaving = maps.Clone(w.live)
-	}
-	for _, file := range v.Removed {
-		leaving[file.Path] = w.live[file.Path]
-		if leaving[file.Path] == nil {
-			return change, fmt.Errorf(
-				"%s: the source removes %s, which the original does not list; translate it to a new --target", w.base, file.Path)
-		}
+	leaving, err := history.Leaving(w.live, v)
+	if err != nil {
+		return change, fmt.Errorf("%s: %w", w.base, err)
 	}
 	gone := [2]map[string]bool{{}, {}}
 	deletes := map[string]history.Deletes{}

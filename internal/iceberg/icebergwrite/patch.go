@@ -34,8 +34,8 @@ type part struct {
 }
 
 // patchLocation tells apart the patches of a file that has had several successors, as after a revert.
-func patchLocation(file string, later []byte) string {
-	return fmt.Sprintf("%s.%.8x%s", file, sha256.Sum256(later), patchSuffix)
+func patchLocation(file string, laterSum [sha256.Size]byte) string {
+	return fmt.Sprintf("%s.%.8x%s", file, laterSum, patchSuffix)
 }
 
 func isPatch(file string) bool {
@@ -109,7 +109,7 @@ func (t *Target) leavePatch(ctx context.Context, file, successor string) error {
 		_, err = applyPatch(packed, later) // JSON does not keep text that is not UTF-8
 	}
 	if err == nil {
-		err = t.store.Publish(ctx, storage.AtOnce, storage.File{Location: patchLocation(file, later), Data: packed})
+		err = t.store.Publish(ctx, storage.AtOnce, storage.File{Location: patchLocation(file, sha256.Sum256(later)), Data: packed})
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return nil
@@ -131,9 +131,12 @@ func (t *Target) loadEarlier(ctx context.Context, file string, current *loadedMe
 	if err != nil && !gone || len(current.chain()) < 2 {
 		return earlier, err
 	}
+	earlier.patch = patchLocation(file, current.sum)
+	if !gone {
+		return earlier, nil
+	}
 	later, err := storage.ReadWhole(ctx, t.store, current.file)
-	earlier.patch = patchLocation(file, later)
-	if err != nil || !gone {
+	if err != nil {
 		return earlier, err
 	}
 	packed, err := storage.ReadWhole(ctx, t.store, earlier.patch)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/xlate-tables/xlate/internal/iceberg"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -26,9 +27,7 @@ func (p pathPointer) file(name string) string { return storage.Join(p.location, 
 
 func (p pathPointer) hint() string { return p.file(hintName) }
 
-func isMetadataFile(file string) bool {
-	return strings.HasSuffix(strings.TrimSuffix(file, ".gz"), ".metadata.json")
-}
+func isMetadataFile(file string) bool { return iceberg.Format{}.IsMetadataFile(file) }
 
 func versionOf(file string) (version int) {
 	_, _ = fmt.Sscanf(storage.Base(file), "v%d.", &version) // 0 for any other name

@@ -9,7 +9,6 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/copyname"
 	"github.com/xlate-tables/xlate/internal/history"
-	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
@@ -72,9 +71,7 @@ func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Rev
 		err = t.pointer.Unswap(ctx, current.file, survivor.file)
 	}
 	if err == nil {
-		err = parallel.Each(ctx, t.store.Parallelism(t.dir), len(files), func(ctx context.Context, i int) error {
-			return t.store.Delete(ctx, files[i])
-		})
+		err = t.deleteAll(ctx, files)
 	}
 	if err == nil {
 		_, err = storage.DeleteIfEmpty(ctx, t.store, deletesBeside(t.dir))

@@ -25,18 +25,9 @@ func (w *writer) Write(ctx context.Context, v *history.Version) (string, error) 
 		}
 	}
 	s := w.newSnapshot(v)
-	firstRowID := w.set.nextRowID
-	w.set.begin(w.schema, s.ID, s.SequenceNumber)
-	change, err := w.changeFiles(ctx, v)
-	if err == nil {
-		err = w.set.merge(ctx)
-	}
+	change, err := w.fill(ctx, s, w.set.nextRowID, func() (fileChange, error) { return w.changeFiles(ctx, v) })
 	if err != nil {
 		return "", err
-	}
-	if w.table.FormatVersion >= 3 {
-		s.FirstRowID = &firstRowID
-		s.AddedRows = new(w.set.nextRowID - firstRowID)
 	}
 	if w.unpacked || !w.target.served { // a server's snapshots cannot be changed
 		w.shareHeadStamps()
@@ -70,6 +61,20 @@ func (w *writer) newSnapshot(v *history.Version) *snapshot {
 	}
 	s.ManifestList = w.files.name(s.SequenceNumber, "snap-"+encodingMark+formatID(s.ID)+".avro")
 	return s
+}
+
+// fill makes the manifests those of a new snapshot, whose rows are numbered from firstRowID.
+func (w *writer) fill(ctx context.Context, s *snapshot, firstRowID int64, changeFiles func() (fileChange, error)) (fileChange, error) {
+	w.set.begin(w.schema, s.ID, s.SequenceNumber)
+	change, err := changeFiles()
+	if err == nil {
+		err = w.set.merge(ctx)
+	}
+	if w.table.FormatVersion >= 3 {
+		s.FirstRowID = &firstRowID
+		s.AddedRows = new(w.set.nextRowID - firstRowID)
+	}
+	return change, err
 }
 
 // fileChange is the entries that a snapshot adds and removes, by content.

@@ -55,6 +55,7 @@ type Target struct {
 type loadedMetadata struct {
 	*metadata
 	file, token string
+	sum         [sha256.Size]byte
 	size        int
 }
 
@@ -90,7 +91,7 @@ func (t *Target) load(ctx context.Context, file string) (*loadedMetadata, error)
 
 func (t *Target) parse(file string, data []byte) (_ *loadedMetadata, err error) {
 	sum := sha256.Sum256(data)
-	loaded := &loadedMetadata{file: file, token: fmt.Sprintf("%s:%.12x", storage.Base(file), sum), size: len(data)}
+	loaded := &loadedMetadata{file: file, token: fmt.Sprintf("%s:%.12x", storage.Base(file), sum), sum: sum, size: len(data)}
 	if t.published != nil && sum == t.publishedSum {
 		loaded.metadata = t.published
 		t.published = nil
@@ -136,7 +137,7 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 		Protocol:         history.Protocol{IcebergVersion: m.FormatVersion},
 	}
 	state.Location = storage.Canonical(m.Location)
-	if m.Properties["XTABLE_METADATA"] != "" || m.Properties["ONETABLE_LAST_INSTANT_SYNCED"] != "" {
+	if history.WrittenByXTable(m.Properties) {
 		state.Issues = []history.Issue{history.XTableIssue(t.Ref(), t.beside())}
 	}
 	if continued != "" && versionOf(file) > 0 {

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
-	"math/big"
 
 	"github.com/xlate-tables/xlate/internal/history"
 )
@@ -72,7 +71,7 @@ func avroTypeOf(t history.Type, fieldID int) (avroType, string, error) {
 	case history.Timestamp, history.TimestampNTZ:
 		return logical("long", fmt.Sprintf(`"timestamp-micros","adjust-to-utc":%t`, t.Kind == history.Timestamp))
 	case history.Decimal:
-		size := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(t.Precision)), nil).BitLen()/8 + 1
+		size := history.DecimalBytes(t.Precision)
 		return avroType{"fixed", size}, fmt.Sprintf(
 			`{"type":"fixed","name":"decimal_%d","size":%d,"logicalType":"decimal","precision":%d,"scale":%d}`,
 			fieldID, size, t.Precision, t.Scale), nil

@@ -60,17 +60,8 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 	if w.table.Properties[history.PropertyCutover] != "" {
 		return w, nil // only mends follow a cutover, and the manifests may be another program's
 	}
-	specs, err := loadSpecs(w.table)
-	if err != nil {
-		w.Close()
-		return nil, damaged(w.base, err)
-	}
-	w.set = &manifestSet{files: w.files, specs: specs, version: w.table.FormatVersion}
-	if w.table.NextRowID != nil {
-		w.set.nextRowID = *w.table.NextRowID
-	}
-	w.head = w.table.head()
-	if w.head != nil {
+	err := w.startAtHead()
+	if err == nil && w.head != nil {
 		w.summary = w.head.summary()
 		w.totals = parseTotals(w.summary)
 		w.set.list, err = t.readList(ctx, w.head, w.table.FormatVersion)
@@ -80,6 +71,20 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 		return nil, err
 	}
 	return w, nil
+}
+
+// startAtHead leaves the head's manifests for the caller to load.
+func (w *writer) startAtHead() error {
+	specs, err := loadSpecs(w.table)
+	if err != nil {
+		return damaged(w.base, err)
+	}
+	w.set = &manifestSet{files: w.files, specs: specs, version: w.table.FormatVersion}
+	if w.table.NextRowID != nil {
+		w.set.nextRowID = *w.table.NextRowID
+	}
+	w.head = w.table.head()
+	return nil
 }
 
 func (w *writer) loadBase(ctx context.Context) (err error) {
