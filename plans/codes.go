@@ -80,6 +80,7 @@ const (
 	CodeLogsMerged              = "logs-merged"
 	CodeMappingUndeclared       = "mapping-undeclared"
 	CodeMetadataTableRequired   = "metadata-table-required"
+	CodeNamespaceCreated        = "namespace-created"
 	CodeOnlyCopy                = "only-copy"
 	CodeOriginalUnreadable      = "original-unreadable"
 	CodePartitionValueAmbiguous = "partition-value-ambiguous"

@@ -96,6 +96,8 @@ type Target struct {
 	UsesPast []string `json:"uses_past,omitempty"`
 	// Readers gives each engine's verdicts: one, or several for different versions.
 	Readers []Verdict `json:"readers,omitempty"`
+	// NewNamespaces lists those that Apply creates if they are still missing, from the outermost.
+	NewNamespaces []string `json:"new_namespaces,omitempty"`
 }
 
 // Base is a target's head.

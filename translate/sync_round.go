@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/xlate-tables/xlate/internal/approval"
+	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/watch"
 	"github.com/xlate-tables/xlate/plans"
@@ -167,7 +168,12 @@ func standsFor(saved, fresh *plans.Plan) bool {
 		return approval.Given(saved) || isReady(fresh) && leadsUpTo(saved, fresh)
 	}
 	waits := !isReady(fresh) || fresh.Target.Base == nil
-	return waits && maps.Equal(questionsOf(saved), questionsOf(fresh))
+	asked := questionsOf(saved)
+	if len(fresh.Target.NewNamespaces) == 0 {
+		// The plan holds although another has created its namespace.
+		maps.DeleteFunc(asked, func(question [2]string, _ bool) bool { return question[0] == string(finding.NamespaceCreated) })
+	}
+	return waits && maps.Equal(asked, questionsOf(fresh))
 }
 
 // questionsOf returns a plan's blockers and decisions, by code and subject.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"sync"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -99,6 +100,10 @@ type Opened struct {
 	HeadOnly bool
 	// MetadataLimit is zero where none is known.
 	MetadataLimit history.MetadataLimit
+
+	// keeper is nil for a catalog in which xlate creates no namespace.
+	keeper   namespaceKeeper
+	creating sync.Mutex
 }
 
 // HoldsAnyFormat reports whether the catalog has entries for more than Iceberg.
@@ -125,5 +130,5 @@ func (f *failure) Is(target error) bool {
 }
 
 func noNamespace() error {
-	return fmt.Errorf("%w; check the name, or create the namespace in the catalog first", ErrNoNamespace)
+	return fmt.Errorf("%w; check the name", ErrNoNamespace)
 }

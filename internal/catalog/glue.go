@@ -25,6 +25,7 @@ type glue struct {
 	*service
 	settings settings
 	endpoint string
+	aws      aws.Config
 }
 
 type document = map[string]any
@@ -48,7 +49,7 @@ func openGlue(ctx context.Context, client *http.Client, s settings) (Catalog, er
 		standard += ".cn"
 	}
 	endpoint := cmp.Or(s["glue.endpoint"], os.Getenv("AWS_ENDPOINT_URL_GLUE"), aws.ToString(config.BaseEndpoint), standard)
-	return &glue{service: service, settings: s, endpoint: strings.TrimRight(endpoint, "/") + "/"}, nil
+	return &glue{service: service, settings: s, endpoint: strings.TrimRight(endpoint, "/") + "/", aws: config}, nil
 }
 
 func glueError(status int, body []byte) error {

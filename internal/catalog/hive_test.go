@@ -35,6 +35,8 @@ type metastore struct {
 	mu     sync.Mutex
 	tables map[string]*hms.Table
 	calls  []string
+	// databases are those that were created beside db.
+	databases map[string]*hms.Database
 	// refusal, if set, is the answer to a change.
 	refusal error
 	// held are the locks that show_locks lists, and afterLock, if set, runs before one is granted.
@@ -87,7 +89,7 @@ func (m *metastore) SetUgi(_ context.Context, user string, groups []string) ([]s
 }
 
 func (m *metastore) GetDatabase(_ context.Context, name string) (*hms.Database, error) {
-	if name != "db" {
+	if name != "db" && m.databases[name] == nil {
 		return nil, new(hms.NoSuchObjectException)
 	}
 	return hms.NewDatabase(), nil

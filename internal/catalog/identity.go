@@ -31,7 +31,10 @@ func (g *glue) Identity(ctx context.Context, name Name) (string, error) {
 	}
 	if g.settings["glue.id"] == "" {
 		err := g.invoke(ctx, "GetDatabase", document{"Name": name.database()}, &answer)
-		if err != nil && !errors.Is(err, ErrNoTable) {
+		if errors.Is(err, ErrNoTable) {
+			answer.Database.ID, err = g.ownAccount(ctx)
+		}
+		if err != nil {
 			return "", g.settings.failed(name.Named(""), err)
 		}
 	}

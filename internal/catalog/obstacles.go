@@ -106,7 +106,7 @@ func (c *rest) Obstacle(ctx context.Context, table NewTable) (string, error) {
 		return fmt.Sprintf("The catalog of %s cannot register existing metadata, which keeping past times takes. "+
 			"Use a path or another catalog as the target; for Glue, one of the type glue.", table.Name), nil
 	}
-	properties, err := c.namespaceProperties(ctx, table.Name)
+	properties, err := c.foreseenProperties(ctx, table.Name.Named(""))
 	if err != nil {
 		return "", err
 	}
@@ -170,7 +170,7 @@ func (c *rest) overlap(ctx context.Context, table NewTable) (string, error) {
 		return "", err
 	}
 	others, err := c.List(ctx, table.Name.Named(""))
-	if errors.Is(err, storage.ErrDenied) {
+	if errors.Is(err, storage.ErrDenied) || errors.Is(err, ErrNoNamespace) {
 		return "", nil // the server still checks
 	}
 	for _, other := range others {

@@ -109,6 +109,7 @@ func (set *Set) open(ctx context.Context, name, kind string, s settings) (*Opene
 	if err != nil {
 		return nil, err
 	}
+	opened.keeper, _ = opened.Catalog.(namespaceKeeper)
 	if server, ok := opened.Catalog.(*rest); ok {
 		opened.Access.Settings = server.trustedStorage()
 		opened.WritesMetadata = true

@@ -93,6 +93,10 @@ type Abilities struct {
 	// MetadataBytes is the size of the metadata file, to which a version adds about VersionBytes.
 	MetadataBytes, VersionBytes int64
 	MetadataLimit               MetadataLimit
+	// NewNamespaces lists those that publishing would create, from the outermost.
+	NewNamespaces []string
+	// SimilarNamespace, if set, exists and is spelled much like the first of them.
+	SimilarNamespace string
 }
 
 // MetadataLimit is the size of the largest metadata file that a service reads. Its zero value is no limit.

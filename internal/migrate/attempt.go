@@ -45,6 +45,9 @@ func applyOnce(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error)
 	if state == nil && plan.Empty() {
 		return &run.applied, nil
 	}
+	if err := checkNamespaces(job.Target, plan); err != nil {
+		return nil, err
+	}
 	// The first release's plans did not check where the target lies.
 	if state == nil && !plan.Target.Audited {
 		if err := refuseUnsafePlace(ctx, job, false); err != nil {

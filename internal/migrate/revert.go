@@ -105,6 +105,7 @@ func PlanRevert(ctx context.Context, source SourceOpener, target history.Target,
 		p.survey.Report(finding.Revert, "The plan removes %s. %s%s", what, otherEntries, remedy)
 		p.plan.Writes = []string{"Removes " + what + ". No file of the source is touched."}
 	}
+	p.noteKeptNamespaces(applied)
 	if !p.plan.Empty() && !removed.FilesStay {
 		if err := p.checkStore(ctx, target, storage.Deleting); err != nil {
 			return nil, err

@@ -21,7 +21,10 @@ func targetFolder(target plans.Target) (string, bool) {
 func (p *planner) describeWrites(ctx context.Context) error {
 	plan := p.plan
 	if !p.survey.Blocked() && !p.survey.Base.IsCutOver() && (p.survey.Base != nil || !plan.Empty()) {
-		defer func() { plan.Writes = append(plan.Writes, p.job.Target.Steps()...) }()
+		defer func() {
+			p.planNamespaces()
+			plan.Writes = append(plan.Writes, p.job.Target.Steps()...)
+		}()
 	}
 	if plan.Empty() {
 		return nil

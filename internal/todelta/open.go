@@ -41,7 +41,7 @@ func (Format) Open(ctx context.Context, place tables.Place) (history.Target, err
 	for _, folder := range deltawrite.Folders(storage.Canonical(root)) {
 		place.Store.Admit(folder, opened.Access)
 	}
-	return &catalogTable{pathTable: log, catalog: opened.Catalog, name: name}, nil
+	return &catalogTable{pathTable: log, catalog: opened, name: name}, nil
 }
 
 // pathTable writes the paths of files as its root, or the source's, is spelled.
@@ -61,11 +61,11 @@ func (t pathTable) Begin(ctx context.Context, commit history.Commit) (history.Wr
 // catalogTable is the Delta log in a source's root, and its name in a metastore.
 type catalogTable struct {
 	pathTable
-	catalog catalog.Catalog
+	catalog *catalog.Opened
 	name    catalog.Name
 	// registered and taken are what State last found of the name.
 	registered, taken bool
-	obstacle          string
+	vetting           catalog.Vetting
 }
 
 func (t *catalogTable) Ref() string { return t.name.String() }
@@ -74,7 +74,7 @@ func (t *catalogTable) lookUp(ctx context.Context) error {
 	t.registered, t.taken = false, false
 	entry, err := t.catalog.Load(ctx, t.name)
 	if errors.Is(err, catalog.ErrNoTable) {
-		return t.catalog.CheckNamespace(ctx, t.name)
+		return nil
 	} else if err != nil {
 		return err
 	}
@@ -87,10 +87,10 @@ func (t *catalogTable) State(ctx context.Context) (*history.TargetState, error) 
 	if err := t.lookUp(ctx); err != nil {
 		return nil, err
 	}
-	t.obstacle = ""
+	t.vetting = catalog.Vetting{}
 	if !t.taken && !t.registered {
 		var err error
-		t.obstacle, err = t.catalog.Obstacle(ctx, catalog.NewTable{Name: t.name, Format: history.Delta, Location: t.root})
+		t.vetting, err = t.catalog.Vet(ctx, catalog.NewTable{Name: t.name, Format: history.Delta, Location: t.root})
 		if err != nil {
 			return nil, err
 		}
@@ -104,7 +104,9 @@ func (t *catalogTable) State(ctx context.Context) (*history.TargetState, error) 
 
 func (t *catalogTable) Abilities() history.Abilities {
 	abilities := t.pathTable.Abilities()
-	abilities.Obstacle = t.obstacle
+	abilities.Obstacle = t.vetting.Obstacle
+	abilities.NewNamespaces = t.vetting.NewNamespaces()
+	abilities.SimilarNamespace = t.vetting.Similar
 	return abilities
 }
 
@@ -153,6 +155,9 @@ func (t *catalogTable) describeLog(ctx context.Context) error {
 	}
 	entry := catalog.Table{Name: t.name, Format: history.Delta, Location: t.root, Schema: state.Schema}
 	if !t.registered {
+		if err := t.catalog.CreateNamespaces(ctx, t.vetting.Missing); err != nil {
+			return err
+		}
 		return t.catalog.Register(ctx, entry)
 	}
 	// Whoever else changed the entry meanwhile has left the log alone.

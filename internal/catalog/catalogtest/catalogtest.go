@@ -54,8 +54,9 @@ func NewSQLite(t testing.TB) Catalog {
 	c := &sqlite{t, file, db}
 	c.execute(`CREATE TABLE iceberg_tables (catalog_name, table_namespace, table_name, metadata_location, previous_metadata_location,
 			PRIMARY KEY (catalog_name, table_namespace, table_name));
-		CREATE TABLE iceberg_namespace_properties (catalog_name, namespace);
-		INSERT INTO iceberg_namespace_properties VALUES ('c', 'db')`)
+		CREATE TABLE iceberg_namespace_properties (catalog_name, namespace, property_key, property_value,
+			PRIMARY KEY (catalog_name, namespace, property_key));
+		INSERT INTO iceberg_namespace_properties VALUES ('c', 'db', 'exists', 'true')`)
 	return c
 }
 

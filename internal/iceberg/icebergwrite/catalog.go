@@ -73,6 +73,7 @@ func NewCatalogTarget(store storage.Store, owner *catalog.Opened, name catalog.N
 func (t *CatalogTarget) State(ctx context.Context) (*history.TargetState, error) {
 	taken := history.Issue{Code: finding.NameTaken, Detail: fmt.Sprintf("%s is the name of another table.", t.Ref())}
 	t.demands = demands{}
+	t.entry.vetting = catalog.Vetting{}
 	state, err := t.Target.State(ctx)
 	switch {
 	case errors.Is(err, errOtherTable):
@@ -258,6 +259,8 @@ type catalogPointer struct {
 	// spelling of the current file.
 	registered bool
 	recorded   string
+	// vetting is what State last found for a table that is not registered.
+	vetting catalog.Vetting
 	// moments is filled while snapshots are written for a REST catalog.
 	moments map[int64]moment
 }
@@ -316,6 +319,9 @@ func (p *catalogPointer) point(ctx context.Context, base, file string, m *metada
 	entry := catalog.Table{Name: p.name, Format: history.Iceberg, Location: m.Location, Metadata: file, Schema: schema}
 	switch {
 	case base == "":
+		if err := p.catalog.CreateNamespaces(ctx, p.vetting.Missing); err != nil {
+			return err
+		}
 		return p.catalog.Register(ctx, entry)
 	case storage.Canonical(base) != storage.Canonical(p.recorded):
 		return fmt.Errorf("%s has moved on: %w", p.name, fs.ErrExist)

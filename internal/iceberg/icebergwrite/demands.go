@@ -13,7 +13,6 @@ import (
 
 // demands is what a catalog asks of a table's next commit, so that a plan can say what would fail.
 type demands struct {
-	obstacle      string
 	fixedNames    map[string]int32
 	metadataBytes int64
 }
@@ -25,7 +24,9 @@ const snapshotBytes = 1200
 func (t *CatalogTarget) Abilities() history.Abilities {
 	abilities := t.Target.Abilities()
 	abilities.OnlyAppends = t.entry.catalog.WritesMetadata
-	abilities.Obstacle = t.demands.obstacle
+	abilities.Obstacle = t.entry.vetting.Obstacle
+	abilities.NewNamespaces = t.entry.vetting.NewNamespaces()
+	abilities.SimilarNamespace = t.entry.vetting.Similar
 	abilities.FixedNames = t.demands.fixedNames
 	abilities.MetadataBytes = t.demands.metadataBytes
 	abilities.VersionBytes = int64(snapshotBytes + len(t.dir) + len(t.place.Root))
@@ -37,12 +38,8 @@ func (t *CatalogTarget) Abilities() history.Abilities {
 	return abilities
 }
 
-func (t *CatalogTarget) vetNewTable(ctx context.Context) error {
-	err := t.entry.catalog.CheckNamespace(ctx, t.entry.name)
-	if err != nil {
-		return err
-	}
-	t.demands.obstacle, err = t.entry.catalog.Obstacle(ctx, catalog.NewTable{
+func (t *CatalogTarget) vetNewTable(ctx context.Context) (err error) {
+	t.entry.vetting, err = t.entry.catalog.Vet(ctx, catalog.NewTable{
 		Name:          t.entry.name,
 		Format:        history.Iceberg,
 		Location:      cmp.Or(t.newLocation, t.location),
