@@ -12,6 +12,9 @@ import (
 
 const catalogConfigFlag = "iceberg-catalog-config"
 
+// configAliases are XTable's names for --config.
+var configAliases = []string{"datasetConfig", "catalogSyncConfig"}
+
 // Groups of flags in help.
 const (
 	batchGroup   = "In a batch:"

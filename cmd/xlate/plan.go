@@ -22,7 +22,7 @@ func planCommand() *cli.Command {
 		Flags: append(requestFlags(),
 			&cli.StringFlag{
 				Name:    "config",
-				Aliases: []string{"datasetConfig"},
+				Aliases: configAliases,
 				Usage:   "plan each table of a YAML `FILE`, xlate's or XTable's",
 			},
 			&cli.StringFlag{

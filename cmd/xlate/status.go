@@ -25,7 +25,7 @@ var followOptions = slices.DeleteFunc(slices.Clone(planOptions), func(o option.O
 // followFlags name the tables of sync and status.
 func followFlags() []cli.Flag {
 	config := &cli.StringFlag{
-		Name: "config", Aliases: []string{"datasetConfig"}, Usage: "take each table of a YAML `FILE`, xlate's or XTable's",
+		Name: "config", Aliases: configAliases, Usage: "take each table of a YAML `FILE`, xlate's or XTable's",
 	}
 	return slices.Concat(flagsOf(followOptions), []cli.Flag{config, outputFlag("markdown", "html")}, signersFlags())
 }

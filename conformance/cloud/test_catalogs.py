@@ -131,7 +131,6 @@ def test_refusals(kind, catalog, home, xlate, tmp_path):
         return xlate.run("plan", source, "--to", "iceberg", "--target", target, "--out", plan, exits=(code,))
 
     assert "name-taken" in planned(f"catalog://{kind}/db.taken", BLOCKED).stdout
-    assert "no such namespace" in planned(f"catalog://{kind}/absent.orders", 1).stderr
     assert "no such table" in xlate.run("history", f"catalog://{kind}/db.absent", exits=(1,)).stderr
 
 

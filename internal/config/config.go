@@ -27,6 +27,9 @@ type Table struct {
 	Lacking string
 
 	at *yaml.Node
+	// template is the target as it was typed.
+	template string
+	catalogs Catalogs
 }
 
 // Fingerprint is equal for entries that ask for the same. It does not change
@@ -55,13 +58,11 @@ func Load(path string, overrides Overrides) ([]Table, error) {
 	flags := flagSettings(overrides.Flags)
 	var entries []Table
 	switch {
-	case d.has("sourceCatalog", "targetCatalogs"):
-		d.problem(d.root,
-			"this is a config for XTable's RunCatalogSync, which xlate does not read; "+
-				"xlate discover catalog://NAME/namespace lists a catalog's tables")
+	case d.isCatalogSync():
+		entries = d.catalogSync(flags, overrides.Catalog)
 	case d.has("catalogImpl"):
 		d.problem(d.root, "this describes a catalog; give it with --iceberg-catalog-config, and the list of tables with --config")
-	case d.has("datasets", "sourceFormat", "targetFormats"):
+	case d.isRunSync():
 		entries = d.xtableDatasets(flags, overrides.Catalog)
 	default:
 		entries = d.tables(flags)
@@ -88,14 +89,20 @@ func (d *document) has(keys ...string) bool {
 	})
 }
 
-func (d *document) tables(flags settings) []Table {
+// topFields reads the top of one of xlate's own configs.
+func (d *document) topFields() settings {
 	for _, p := range d.pairs(d.root) {
 		if slices.Contains(Keys(), p.key.Value) || p.key.Value == "source" {
 			d.problem(p.key, "%q belongs to an entry of tables, or under defaults; indent it there", p.key.Value)
 			return nil
 		}
 	}
-	top := d.fields(d.root, "tables", "defaults", "format_version")
+	return d.fields(d.root, "tables", "defaults", neverAddKey, "format_version")
+}
+
+func (d *document) tables(flags settings) []Table {
+	top := d.topFields()
+	d.neverAdd(top[neverAddKey]) // which only discover uses
 	if version := d.text(top["format_version"], "format_version"); version != "" && version != plans.FormatVersion {
 		d.problem(top["format_version"],
 			"format_version is %q, and this xlate reads version %s; upgrade xlate",
@@ -120,7 +127,7 @@ func (d *document) tables(flags settings) []Table {
 
 // table reads an entry, which is a source alone or a mapping.
 func (d *document) table(item *yaml.Node, defaults settings) (Table, bool) {
-	known := len(d.problems) + d.more
+	known := d.count()
 	own := settings{"source": item}
 	if resolved(item).Kind != yaml.ScalarNode {
 		own = d.fields(item, append(Keys(), "source")...)
@@ -128,7 +135,7 @@ func (d *document) table(item *yaml.Node, defaults settings) (Table, bool) {
 	request := d.request(defaults, own)
 	request.Source = d.text(own["source"], "source")
 	switch {
-	case len(d.problems)+d.more > known:
+	case d.count() > known:
 	case request.Source == "":
 		d.problem(item, `the entry has no source; add "source: LOCATION"`)
 	case strings.HasPrefix(request.Source, "source:"):

@@ -231,12 +231,13 @@ func TestTwoEntriesWithOneTargetAreRefused(t *testing.T) {
 		"'s3://b/t', 's3a://b/t/'",
 		"'catalog://glue/db.t', 'delta:catalog://glue/db.t'",
 		"{source: /a, target: 'catalog://glue/db.t'}, {source: /b, target: 'catalog://glue/DB.T'}",
-		"/a, {source: /a, target: 'catalog://glue/db.t'}",
+		"{source: /a, to: delta}, {source: /a, to: delta, target: 'catalog://glue/db.t'}",
 	} {
 		_, err := Load(save(t, "defaults: {to: iceberg}\ntables: ["+entries+"]"), Overrides{})
 		wantProblem(t, err, "both write")
 	}
 	load(t, "defaults: {to: iceberg}\ntables: [/t, {source: /t, target: /elsewhere}]", Overrides{})
+	load(t, "defaults: {to: iceberg}\ntables: [/t, {source: /t, target: 'catalog://glue/db.t'}]", Overrides{})
 }
 
 const datasets = `
@@ -269,7 +270,6 @@ func TestXTableDatasets(t *testing.T) {
 		"sourceFormat: KUDU\ntargetFormats: [ICEBERG]" + datasets:                         "line 1: xlate does not read KUDU tables",
 		"sourceFormat: DELTA\ntargetFormats: [ICEBREG]" + datasets:                        `line 2: there is no format "ICEBREG"; the nearest is ICEBERG`,
 		"sourceFormat: DELTA\ntargetFormats: [ICEBERG]" + datasets + "    tableNmae: x\n": `line 10: there is no key "tableNmae" here; the nearest is "tableName"`,
-		"sourceCatalog: {catalogId: a}\ndatasets: []":                                     "RunCatalogSync",
 	} {
 		_, err := Load(save(t, text), Overrides{})
 		wantProblem(t, err, want)

@@ -15,6 +15,8 @@ func FuzzConfig(f *testing.F) {
 		"defaults: &d {to: iceberg, target: 'out/{name}', accept: [table-moved], since: 2024-01-02}\ntables:\n  - {<<: *d, source: s3://b/a, last: 3}\n  - source: catalog://c/db.t\n    rewrite-prefix: [/a=/b]\n",
 		"sourceFormat: HUDI\ntargetFormats: [ICEBERG, DELTA]\ndatasets:\n  - tableBasePath: gs://b/t\n    tableName: t\n    namespace: a.b\n",
 		"catalogImpl: org.apache.iceberg.rest.RESTCatalog\ncatalogName: c\ncatalogOptions: {uri: u}\n",
+		catalogSyncFile,
+		"defaults: {to: iceberg, target: 'catalog://c/{namespace:plain}.{name}'}\ntables: [s3://b/a.db/t]\nnever-add: [s3://b/*]",
 		"a: &a [*a, *a]\ntables: &t [{<<: *t}]",
 	} {
 		f.Add([]byte(text), false)

@@ -17,9 +17,6 @@ import (
 
 const catalogScheme = "catalog://"
 
-// catalogEscaper keeps a dot in a table's name from starting a namespace.
-var catalogEscaper = strings.NewReplacer("%", "%25", ".", "%2E")
-
 // locate resolves a request's locations, relative ones against dir.
 func (d *document) locate(at *yaml.Node, request Table, dir string) (Table, bool) {
 	source, err := parseRef(request.Source, dir)
@@ -31,17 +28,8 @@ func (d *document) locate(at *yaml.Node, request Table, dir string) (Table, bool
 	to := history.Format(request.To)
 	target := targets.Default(rootOf(request.Source), to)
 	if request.Target != "" {
-		name := ShortName(request.Source)
-		if strings.Contains(request.Target, catalogScheme) && !strings.Contains(request.Source, catalogScheme) {
-			name = catalogEscaper.Replace(name)
-		}
-		if strings.Contains(request.Target, "{name}") && (strings.Trim(name, ".") == "" || strings.Contains(name, `\`)) {
-			d.problem(at, "the name %q would lead out of the target's folder; give this table a target of its own", name)
-			return Table{}, false
-		}
-		// The name comes last, so that one such as "~" or "iceberg:" stays a name.
-		prefix, template := splitFormat(request.Target)
-		target, err = parseRef(prefix+strings.ReplaceAll(within(dir, template), "{name}", name), dir)
+		request.template = request.Target
+		target, err = parseTarget(request.Target, request.Source, dir)
 		if err != nil {
 			d.problem(at, "target: %s", option.Cause(err))
 			return Table{}, false
@@ -59,6 +47,15 @@ func (d *document) locate(at *yaml.Node, request Table, dir string) (Table, bool
 	request.Destination = target.String()
 	request.at = at
 	return request, true
+}
+
+func parseTarget(template, source, dir string) (tables.Ref, error) {
+	prefix, location := splitFormat(template)
+	location, err := expand(location, source)
+	if err != nil {
+		return tables.Ref{}, err
+	}
+	return parseRef(prefix+within(dir, location), dir)
 }
 
 // splitFormat is tables.CutFormat, with the prefix as it goes back on.
@@ -105,16 +102,6 @@ func rootOf(ref string) string {
 	return tables.RootOf(location)
 }
 
-// ShortName is the last name of a table reference: its folder, or its name in a catalog.
-func ShortName(ref string) string {
-	root := rootOf(ref)
-	name := storage.Base(root)
-	if strings.HasPrefix(root, catalogScheme) {
-		return name[strings.LastIndexByte(name, '.')+1:]
-	}
-	return name
-}
-
 // Identity is equal for two references that lead to one target.
 func Identity(ref string) string {
 	prefix, location := splitFormat(ref)
@@ -128,6 +115,9 @@ func Identity(ref string) string {
 		return prefix + storage.Canonical(location)
 	}
 }
+
+// RootIdentity is equal for two references to one table's folder, or to one name in a catalog.
+func RootIdentity(ref string) string { return Identity(rootOf(ref)) }
 
 // realPath follows the links in as much of a path as exists.
 func realPath(path string) string {
@@ -143,7 +133,7 @@ func realPath(path string) string {
 // claims lists what an entry writes, as identities.
 func (t Table) claims() []string {
 	beside := targets.Default(rootOf(t.Source), history.Format(t.To)).String()
-	if strings.Contains(t.Source, catalogScheme) {
+	if inCatalog(t.Source) {
 		beside = t.To + " beside " + Identity(t.Source) // only the catalog knows where that is
 	} else {
 		beside = Identity(beside)
@@ -151,12 +141,17 @@ func (t Table) claims() []string {
 	switch {
 	case t.Target == "":
 		return []string{beside}
-	case strings.Contains(t.Target, catalogScheme):
-		// A catalog's table keeps its files at the default place.
+	case inCatalog(t.Target) && t.Lacking == "" && !hasOwnFolderInCatalog(t.To):
 		return []string{Identity(t.Destination), beside}
 	default:
 		return []string{Identity(t.Destination)}
 	}
+}
+
+// hasOwnFolderInCatalog reports whether a catalog's table of a format keeps its files apart, and not at the default place.
+func hasOwnFolderInCatalog(to string) bool {
+	format, err := targets.Lookup(to)
+	return err == nil && len(format.Info().CatalogFolders) > 0
 }
 
 // checkCutovers refuses two of one source: run at once, neither would see the other.
@@ -166,7 +161,7 @@ func (d *document) checkCutovers(entries []Table) {
 		if !entry.CutsOver {
 			continue
 		}
-		source := Identity(rootOf(entry.Source))
+		source := RootIdentity(entry.Source)
 		if earlier, taken := first[source]; taken {
 			d.problem(entry.at, "this entry and that on line %d both cut over %s, whose files can have one owner; keep one, or pick it with --to",
 				earlier.at.Line, entry.Source)
@@ -180,9 +175,8 @@ func (d *document) checkDestinations(entries []Table) {
 	for _, entry := range entries {
 		for _, claim := range entry.claims() {
 			if earlier, taken := first[claim]; taken {
-				d.problem(entry.at,
-					"this entry and that on line %d both write %s; remove one, or give it another target",
-					earlier.at.Line, earlier.Destination)
+				d.problem(entry.at, "this entry and that on line %d both write %s; %s",
+					earlier.at.Line, earlier.Destination, cureOf(earlier, entry))
 				break
 			}
 			first[claim] = entry

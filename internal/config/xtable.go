@@ -19,6 +19,9 @@ var xtableFormats = []string{"iceberg", "delta", "hudi", "paimon"}
 // catalogFormat is that of the tables in XTable's catalog file.
 const catalogFormat = "iceberg"
 
+// isRunSync reports whether the file is the dataset file of XTable's RunSync.
+func (d *document) isRunSync() bool { return d.has("datasets", "sourceFormat", "targetFormats") }
+
 // xtableDatasets reads the dataset file of XTable's RunSync. Each dataset gives
 // a table for each target format. Its partitionSpec and tableDataPath go
 // unused, since the table's own metadata says both.
@@ -26,6 +29,9 @@ func (d *document) xtableDatasets(flags settings, catalog *Catalog) []Table {
 	top := d.fields(d.root, "sourceFormat", "targetFormats", "datasets")
 	from := strings.ToLower(d.text(top["sourceFormat"], "sourceFormat"))
 	formats := d.xtableTargets(top, from, flags["to"])
+	if catalog != nil && catalog.several != nil {
+		d.problem(d.root, "this is for RunSync, and --iceberg-catalog-config names a file for RunCatalogSync; give one with a catalogImpl")
+	}
 	if len(d.problems) > 0 {
 		return nil
 	}
@@ -54,9 +60,7 @@ func (d *document) xtableTargets(top settings, from string, picked *yaml.Node) [
 	for _, item := range items(top["targetFormats"]) {
 		for _, to := range option.SplitList(strings.ToLower(d.text(item, "targetFormats"))) {
 			if !slices.Contains(xtableFormats, to) {
-				d.problem(item,
-					"there is no format %q; the nearest is %s",
-					strings.ToUpper(to), strings.ToUpper(nearest(to, xtableFormats)))
+				d.problem(item, "%s", noSuchFormat(to))
 			} else if to != from && !slices.Contains(formats, to) {
 				formats = append(formats, to)
 			}
@@ -72,7 +76,7 @@ func (d *document) xtableTargets(top settings, from string, picked *yaml.Node) [
 	case from == "":
 		d.problem(d.root, `the source format is missing; add "sourceFormat:" with %s`, inCapitals(tables.Titles("or")))
 	case !readable:
-		d.problem(top["sourceFormat"], "xlate does not read %s tables; it reads %s", inCapitals(from), inCapitals(tables.Titles("and")))
+		d.problem(top["sourceFormat"], "%s", unreadable(from))
 	case len(formats) == 0:
 		d.problem(d.root, `there is no other format to write; add "targetFormats: [%s]"`, inCapitals(possible[0]))
 	case !slices.ContainsFunc(formats, func(to string) bool { return slices.Contains(possible, to) }):
@@ -84,6 +88,14 @@ func (d *document) xtableTargets(top settings, from string, picked *yaml.Node) [
 // inCapitals spells the formats in a phrase as XTable does.
 func inCapitals(phrase string) string {
 	return strings.NewReplacer(" OR ", " or ", " AND ", " and ").Replace(strings.ToUpper(phrase))
+}
+
+func noSuchFormat(name string) string {
+	return fmt.Sprintf("there is no format %q; the nearest is %s", inCapitals(name), inCapitals(nearest(name, xtableFormats)))
+}
+
+func unreadable(from string) string {
+	return fmt.Sprintf("xlate does not read %s tables; it reads %s", inCapitals(from), inCapitals(tables.Titles("and")))
 }
 
 func lacking(from, to string) string {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -22,6 +24,8 @@ type Catalog struct {
 	warehouse string
 	// storage holds the settings for a Hadoop catalog's warehouse.
 	storage map[string]string
+	// several is set in place of all else for a file of RunCatalogSync.
+	several Catalogs
 }
 
 var catalogTypes = map[string]string{
@@ -64,26 +68,42 @@ func checkStorageOption(key, value string) error {
 	}
 }
 
-// LoadCatalog reads the file that XTable takes as --icebergCatalogConfig.
+// catalogOptions lists a catalog's settings, and checks those for its store. An empty one has no text, however it is spelled.
+func (d *document) catalogOptions(mapping *yaml.Node) []pair {
+	if mapping == nil {
+		return nil
+	}
+	options := d.pairs(mapping)
+	for i, p := range options {
+		if p.value.Kind != yaml.ScalarNode {
+			d.problem(p.value, "%s takes one value; write nested keys with dots", p.key.Value)
+		}
+		if isNull(p.value) {
+			options[i].value = scalar("", p.value.Line)
+		}
+		if err := checkStorageOption(p.key.Value, options[i].value.Value); err != nil {
+			d.problem(p.key, "%v", err)
+		}
+	}
+	return options
+}
+
+// LoadCatalog reads the file that XTable takes as --icebergCatalogConfig, or the catalogs of one for RunCatalogSync.
 // No error repeats an option's value, which may be a secret.
 func LoadCatalog(path string) (*Catalog, error) {
 	d, err := readDocument(path)
 	if err != nil {
 		return nil, err
 	}
+	if d.isCatalogSync() {
+		catalogs, _ := d.syncCatalogs()
+		return &Catalog{several: catalogs.defined()}, d.err()
+	}
 	top := d.fields(d.root, "catalogImpl", "catalogName", "catalogOptions")
 	class, name := d.text(top["catalogImpl"], "catalogImpl"), d.text(top["catalogName"], "catalogName")
 	properties := map[string]string{}
-	if options := top["catalogOptions"]; options != nil {
-		for _, p := range d.pairs(options) {
-			if p.value.Content != nil {
-				d.problem(p.value, "%s takes one value; write nested keys with dots", p.key.Value)
-			}
-			if err := checkStorageOption(p.key.Value, p.value.Value); err != nil {
-				d.problem(p.key, "%v", err)
-			}
-			properties[p.key.Value] = p.value.Value
-		}
+	for _, p := range d.catalogOptions(top["catalogOptions"]) {
+		properties[p.key.Value] = p.value.Value
 	}
 	switch kind := catalogTypes[class]; {
 	case len(d.problems) > 0:
@@ -120,12 +140,16 @@ func WithCatalog(ctx context.Context, file string) (context.Context, *Catalog, e
 		return ctx, nil, nil
 	}
 	defined, err := LoadCatalog(file)
-	if err == nil && defined.Properties != nil {
+	if err != nil {
+		return ctx, nil, err
+	}
+	ctx = defined.several.In(ctx)
+	if defined.Properties != nil {
 		ctx = catalog.With(ctx, defined.Name, defined.Properties)
 	}
-	if err == nil && len(defined.storage) > 0 {
+	if len(defined.storage) > 0 {
 		ctx = connect.Ensure(ctx)
 		storage.From(ctx).Admit(defined.warehouse, storage.Access{Settings: defined.storage})
 	}
-	return ctx, defined, err
+	return ctx, defined, nil
 }

@@ -28,6 +28,7 @@ const (
 // document is a YAML file being read. It gathers problems, so that one run names them all.
 type document struct {
 	path     string
+	data     []byte
 	root     *yaml.Node
 	problems []string
 	more     int
@@ -40,7 +41,11 @@ func readDocument(path string) (*document, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%w: %w; give a YAML file", plans.ErrUsage, err)
 	}
-	d := &document{path: path}
+	return parseDocument(path, text)
+}
+
+func parseDocument(path string, text []byte) (*document, error) {
+	d := &document{path: path, data: text}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var node yaml.Node
 		switch err := decoder.Decode(&node); {
@@ -114,6 +119,9 @@ func (d *document) problem(at *yaml.Node, message string, args ...any) {
 		d.problems = append(d.problems, text)
 	}
 }
+
+// count is that of the problems so far.
+func (d *document) count() int { return len(d.problems) + d.more }
 
 func (d *document) err() error {
 	if len(d.problems) == 0 {

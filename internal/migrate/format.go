@@ -44,6 +44,8 @@ type TargetInfo struct {
 	ParquetMetadata string
 	// CatalogFolders, in the source's root, hold the files of catalogs' tables. New ones go in the first.
 	CatalogFolders []string
+	// NoCatalog means that its tables are only named by their folders.
+	NoCatalog bool
 	// PlacementIsAFlaw means that a cutover makes a badly placed table no
 	// worse, so an existing table's bad place is a flaw to accept, and not a blocker.
 	PlacementIsAFlaw bool

@@ -26,7 +26,7 @@ type Format struct{}
 // Info implements migrate.TargetFormat.
 func (Format) Info() migrate.TargetInfo {
 	return migrate.TargetInfo{
-		Format: history.Hudi, Title: "Hudi", MetadataFolder: hudiwrite.MetadataFolder, PlainFiles: plainFiles{},
+		Format: history.Hudi, Title: "Hudi", MetadataFolder: hudiwrite.MetadataFolder, PlainFiles: plainFiles{}, NoCatalog: true,
 		CopyCaveat: "A partitioned target has its copies in a folder " + hudiwrite.CopyFolder + " of each partition, " +
 			"where delta-rs's vacuum with full=True deletes them.",
 		NoCutover: "Hudi updates rows by a record key, and by columns of its own in every file, which the source's files lack. " +

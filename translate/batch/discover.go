@@ -137,8 +137,16 @@ func (s *search) add(ref tables.Ref, format history.Format) {
 	if to == string(format) {
 		s.Skipped = append(s.Skipped, Remark{ref.String(), "it is a " + to + " table already"})
 	} else {
-		s.Tables = append(s.Tables, Found{ref.String(), to})
+		s.Tables = append(s.Tables, Found{guardEnd(ref.String()), to})
 	}
+}
+
+// guardEnd keeps a blank at the end of a name from being trimmed when the config is read.
+func guardEnd(source string) string {
+	if strings.TrimSpace(source) != source {
+		return source + "/"
+	}
+	return source
 }
 
 // content is what one folder holds: a table, or further folders.

@@ -22,7 +22,7 @@ import (
 
 // Config says which tables a batch has.
 type Config struct {
-	// File is xlate's own YAML, or the dataset file of Apache XTable.
+	// File is xlate's own YAML, or Apache XTable's for RunSync or RunCatalogSync.
 	File string
 	// Defaults take the place of the file's, by key, such as "to": {"iceberg"}.
 	Defaults map[string][]string
@@ -41,7 +41,7 @@ func load(ctx context.Context, batch Config, options Options) (context.Context, 
 		return ctx, nil, err
 	}
 	tables, err := config.Load(batch.File, config.Overrides{Flags: batch.Defaults, Catalog: defined})
-	return ctx, tables, err
+	return config.CatalogsOf(tables).In(ctx), tables, err
 }
 
 func planAll(ctx context.Context, batch Config, dir string, options Options) (*Report, error) {
@@ -57,6 +57,9 @@ func planAll(ctx context.Context, batch Config, dir string, options Options) (*R
 		return nil, err
 	}
 	f.index = index{FormatVersion: plans.FormatVersion}
+	if len(config.CatalogsOf(tables)) > 0 {
+		options.CatalogFile = batch.File
+	}
 	if options.CatalogFile != "" {
 		if f.index.CatalogConfig, err = filepath.Abs(options.CatalogFile); err != nil {
 			return nil, err
