@@ -80,6 +80,8 @@ type Target struct {
 	NewFolders int `json:"new_folders,omitempty"`
 	// Catalog identifies the catalog that Table names, if it names one.
 	Catalog string `json:"catalog,omitempty"`
+	// Encryption is the kind that the storage settings asked for. A run that would write with none is refused.
+	Encryption string `json:"encryption,omitempty"`
 	// Unset lists the table properties to remove.
 	Unset []string `json:"unset,omitempty"`
 	// Mends puts right the flaws that Writes describes.

@@ -87,6 +87,9 @@ func applySync(ctx context.Context, plan *plans.Plan, result *Result) error {
 	if err != nil {
 		return err
 	}
+	if err := migrate.CheckEncryption(ctx, opened.Target, plan); err != nil {
+		return err
+	}
 	applied, err := migrate.Apply(ctx, opened, plan)
 	if err != nil {
 		return err

@@ -46,6 +46,9 @@ func applyCutover(ctx context.Context, plan *plans.Plan, result *Result) error {
 	if err != nil {
 		return err
 	}
+	if err := migrate.CheckEncryption(ctx, opened.Target, plan); err != nil {
+		return err
+	}
 	state, err := migrate.ApplyCutover(ctx, opened, plan, verifier(opened))
 	if err == nil {
 		result.MetadataLocation = state.MetadataLocation

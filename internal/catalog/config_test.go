@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -55,6 +56,58 @@ func TestConfigurationIsPyIcebergs(t *testing.T) {
 	}
 }
 
+const withMerges = `
+kms: &kms {s3.sse.type: kms, s3.acl: private}
+shared: &shared {uri: http://shared, s3.acl: public-read, s3.sse.key: other}
+catalog:
+  my_prod:
+    s3.sse.key: lake
+    <<: [*kms, *shared]
+    hive: {metastore: {client: {plain: {username: ann}}}}
+`
+
+func TestNoSettingOfTheFileOrTheEnvironmentIsLost(t *testing.T) {
+	writeConfig(t, withMerges)
+	t.Setenv("PYICEBERG_CATALOG__MY_PROD__S3__ROLE_ARN", "role")
+	got, err := configured("my_prod")
+	check(t, err)
+	want := settings{
+		"uri": "http://shared", "s3.sse.type": "kms", "s3.sse.key": "lake", "s3.acl": "private", "s3.role-arn": "role",
+		"hive.metastore.client.plain.username": "ann",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAliasesThatMultiplyAreRefused(t *testing.T) {
+	text := "a0: &a0 {k: v}\n"
+	for i := range 40 {
+		text += fmt.Sprintf("a%d: &a%[1]d {x: *a%d, y: *a%[2]d}\n", i+1, i)
+	}
+	if _, err := parseConfig([]byte(text + "catalog: {c: *a40}")); err == nil || !strings.Contains(err.Error(), "with its aliases") {
+		t.Error(err)
+	}
+}
+
+// FuzzConfigFile holds that a second reading agrees, whatever the order of maps.
+func FuzzConfigFile(f *testing.F) {
+	f.Add(withMerges)
+	f.Add("catalog:\n  c: &a\n    <<: *a\n    auth: {type: entra, entra: {scopes: [a, b]}}\n    rest.auth.type: sigv4\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		catalogs, err := parseConfig([]byte(text))
+		again, _ := parseConfig([]byte(text))
+		if diff := cmp.Diff(catalogs, again); err == nil && diff != "" {
+			t.Error(diff)
+		}
+		for _, s := range catalogs {
+			if err := s.respelled().refuseUnknown(); err != nil && !errors.Is(err, ErrConfig) {
+				t.Error(err)
+			}
+		}
+	})
+}
+
 func TestWrongConfiguration(t *testing.T) {
 	for text, want := range map[string]string{
 		"catalog:\n  dev:\n    uri: http://x\n":                        "there are dev",
@@ -65,7 +118,12 @@ func TestWrongConfiguration(t *testing.T) {
 		"catalog:\n  prod:\n    token: hush\n":                         "no type",
 		"catalog:\n  prod:\n    type: dynamodb\n":                      "rest, glue, hive and sql",
 		"catalog:\n  prod:\n    type: rest\n":                          "needs a uri",
-		"catalog:\n  prod: &a\n    self: *a\n":                         "no type",
+		"catalog:\n  prod: &a\n    self: *a\n":                         "its own anchor",
+		"catalog:\n  prod:\n    s3:\n      - sse.key: hush\n":          "line 4",
+		"catalog:\n  prod:\n    token: hush\n    token: hush\n":        "line 4",
+		"catalog:\n  prod:\n    s3.acl: hush\n    s3: {acl: hush}\n":   "set twice",
+		"catalog:\n  prod: {uri: a}\n  Prod: {uri: b}\n":               "defined twice",
+		"catalog:\n  prod: {type: glue, rest.sigv4-enabled: hush}\n":   "true or false",
 		"catalog:\n  prod:\n    uri: postgresql://me:hush%zz@db/x\n":   "percent-encoded",
 		"catalog:\n  prod:\n    uri: sqlite:///absent/catalog.db\n":    "four slashes",
 		"catalog:\n  prod:\n    type: hive\n    uri: metastore:9083\n": "thrift://HOST:PORT",
@@ -113,6 +171,20 @@ func TestNames(t *testing.T) {
 			t.Errorf("%s is taken for %+v", text, name)
 		}
 	}
+}
+
+func FuzzName(f *testing.F) {
+	f.Add("CATALOG://prod/sales.eu.a%2Eb%2F/")
+	f.Fuzz(func(t *testing.T, text string) {
+		name, err := ParseName(text)
+		if err != nil {
+			return
+		}
+		again, err := ParseName(name.String())
+		if diff := cmp.Diff(name, again); err != nil || diff != "" {
+			t.Errorf("%q reads back as %+v, %v", name, again, err)
+		}
+	})
 }
 
 func TestMetastoreEntries(t *testing.T) {

@@ -29,8 +29,11 @@ func (g *glue) define(ctx context.Context, name Name, table glueTable) (*history
 	defined := table.entry().define()
 	defined.Columns = table.StorageDescriptor.Columns
 	defined.PartitionKeys = table.PartitionKeys
+	if len(defined.PartitionKeys) == 0 {
+		return defined, nil
+	}
 	request := document{"DatabaseName": name.database(), "TableName": name.Table, "ExcludeColumnSchema": true}
-	for len(defined.PartitionKeys) > 0 {
+	err := eachPage(func(token string) (string, error) {
 		var page struct {
 			Partitions []struct {
 				glueTable
@@ -38,21 +41,13 @@ func (g *glue) define(ctx context.Context, name Name, table glueTable) (*history
 			}
 			NextToken string
 		}
-		if err := g.invoke(ctx, "GetPartitions", request, &page); err != nil {
-			return nil, err
-		}
+		err := g.invoke(ctx, "GetPartitions", continuing(request, token), &page)
 		for _, partition := range page.Partitions {
 			defined.Partitions = append(defined.Partitions, partition.entry().partition(partition.Values))
 		}
-		switch page.NextToken {
-		case "":
-			return defined, nil
-		case request["NextToken"]:
-			return nil, errRepeatedPage
-		}
-		request["NextToken"] = page.NextToken
-	}
-	return defined, nil
+		return page.NextToken, err
+	})
+	return defined, err
 }
 
 func (c hiveClient) define(ctx context.Context, name Name, table record) (*history.Definition, error) {

@@ -129,25 +129,29 @@ func (g *glue) Load(ctx context.Context, name Name) (*Table, error) {
 
 func (g *glue) List(ctx context.Context, namespace Name) ([]Table, error) {
 	var tables []Table
-	for request := (document{"DatabaseName": namespace.database()}); ; {
+	err := eachPage(func(token string) (string, error) {
 		var page struct {
 			TableList []glueTable
 			NextToken string
 		}
-		if err := g.invoke(ctx, "GetTables", request, &page); err != nil {
-			return nil, g.settings.failed(namespace, ofNamespace(err))
-		}
+		err := g.invoke(ctx, "GetTables", continuing(document{"DatabaseName": namespace.database()}, token), &page)
 		for _, entry := range page.TableList {
 			tables = append(tables, entry.entry().table(namespace.Named(entry.Name)))
 		}
-		switch page.NextToken {
-		case "":
-			return tables, nil
-		case request["NextToken"]:
-			return nil, g.settings.failed(namespace, errRepeatedPage)
-		}
-		request["NextToken"] = page.NextToken
+		return page.NextToken, err
+	})
+	if err != nil {
+		return nil, g.settings.failed(namespace, ofNamespace(err))
 	}
+	return tables, nil
+}
+
+// continuing adds a page's token to a request. The first page has none.
+func continuing(request document, token string) document {
+	if token != "" {
+		request["NextToken"] = token
+	}
+	return request
 }
 
 func (g *glue) CheckNamespace(ctx context.Context, namespace Name) error {
@@ -213,7 +217,7 @@ func (g *glue) Swap(ctx context.Context, base string, table Table) error {
 	request := document{
 		"DatabaseName": table.Name.database(),
 		"TableInput":   input,
-		"SkipArchive":  !strings.EqualFold(g.settings["glue.skip-archive"], "false"),
+		"SkipArchive":  !isFalse(g.settings["glue.skip-archive"]),
 	}
 	if version := current["VersionId"]; version != nil {
 		request["VersionId"] = version

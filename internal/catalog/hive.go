@@ -49,8 +49,8 @@ func (h *hive) once(ctx context.Context, operation func(client hiveClient) error
 	}
 	defer hangUp()
 	client := hiveClient{connection}
-	if user, group, ok := strings.Cut(h.settings["ugi"], ":"); ok && !h.transport.knowsUser() {
-		if err := client.setUser(ctx, user, group); err != nil {
+	if user, group, _ := strings.Cut(h.settings["ugi"], ":"); user != "" && !h.transport.knowsUser() {
+		if err := client.setUser(ctx, user, cmp.Or(group, user)); err != nil {
 			return err
 		}
 	}
@@ -119,8 +119,11 @@ func (h *hive) Swap(ctx context.Context, base string, table Table) error {
 	if table.Format != history.Iceberg {
 		return nil // nothing in the entry changes
 	}
-	if strings.EqualFold(h.settings[lockEnabled], "false") {
-		return h.with(ctx, table.Name, func(client hiveClient) error { return repoint(ctx, client, base, table, false) })
+	if isFalse(h.settings[lockEnabled]) {
+		err := h.with(ctx, table.Name, func(client hiveClient) error { return repoint(ctx, client, base, table, false) })
+		if !errors.Is(err, errNeedsLock) {
+			return err
+		}
 	}
 	lock := newTableLock(table.Name)
 	err := h.with(ctx, table.Name, func(client hiveClient) error {
@@ -134,22 +137,29 @@ func (h *hive) Swap(ctx context.Context, base string, table Table) error {
 	return err
 }
 
+// errNeedsLock means that the table turns locks on. Java's writers then compare nothing, and would overwrite a commit without one.
+var errNeedsLock = errors.New("the table takes commits only under its lock")
+
 // repoint makes an entry that names base name the table's metadata.
 func repoint(ctx context.Context, client hiveClient, base string, table Table, locked bool) error {
 	entry, err := client.table(ctx, table.Name)
 	if err != nil {
 		return err
 	}
-	parameters := entry.texts(tableParameters)
-	if parameters[metadataParameter] != base {
+	parameters := settings(entry.texts(tableParameters))
+	switch {
+	case parameters[metadataParameter] != base:
 		return errMoved
+	case !locked && parameters.isTrue(lockEnabled):
+		return errNeedsLock
 	}
+	delete(parameters, "COLUMN_STATS_ACCURATE") // or Hive may answer a count from the old snapshot's statistics
 	parameters[metadataParameter] = table.Metadata
 	parameters[previousParameter] = base
 	entry[tableParameters] = mapOf(parameters)
 	request := map[string]string{"DO_NOT_UPDATE_STATS": "true"}
 	// The metastore compares the values only where some writer takes no lock, since Hive 4.0.1 fails at it on Derby.
-	if !locked || strings.EqualFold(parameters[lockEnabled], "false") {
+	if !locked || isFalse(parameters[lockEnabled]) {
 		request["expected_parameter_key"] = metadataParameter
 		request["expected_parameter_value"] = base
 	}

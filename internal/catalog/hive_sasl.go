@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -44,8 +45,12 @@ func logIn(connection net.Conn, login string) error {
 	if _, err := io.ReadFull(connection, said); err != nil {
 		return hungUp(err)
 	}
-	if head[0] != saslComplete {
+	switch {
+	case head[0] == saslComplete:
+		return nil
+	case bytes.HasPrefix(said, []byte("Unsupported mechanism")):
+		return fmt.Errorf("the metastore takes no password (%.300q), and so most likely wants Kerberos; %s", said, noKerberos)
+	default:
 		return fmt.Errorf("%w (%.300q); check %s and its password", storage.ErrCredentials, said, plainUserKey)
 	}
-	return nil
 }

@@ -342,6 +342,16 @@ func TestHiveComparesWhereSomeWriterTakesNoLock(t *testing.T) {
 	}
 }
 
+func TestHiveLocksATableThatTurnsLocksOn(t *testing.T) {
+	m, opened := serveMetastore(t, settings{lockEnabled: "false"})
+	check(t, m.swapOnce(t, opened, settings{lockEnabled: "true"}))
+	m.between(func() {
+		if diff := cmp.Diff([]string{"ann EXCLUSIVE TABLE db t", "acquire", "alter db.t from ", "unlock"}, m.calls); diff != "" {
+			t.Error(diff)
+		}
+	})
+}
+
 func TestHiveLeavesNoLockBehindALostConnection(t *testing.T) {
 	for _, losses := range []int{1, maxAttempts} {
 		m, c := serveMetastore(t)

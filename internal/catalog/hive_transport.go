@@ -77,6 +77,9 @@ const (
 func (s settings) hiveAuthMode() string { return strings.ToLower(s["hive.metastore.client.auth.mode"]) }
 
 func unknownHiveLogin(mode string) error {
+	if mode == "kerberos" {
+		return fmt.Errorf("%w: hive.metastore.client.auth.mode is KERBEROS; %s", ErrConfig, noKerberos)
+	}
 	return fmt.Errorf("%w: hive.metastore.client.auth.mode is %q; xlate knows PLAIN for the binary transport, and JWT for HTTP",
 		ErrConfig, mode)
 }
@@ -135,6 +138,6 @@ func (t *hiveTransport) dial(ctx context.Context) (connection net.Conn, err erro
 }
 
 // transportHint is needed because a metastore answers a client of another transport by hanging up, or with noise.
-const transportHint = "check the uri, and whether the metastore needs TLS, a login or HTTP"
+const transportHint = "check the uri, and whether the metastore needs TLS, a login or HTTP; " + noKerberosLogin
 
 func hungUp(err error) error { return fmt.Errorf("%w (%w); %s", errUnavailable, err, transportHint) }

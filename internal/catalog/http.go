@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/xlate-tables/xlate/internal/limit"
+	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/storage/cloud"
 )
 
@@ -135,10 +136,24 @@ func (s *service) attempt(ctx context.Context, method, address string, header ht
 	}
 	if response.StatusCode >= http.StatusMultipleChoices {
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After")) // 0 if it is absent or a date
-		return nil, time.Duration(seconds) * time.Second, s.interpret(response.StatusCode, answer)
+		refused := s.interpret(response.StatusCode, answer)
+		return nil, time.Duration(seconds) * time.Second, &reworded{storage.RedactHeaders(refused.Error(), request.Header), refused}
 	}
 	return answer, 0, nil
 }
 
-// errRepeatedPage ends a listing that would otherwise never end.
 var errRepeatedPage = errors.New("the catalog repeats a page of its listing without end")
+
+// eachPage calls fetch with the token that it last returned, until that is empty.
+func eachPage(fetch func(token string) (next string, err error)) error {
+	seen := map[string]bool{}
+	for token := ""; !seen[token]; {
+		seen[token] = true
+		next, err := fetch(token)
+		if err != nil || next == "" {
+			return err
+		}
+		token = next
+	}
+	return errRepeatedPage
+}

@@ -37,7 +37,7 @@ var authTypes = map[string]string{
 func (s settings) respelled() settings {
 	all := settings{}
 	for _, key := range slices.Sorted(maps.Keys(s)) {
-		if isOfStore(key) {
+		if storage.IsOfStore(key) {
 			all[key] = s[key]
 		} else {
 			all[respelledKey(key)] = s[key]
@@ -50,10 +50,6 @@ func (s settings) respelled() settings {
 		all["auth.type"] = kind
 	}
 	return all
-}
-
-func isOfStore(key string) bool {
-	return slices.ContainsFunc(storage.Providers, func(p storage.Provider) bool { return p.Owns(key) })
 }
 
 func respelledKey(key string) string {
@@ -80,8 +76,8 @@ func authType(name string) string {
 
 // guardsAccess matches the name of a setting that says who the client is, or what protects its connection or files.
 var guardsAccess = regexp.MustCompile(`(?i)auth|token|credential|secret|passw|user|principal|login|identity|role|` +
-	`kerberos|keytab|gss|jaas|sasl|sspi|ssl|tls|cert|truststore|keystore|proxy|socketfactory|channelbinding|` +
-	`crypt|kms|\bsse\b|sigv4|\bsign|access|\bacl|lakeformation|profile|[-_.]key\b`)
+	`kerberos|keytab|gss|jaas|sasl|sspi|ssl|tls|cert|truststore|keystore|proxy|socketfactory|channel_?binding|` +
+	`crypt|kms|(\b|_)(sse(\b|_)|sign|acl)|sigv4|access|impersonat|lakeformation|profile|[-_.]key\b`)
 
 // understood matches the keys that guardsAccess does, and that xlate follows or has no need of.
 var understood = regexp.MustCompile(`^(` + strings.Join([]string{
@@ -104,18 +100,35 @@ var otherWays = []struct{ prefix, step string }{
 	{"hive.kerberos", noKerberos},
 	{"hive.metastore.kerberos", noKerberos},
 	{"hive.metastore.sasl", noKerberos},
+	{"hive.metastore.client.kerberos", noKerberos},
+	{"hive.metastore.authentication", "it is the server's; set metastore.client.auth.mode to PLAIN or JWT, since " + noKerberosLogin},
 	{"hive.metastore.truststore", "export its certificates with keytool -exportcert -rfc, and name that file as ssl.cabundle"},
 	{"rest.client.tls", "give PEM files as ssl.cabundle, ssl.client.cert and ssl.client.key"},
 	{"glue.lakeformation", "it asks Lake Formation for no credentials, so use a role that reaches the files, and leave the key out"},
 }
 
-const noKerberos = "it has no Kerberos, so use a metastore that takes a password or a token, or name tables by their locations"
+const (
+	noKerberosLogin = "xlate has no Kerberos login"
+	noKerberos      = noKerberosLogin + ", so use a metastore that takes a password or a token, or name tables by their locations"
+)
+
+// switches are the settings that are true or false.
+var switches = []string{
+	"rest.sigv4-enabled", "glue.skip-archive", "glue.skip-name-validation",
+	"hive.metastore.use.ssl", "hive.metastore.thrift.framed.transport.enabled", lockEnabled,
+}
 
 // refuseUnknown keeps xlate from working as somebody else, or with less protection, than the settings ask for.
 func (s settings) refuseUnknown() error {
 	for _, key := range slices.Sorted(maps.Keys(s)) {
-		if isOfStore(key) || !asksFor(s[key]) {
+		if storage.IsOfStore(key) || !asksFor(s[key]) {
 			continue
+		}
+		if slices.Contains(switches, key) && !s.isTrue(key) {
+			return fmt.Errorf("%w: %s must be true or false", ErrConfig, key)
+		}
+		if key == "hive.metastore.sasl.enabled" && s.hiveAuthMode() == "plain" {
+			continue // only without a password does it mean Kerberos
 		}
 		if guardsAccess.MatchString(key) && !understood.MatchString(key) && !isPlainTableProperty(key) {
 			return unknownKey(key)
@@ -125,7 +138,7 @@ func (s settings) refuseUnknown() error {
 }
 
 // asksFor reports whether a value turns something on.
-func asksFor(value string) bool { return value != "" && !strings.EqualFold(value, "false") }
+func asksFor(value string) bool { return value != "" && !isFalse(value) }
 
 // isPlainTableProperty reports whether Java would only copy a setting to new tables, which it would not encrypt.
 func isPlainTableProperty(key string) bool {

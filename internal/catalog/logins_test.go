@@ -61,6 +61,7 @@ func TestJavasLogins(t *testing.T) {
 		{settings{"rest.auth.type": "oauth2", "credential": "a:b", "oauth2-server-uri": "https://login.test"}, "Bearer issued"},
 		{settings{"auth.type": "oauth2", "auth.oauth2.client_secret": "b", "auth.oauth2.token_url": "https://login.test"}, "Bearer issued"},
 		{merged(signing, settings{"rest.auth.type": "sigv4", "token": "t"}), "Bearer t AWS4-HMAC-SHA256 Credential=JAVA"},
+		{merged(signing, settings{"rest.sigv4-enabled": "yes"}), "AWS4-HMAC-SHA256 Credential=JAVA"},
 		{
 			merged(signing, basic, settings{"rest.auth.type": "sigv4", "rest.auth.sigv4.delegate-auth-type": "basic"}),
 			"Basic YW5uOmh1c2g= AWS4-HMAC-SHA256 Credential=JAVA",
@@ -120,6 +121,7 @@ func TestKeysAboutAccessAreFollowedOrRefused(t *testing.T) {
 		"auth.impl", "rest.auth.oauth2.client-id", "urn:ietf:params:oauth:token-type:jwt", "rest.client.tls.configurer-impl",
 		"glue.lakeformation-enabled", "encryption.kms-impl", "table-default.encryption.key-id", "fs.s3a.access.key", "credentials",
 		"hive.kerberos-authentication", "metastore.sasl.enabled", "hive.metastore.kerberos.principal", "hive.metastore.truststore.path",
+		"s3_sse_type", "s3a_acl", "gcp.impersonate",
 	} {
 		_, err := openAgainst(t, settings{key: "hush"}, func(http.ResponseWriter, *http.Request) { t.Errorf("%s: a request was sent", key) })
 		if !errors.Is(err, ErrConfig) || !strings.Contains(err.Error(), key) || strings.Contains(err.Error(), "hush") {
@@ -130,7 +132,8 @@ func TestKeysAboutAccessAreFollowedOrRefused(t *testing.T) {
 		"glue.lakeformation-enabled": "False", "token-refresh-enabled": "true", "cache-enabled": "true", "clients": "4",
 		"hdfs.user":                      "ann",
 		"table-default.write.owner-role": "sales", "header.X-User": "ann", "rest.client.user-agent": "job",
-		"client-pool-cache-keys": "ugi",
+		"client-pool-cache-keys": "ugi", "hive.kerberos-authentication": "no",
+		"metastore.sasl.enabled": "true", "metastore.client.auth.mode": "PLAIN",
 	}
 	check(t, harmless.respelled().refuseUnknown())
 }
@@ -160,7 +163,7 @@ func TestHeadersAndTokensThatTheServerGivesOut(t *testing.T) {
 	check(t, err)
 	_, err = c.Commit(t.Context(), orders, nil, nil)
 	check(t, err)
-	if _, err := c.Commit(t.Context(), orders, nil, nil); err == nil || !strings.Contains(err.Error(), "not for Bearer REDACTED") {
+	if _, err := c.Commit(t.Context(), orders, nil, nil); err == nil || !strings.Contains(err.Error(), "not for REDACTED") {
 		t.Errorf("a refusal that repeats the token: %v", err)
 	}
 }

@@ -34,7 +34,7 @@ func (s settings) postgresParameters() (url.Values, error) {
 	if err != nil {
 		return nil, err
 	}
-	ofJava := map[string]string{}
+	ofJava := s.postgresCertificates()
 	for key, value := range s {
 		if name, ok := strings.CutPrefix(key, "jdbc."); ok && value != "" {
 			ofJava[name] = value
@@ -42,9 +42,12 @@ func (s settings) postgresParameters() (url.Values, error) {
 	}
 	for name := range inURL {
 		lower := strings.ToLower(name)
-		if strings.HasPrefix(s["uri"], "jdbc:") || lower == "ssl" || jdbcNames[lower] != "" {
+		switch {
+		case strings.Contains(name, "@"): // the rest of a password with a question mark
+			return nil, errNotDatabase
+		case strings.HasPrefix(s["uri"], "jdbc:"), jdbcNames[lower] != "", slices.Contains(beyondDriver, lower):
 			ofJava[lower] = inURL.Get(name)
-		} else {
+		default:
 			parameters[name] = inURL[name]
 		}
 	}
@@ -55,6 +58,23 @@ func (s settings) postgresParameters() (url.Values, error) {
 	parameters.Set("sslmode", cmp.Or(parameters.Get("sslmode"), os.Getenv("PGSSLMODE"), "prefer"))
 	parameters.Set("connect_timeout", cmp.Or(parameters.Get("connect_timeout"), "20"))
 	return parameters, nil
+}
+
+// beyondDriver holds the parameters of other clients that this driver would send to the server, after the password.
+var beyondDriver = []string{"ssl", "requiressl", "sslpassword", "sslcrl", "sslcrldir", "channel_binding", "gssencmode"}
+
+// postgresCertificates gives JDBC's names to the settings with which other catalogs take their certificates.
+func (s settings) postgresCertificates() map[string]string {
+	properties := map[string]string{}
+	for name, file := range map[string]string{
+		"sslrootcert": s["ssl.cabundle"], "sslcert": s["ssl.client.cert"], "sslkey": cmp.Or(s["ssl.client.key"], s["ssl.client.cert"]),
+	} {
+		if file != "" {
+			properties[name] = file
+			properties["ssl"] = "true"
+		}
+	}
+	return properties
 }
 
 // postgresAddress reads //USER:PASSWORD@HOST:PORT,HOST:PORT/DATABASE, any part of which may be absent, or JDBC's bare DATABASE.

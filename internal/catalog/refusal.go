@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
-// reworded is one of package storage's refusals, said of a catalog.
+// reworded is an error under another text, such as one of package storage's refusals, said of a catalog.
 type reworded struct {
 	text string
 	kind error
@@ -35,13 +36,26 @@ func unreachable(err error) error {
 	return fmt.Errorf("%w (%w); check its uri and the network", errUnavailable, err)
 }
 
+var (
+	codeName = regexp.MustCompile(`^[\w.:-]{0,100}$`)
+	// signedAtAnotherTime is how AWS's services speak of a wrong clock.
+	signedAtAnotherTime = regexp.MustCompile(`^Signature (expired|not yet current): `)
+)
+
 // refusal explains the statuses that mean the same in every HTTP catalog.
 func refusal(status int, code, message string) error {
-	said := fmt.Sprintf("HTTP %d %s: %.300q", status, code, message)
-	lower := strings.ToLower(code + " " + message)
+	if !codeName.MatchString(code) {
+		message = strings.TrimSpace(code + " " + message)
+		code = ""
+	}
+	said := fmt.Sprintf("%s: %.300q", strings.TrimSpace(fmt.Sprint("HTTP ", status, " ", code)), message)
+	refusesCaller := status == http.StatusUnauthorized || status == http.StatusForbidden
 	const authenticationTimeout = 419 // the REST protocol's own
 	switch {
-	case status == authenticationTimeout, status <= http.StatusForbidden && strings.Contains(lower, "expired"):
+	case status <= http.StatusForbidden && signedAtAnotherTime.MatchString(message):
+		return fmt.Errorf("%w (%s); set the clock and run the command again", storage.ErrClock, said)
+	case status == authenticationTimeout, status <= http.StatusForbidden && storage.SaysExpired(code),
+		refusesCaller && storage.SaysExpired(message):
 		return fmt.Errorf("%w (%s); renew them and run the command again", storage.ErrExpired, said)
 	case status == http.StatusUnauthorized, code == "UnrecognizedClientException", code == "InvalidSignatureException":
 		return fmt.Errorf("%w (%s); check the catalog's token, credential or AWS keys", storage.ErrCredentials, said)

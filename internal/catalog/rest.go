@@ -118,7 +118,7 @@ func (c *rest) failed(name Name, err error) error {
 	if err == nil {
 		return nil
 	}
-	return merged(c.settings, c.own, c.auth.secrets(c.tableURL(name))).failed(name, err)
+	return merged(c.settings, c.own).failed(name, err)
 }
 
 func (c *rest) namespaceURL(name Name) string {
@@ -199,7 +199,7 @@ func (c *rest) Load(ctx context.Context, name Name) (*Table, error) {
 
 func (c *rest) List(ctx context.Context, namespace Name) ([]Table, error) {
 	var tables []Table
-	for token := ""; ; {
+	err := eachPage(func(token string) (string, error) {
 		var page struct {
 			Identifiers []struct{ Name string }
 			Next        string `json:"next-page-token"`
@@ -208,20 +208,16 @@ func (c *rest) List(ctx context.Context, namespace Name) ([]Table, error) {
 		if token != "" {
 			address += "?pageToken=" + url.QueryEscape(token)
 		}
-		if err := c.exchange(ctx, http.MethodGet, address, nil, &page); err != nil {
-			return nil, c.failed(namespace, err)
-		}
+		err := c.exchange(ctx, http.MethodGet, address, nil, &page)
 		for _, identifier := range page.Identifiers {
 			tables = append(tables, Table{Name: namespace.Named(identifier.Name), Format: history.Iceberg})
 		}
-		switch page.Next {
-		case "":
-			return tables, nil
-		case token:
-			return nil, c.failed(namespace, errRepeatedPage)
-		}
-		token = page.Next
+		return page.Next, err
+	})
+	if err != nil {
+		return nil, c.failed(namespace, err)
 	}
+	return tables, nil
 }
 
 func (c *rest) CheckNamespace(ctx context.Context, namespace Name) error {
@@ -248,15 +244,14 @@ func (c *rest) Register(ctx context.Context, table Table) error {
 		err = fmt.Errorf("%w: %w", errNoRegister, err)
 	}
 	// Only a table under the name shows a lost race: a view, a dropped table's id or a location can clash too.
-	if refused, ok := errors.AsType[clash](err); ok {
-		_, err = c.load(ctx, table.Name)
-		switch {
-		case err == nil:
+	if errors.As(err, new(clash)) {
+		switch _, loadErr := c.load(ctx, table.Name); {
+		case loadErr == nil:
 			err = errTaken
-		case errors.Is(err, ErrNoTable):
-			err = refused.asRace()
+		case errors.Is(loadErr, ErrNoTable):
+			err = asRace(err)
 		default:
-			return err
+			return loadErr
 		}
 	}
 	return c.failed(table.Name, err)
@@ -285,10 +280,7 @@ func (c *rest) Commit(ctx context.Context, name Name, requirements, updates []ma
 		asTable, _ = c.auth.forTable(ctx, address)
 		err = c.exchange(asTable, http.MethodPost, address, request, &result)
 	}
-	if refused, ok := errors.AsType[clash](err); ok {
-		err = refused.asRace()
-	}
-	return result.Metadata, c.failed(name, err)
+	return result.Metadata, c.failed(name, asRace(err))
 }
 
 func (c *rest) Swap(_ context.Context, _ string, table Table) error {

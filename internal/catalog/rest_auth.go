@@ -203,14 +203,3 @@ func (a *restAuth) forTable(ctx context.Context, table string) (context.Context,
 	token := a.tableTokens[table]
 	return context.WithValue(ctx, tableTokenKey{}, token), token != ""
 }
-
-// secrets returns the tokens that errors about a table must not repeat.
-func (a *restAuth) secrets(table string) settings {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	secrets := settings{"table-token": a.tableTokens[table]}
-	if a.token != nil {
-		secrets["fetched-token"] = a.token.AccessToken
-	}
-	return secrets
-}

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"regexp"
@@ -24,12 +25,12 @@ type clash struct {
 
 var raceKind = regexp.MustCompile(`^$|Commit|Concurrent|Conflict|^TransactionFailed$`)
 
-// asRace returns errMoved if the server says that another commit came first, and else its refusal.
-func (c clash) asRace() error {
-	if raceKind.MatchString(c.kind) {
-		return fmt.Errorf("%w: %w", errMoved, c.error)
+// asRace adds errMoved to an error by which the server says that another commit came first.
+func asRace(err error) error {
+	if refused, ok := errors.AsType[clash](err); ok && raceKind.MatchString(refused.kind) {
+		return fmt.Errorf("%w: %w", errMoved, err)
 	}
-	return c.error
+	return err
 }
 
 func restError(status int, body []byte) error {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -31,8 +32,10 @@ func origin(uri string) string {
 // trustedStorage layers the storage settings of the user and the server. An
 // endpoint that only the server names is shown only credentials that the server gave out.
 func (c *rest) trustedStorage(ofTable ...settings) map[string]string {
-	all := layered(append([]settings{c.defaults, c.own, c.overrides}, ofTable...))
-	theirs := layered(append([]settings{c.defaults, c.overrides}, ofTable...))
+	defaults := stated(c.defaults)
+	overrides := stated(append([]settings{c.overrides}, ofTable...)...)
+	all := layered(slices.Concat(defaults, []settings{c.own}, overrides))
+	theirs := layered(slices.Concat(defaults, overrides))
 	for _, provider := range storage.Providers {
 		offered := all[provider.Endpoint]
 		own := c.own[provider.Endpoint]
@@ -56,11 +59,21 @@ func (c *rest) trustedStorage(ofTable ...settings) map[string]string {
 	return all
 }
 
+// stated leaves out a server's empty and null values, which would switch the user's encryption off.
+func stated(layers ...settings) (kept []settings) {
+	for _, layer := range layers {
+		layer = maps.Clone(layer)
+		maps.DeleteFunc(layer, func(_, value string) bool { return value == "" })
+		kept = append(kept, layer)
+	}
+	return kept
+}
+
 // layered keeps a store's settings, each from the last layer that has it.
 func layered(layers []settings) settings {
 	all := settings{}
 	for _, layer := range layers {
 		storage.Overlay(all, layer)
 	}
-	return all.forStorage()
+	return storage.OfStores(all)
 }

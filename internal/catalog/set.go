@@ -95,7 +95,7 @@ func (set *Set) open(ctx context.Context, name, kind string, s settings) (*Opene
 	if err != nil {
 		return nil, err
 	}
-	opened := &Opened{Kind: kind, Access: storage.Access{Settings: s.forStorage()}, MetadataLimit: s.metadataLimit(kind)}
+	opened := &Opened{Kind: kind, Access: storage.Access{Settings: storage.OfStores(s)}, MetadataLimit: s.metadataLimit(kind)}
 	switch kind {
 	case "rest":
 		opened.Catalog, err = openREST(ctx, set.client, s)

@@ -20,6 +20,8 @@ type Access struct {
 // grant is the Access for the locations below a prefix.
 type grant struct {
 	renew func(ctx context.Context) (map[string]string, error)
+	// endpoint is empty where the environment chooses it.
+	endpoint string
 
 	mu       sync.Mutex
 	settings map[string]string
@@ -65,6 +67,7 @@ func (r *remote) Admit(location string, access Access) {
 	}
 	g := &grant{renew: access.Renew}
 	g.set(withDefaults(access.Settings, r.defaults))
+	g.endpoint = g.settings[providerOf[address.Scheme].Endpoint]
 	r.grants[prefix{address, key}] = g
 	if r.sites[address.site()] == nil {
 		r.sites[address.site()] = g
@@ -109,7 +112,7 @@ func (r *remote) resolve(location string) (target, error) {
 	if g == nil {
 		return target{}, notNamed(location, address.String())
 	}
-	return target{location, address, key, g, r.bucket(address)}, nil
+	return target{location, address, key, g, r.bucket(hostedBucket{address, g.endpoint})}, nil
 }
 
 func notNamed(location, root string) error {

@@ -1,11 +1,6 @@
 package storage
 
-import (
-	"context"
-	"fmt"
-	"regexp"
-	"strings"
-)
+import "context"
 
 // Bucket is one bucket or container of an object store. Each method tries
 // once; its errors are of type *Failure, or past retrying.
@@ -21,6 +16,8 @@ type Bucket interface {
 	Delete(ctx context.Context, key string) error
 	// Obstacle is Store's, for what the client's settings and credentials rule out.
 	Obstacle(change Change) string
+	// Encryption is Store's.
+	Encryption() string
 
 	// StartUpload begins a file that is sent in parts, and returns the upload's ID.
 	StartUpload(ctx context.Context, key string) (id string, err error)
@@ -67,56 +64,7 @@ type Query struct {
 	Limit     int
 }
 
-// Address names a bucket.
-type Address struct {
-	Scheme, Bucket string
-	// Host is an Azure account's host. Other stores take theirs from settings.
-	Host string
-}
-
 // Opener returns a bucket's client, given settings that are Respelled.
 // The clouds' SDKs live in another package, so that code that only uses a
 // Store builds quickly.
 type Opener func(ctx context.Context, address Address, settings map[string]string) (Bucket, error)
-
-// Neither name may hold anything that could steer a request to another host.
-var (
-	bucketName = regexp.MustCompile(`^[A-Za-z0-9$][A-Za-z0-9._-]*$`)
-	azureHost  = regexp.MustCompile(`^(?i)([a-z0-9-]+\.)+` +
-		`(core\.(windows\.net|chinacloudapi\.cn|usgovcloudapi\.net)|fabric\.microsoft\.com|storage\.azure\.net)$`)
-)
-
-// ParseAddress splits an object store's location into its bucket and key.
-func ParseAddress(location string) (address Address, key string, err error) {
-	scheme, rest := SplitScheme(Canonical(location))
-	address.Scheme = scheme
-	address.Bucket, key = splitAuthority(rest)
-	form := scheme + "://BUCKET/PATH"
-	switch scheme {
-	case "s3", "gs":
-	case "abfss":
-		form = "abfss://CONTAINER@ACCOUNT.dfs.core.windows.net/PATH"
-		address.Bucket, address.Host, _ = strings.Cut(address.Bucket, "@")
-		if !azureHost.MatchString(address.Host) {
-			address.Bucket = ""
-		}
-	default:
-		return address, "", fmt.Errorf("%s: xlate cannot reach %s locations; it takes paths and file, s3, s3a, gs, abfss and wasbs URIs",
-			Redact(location), scheme)
-	}
-	if !strings.HasPrefix(rest, "//") || !bucketName.MatchString(address.Bucket) {
-		return address, "", fmt.Errorf("%s: the location does not have the form %s", Redact(location), form)
-	}
-	return address, key, nil
-}
-
-// site is the party that would be shown the user's credentials.
-func (a Address) site() string { return a.Scheme + "://" + a.Host }
-
-// String is the bucket's canonical location.
-func (a Address) String() string {
-	if a.Host != "" {
-		return a.Scheme + "://" + a.Bucket + "@" + a.Host
-	}
-	return a.Scheme + "://" + a.Bucket
-}

@@ -3,6 +3,7 @@ package storage_test
 import (
 	"errors"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -77,6 +78,23 @@ func TestAddressesCannotNameOtherHosts(t *testing.T) {
 	if err != nil || address.Bucket != "sales" || key != "lake.Lakehouse/Tables/t" {
 		t.Errorf("OneLake: %+v, %q, %v", address, key, err)
 	}
+}
+
+// FuzzLocation holds that a bucket's location is its address and key, and that the address has nothing to steer a request.
+func FuzzLocation(f *testing.F) {
+	for _, location := range []string{"s3a://key:se/cret@b/t/", "wasbs://c@a.blob.core.windows.net/t", "GS://b", "file://localhost/t/.."} {
+		f.Add(location)
+	}
+	f.Fuzz(func(t *testing.T, location string) {
+		address, key, err := storage.ParseAddress(location)
+		if err != nil {
+			return
+		}
+		joined := strings.TrimSuffix(storage.Join(address.String(), key), "/")
+		if joined != storage.Canonical(location) || strings.ContainsAny(address.Bucket+address.Host, "/\\:@?#% ") {
+			t.Errorf("%q is %+v and %q", location, address, key)
+		}
+	})
 }
 
 func TestRedact(t *testing.T) {

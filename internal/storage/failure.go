@@ -67,7 +67,6 @@ func (f *Failure) Error() string {
 }
 
 var (
-	expiredText     = regexp.MustCompile(`(?i)expired|TokenRefreshRequired|not valid in the specified time frame|signed expiry time`)
 	credentialsCode = regexp.MustCompile(`^(InvalidAccessKeyId|SignatureDoesNotMatch|InvalidToken|InvalidSecurity|` +
 		`AuthenticationFailed|AuthorizationFailure|InvalidAuthenticationInfo)$`)
 	throttleCode = regexp.MustCompile(`(?i)SlowDown|Throttl|ServerBusy|LimitExceeded|TooManyRequests`)
@@ -77,6 +76,14 @@ var (
 	// A precondition also fails for reasons other than a name that is taken.
 	otherPrecondition = regexp.MustCompile(`^Lease|violates constraint`)
 )
+
+// expiredText takes the word only where it stands alone or in a known code, since a message may name a table of expired things.
+var expiredText = regexp.MustCompile(`(?i)(^|[\s(])expired($|[\s,;:)]|\.($|\s))|` +
+	`\bexpired_?(token|signature|jwt|AuthenticationToken)(Exception)?\b|(token|request)_?expired(Exception)?\b|` +
+	`TokenRefreshRequired|not valid in the specified time frame|signed expiry time`)
+
+// SaysExpired reports whether a refusal's text is about credentials that have expired.
+func SaysExpired(text string) bool { return expiredText.MatchString(text) }
 
 // particulars finds, in a refusal's code and message, the causes that share a status with missing rights.
 var particulars = []struct {
@@ -117,7 +124,7 @@ func (f *Failure) kind() error {
 	}
 	refusal := f.Status == http.StatusBadRequest || f.Status == http.StatusUnauthorized || f.Status == http.StatusForbidden
 	switch {
-	case f.Unsent && expiredText.MatchString(f.Cause.Error()), refusal && expiredText.MatchString(f.Code+" "+f.Message):
+	case f.Unsent && SaysExpired(f.Cause.Error()), refusal && SaysExpired(f.Code+" "+f.Message):
 		return ErrExpired
 	case f.Unsent, f.Status == http.StatusUnauthorized, credentialsCode.MatchString(f.Code):
 		return ErrCredentials

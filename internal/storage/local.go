@@ -154,3 +154,6 @@ func (l *Local) Admit(string, Access) {}
 
 // Obstacle implements Store.
 func (l *Local) Obstacle(context.Context, string, Change) (string, error) { return "", nil }
+
+// Encryption implements Store.
+func (l *Local) Encryption(context.Context, string) (string, error) { return "", nil }

@@ -31,7 +31,7 @@ type Pool struct {
 	pause    time.Duration
 
 	bucketsMu sync.Mutex
-	buckets   map[Address]*bucketState
+	buckets   map[hostedBucket]*bucketState
 }
 
 // NewPool returns a pool. It opens no client until one is needed.
@@ -41,7 +41,7 @@ func NewPool(options Options) *Pool {
 		defaults: maps.Clone(options.Settings),
 		slots:    make(chan struct{}, cmp.Or(max(options.Requests, 0), DefaultRequests)),
 		pause:    cmp.Or(options.Pause, 100*time.Millisecond),
-		buckets:  map[Address]*bucketState{},
+		buckets:  map[hostedBucket]*bucketState{},
 	}
 }
 
@@ -57,11 +57,17 @@ func (p *Pool) NewStore() Store {
 	}}
 }
 
-func (p *Pool) bucket(address Address) *bucketState {
+// hostedBucket tells apart the buckets of one name on two servers, of which only one may honour conditional writes.
+type hostedBucket struct {
+	Address
+	endpoint string
+}
+
+func (p *Pool) bucket(hosted hostedBucket) *bucketState {
 	p.bucketsMu.Lock()
 	defer p.bucketsMu.Unlock()
-	if p.buckets[address] == nil {
-		p.buckets[address] = &bucketState{clients: map[string]Bucket{}}
+	if p.buckets[hosted] == nil {
+		p.buckets[hosted] = &bucketState{clients: map[string]Bucket{}}
 	}
-	return p.buckets[address]
+	return p.buckets[hosted]
 }

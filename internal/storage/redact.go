@@ -1,7 +1,9 @@
 package storage
 
 import (
+	"net/http"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -31,14 +33,39 @@ func RedactValues(text string, settings map[string]string) string {
 		// OAuth2's credential is ID:SECRET, and a header may be SCHEME SECRET.
 		for _, secret := range []string{value, value[strings.LastIndexAny(value, ": ")+1:]} {
 			if len(secret) >= 4 {
-				text = strings.ReplaceAll(text, secret, redacted)
+				quoted := strconv.Quote(secret)
+				text = hide(hide(text, secret), quoted[1:len(quoted)-1])
 			}
 		}
 	}
 	return Redact(text)
 }
 
+// RedactHeaders hides the credentials that a request carried, wherever they came from.
+func RedactHeaders(text string, header http.Header) string {
+	sent := map[string]string{}
+	for name, values := range header {
+		sent[name] = strings.Join(values, " ")
+	}
+	return RedactValues(text, sent)
+}
+
+// hide replaces a secret, and its start where a long quotation was cut short within it.
+func hide(text, secret string) string {
+	const shortestStart = 8
+	pieces := strings.Split(strings.ReplaceAll(text, secret, redacted), `"`)
+	for i, piece := range pieces[:len(pieces)-1] {
+		for length := min(len(piece), len(secret)); length >= shortestStart; length-- {
+			if before, ok := strings.CutSuffix(piece, secret[:length]); ok {
+				pieces[i] = before + redacted
+				break
+			}
+		}
+	}
+	return strings.Join(pieces, `"`)
+}
+
 var secretKey = regexp.MustCompile(`(?i)secret|token$|sas-token\.|password|credential$|[-_]key$|account\.key$|` +
-	`connection-string|authorization`)
+	`connection-string|authorization|apikey$|cookie$`)
 
 func isSecret(key string) bool { return secretKey.MatchString(key) }

@@ -139,6 +139,10 @@ func (r router) Obstacle(ctx context.Context, dir string, change Change) (string
 	return routed(r, dir, func(s Store) (string, error) { return s.Obstacle(ctx, dir, change) })
 }
 
+func (r router) Encryption(ctx context.Context, dir string) (string, error) {
+	return routed(r, dir, func(s Store) (string, error) { return s.Encryption(ctx, dir) })
+}
+
 func (r router) Parallelism(dir string) int {
 	at, _ := r.pick(dir)
 	return r.stores[at].Parallelism(dir)

@@ -46,11 +46,16 @@ func listed(names []string, key string) bool {
 // Owns reports whether a setting is one of the provider's.
 func (p Provider) Owns(key string) bool { return listed(p.prefixes, key) }
 
+// IsOfStore reports whether a setting concerns an object store.
+func IsOfStore(key string) bool {
+	return slices.ContainsFunc(Providers, func(p Provider) bool { return p.Owns(key) })
+}
+
 // OfStores picks the settings that concern object stores.
 func OfStores(settings map[string]string) map[string]string {
 	chosen := map[string]string{}
 	for key, value := range settings {
-		if slices.ContainsFunc(Providers, func(p Provider) bool { return p.Owns(key) }) {
+		if IsOfStore(key) {
 			chosen[key] = value
 		}
 	}

@@ -86,7 +86,7 @@ func (p Provider) followed() []string {
 }
 
 func (p Provider) knows(key string) bool {
-	return listed(p.followed(), key) || listed(p.harmless, key) || unsupported[key] != "" || choices[key] != nil
+	return listed(p.followed(), key) || listed(p.harmless, key) || unsupported[key] != "" || choices[key] != nil || synonyms[key] != ""
 }
 
 // problemWithUnknown passes a name unless it is weighty, or a slip of the hand away from one that xlate follows.
@@ -127,6 +127,10 @@ func s3Conflict(settings map[string]string) string {
 	digest := settings["s3.sse.md5"]
 	role := cmp.Or(settings["s3.role-arn"], settings["client.role-arn"])
 	switch {
+	case settings["s3.server-side-encryption"] != "":
+		return "s3.server-side-encryption and s3.sse.type disagree; give one"
+	case settings[kmsKeyID] != "":
+		return kmsKeyID + " and s3.sse.key disagree; give one"
 	case key != "" && (kind == "" || kind == "s3"):
 		return "s3.sse.key would go unused; set s3.sse.type to kms, dsse-kms or custom"
 	case kind == "custom" && CustomerKey(key) == nil:
@@ -168,6 +172,8 @@ func azureConflict(settings map[string]string) string {
 	switch {
 	case settings["adls.client-secret"] != "" && (settings["adls.tenant-id"] == "" || settings["adls.client-id"] == ""):
 		return "adls.client-secret needs adls.tenant-id and adls.client-id; give all three"
+	case settings["adls.client-id"] != "" && !Azure.HasLogin(settings):
+		return "adls.client-id would go unused; give adls.client-secret too, or move it to AZURE_CLIENT_ID for a managed identity"
 	case settings[sharedKeyName] != "" && settings["adls.account-key"] == "":
 		return sharedKeyName + " needs adls.auth.shared-key.account.key; give both"
 	default:

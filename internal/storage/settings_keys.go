@@ -2,7 +2,8 @@ package storage
 
 // The providers, with the settings of PyIceberg and of Iceberg's Java library as Respelled leaves them.
 var (
-	Providers = []Provider{S3, GCS, Azure}
+	Providers  = []Provider{S3, GCS, Azure}
+	providerOf = map[string]Provider{"s3": S3, "gs": GCS, "abfss": Azure}
 
 	S3 = Provider{
 		Endpoint: "s3.endpoint",

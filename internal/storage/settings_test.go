@@ -73,7 +73,8 @@ func TestSettingsThatAreRefusedByName(t *testing.T) {
 		"gcs.encryption-key=hush", "gcs.requester-pays=true", "gcs.access=read_only", "gcs.credentials-file=hush",
 		"gcs.encryption-key=" + key + " gcs.decryption-key=N" + key[1:],
 		"adls.credential=hush", "adls.token-credential-provider=hush", "adls.account-host=hush", "adls.client-secret=hush",
-		"adls.auth.shared-key.account.name=hush",
+		"adls.auth.shared-key.account.name=hush", "adls.client-id=hush adls.tenant-id=hush",
+		"s3.server-side-encryption=aws:kms s3.sse.type=none", "s3.sse-kms-key-id=hush s3.sse.key=hush2",
 	} {
 		err := checkLine(line)
 		name, _, _ := strings.Cut(line, "=")
@@ -89,6 +90,7 @@ func TestSettingsThatPass(t *testing.T) {
 		"s3.connect-timeout=1 s3.request-timeout=1 s3.retry-strategy-impl=x s3.chunked-encoding-enabled=false s3.newer-buffer=1",
 		"s3.access-grants.enabled=false s3.remote-signing-enabled=false s3.signer.uri=x s3.proxy-uri= s3.sse.type=NONE",
 		"s3.remote-signing-enabled=true s3.signer=x s3.access-key-id=x s3.secret-access-key=x s3.session-token-expires-at-ms=1",
+		"s3.server-side-encryption=aws:kms s3.sse.type=KMS s3.sse-kms-key-id=lake s3.sse.key=lake",
 		"client.legacy-md5-plugin-enabled=true client.refresh-credentials-endpoint=x http-client.type=apache",
 		"gcs.project-id=x gcs.bucket=x gcs.channel.read.chunk-size-bytes=1 gcs.oauth2.token-expires-at=1 gcs.version-aware=false",
 		"adls.read.block-size-bytes=1 adls.sas-token-expires-at-ms.a=1 adls.account-host=a.blob.core.windows.net token=x",

@@ -81,6 +81,9 @@ type Store interface {
 	// Obstacle says in whole sentences why a change to a folder's files is bound
 	// to fail, or is empty. It changes nothing, so a store may still refuse.
 	Obstacle(ctx context.Context, dir string, change Change) (string, error)
+	// Encryption is the kind that the settings ask for a folder's new files,
+	// as s3.sse.type names it. It is empty if they ask for none.
+	Encryption(ctx context.Context, dir string) (string, error)
 	// Parallelism is how many calls at once keep the store at dir busy.
 	Parallelism(dir string) int
 	// Admit records that the user, or the user's catalog, named a location.

@@ -36,6 +36,7 @@ func TestTheStoresReasonIsKept(t *testing.T) {
 			{403, "vpcServiceControls", "the perimeter forbids it", storage.ErrFirewall},
 			{403, "AuthorizationFailure", "Server failed to authenticate", storage.ErrCredentials},
 			{403, "AccessDenied", "no s3:GetObject on kms/archive <a & b>", storage.ErrDenied},
+			{403, "AccessDenied", "no s3:GetObject on lake/expired/expired_orders", storage.ErrDenied},
 			{400, "ExpiredToken", "since noon", storage.ErrExpired},
 			{503, "SlowDown", "this prefix is busy", storage.ErrThrottled},
 			{503, "Unavailable", "a disk is being healed", storage.ErrUnavailable},
@@ -72,6 +73,17 @@ func TestAWrongKeyIsNamedButNotShown(t *testing.T) {
 		storagetest.RefuseSaying(w, r, http.StatusBadRequest, "InvalidArgument", strings.Repeat("x", 570)+otherKey)
 	})
 	if err := s.publish(t.Context(), "file"); err == nil || strings.Contains(err.Error(), otherKey[:20]) {
+		t.Error(err)
+	}
+}
+
+func TestTheEnvironmentsSecretsAreNotRepeated(t *testing.T) {
+	s := newScene(t, storagetest.S3)
+	t.Setenv("AWS_SESSION_TOKEN", "hush-session")
+	s.Intercept(func(w http.ResponseWriter, r *http.Request, _ http.HandlerFunc) {
+		http.Error(w, "the proxy blocks "+r.Header.Get("X-Amz-Security-Token"), http.StatusForbidden)
+	})
+	if _, err := s.store.Read(t.Context(), s.root+"/file"); !strings.Contains(fmt.Sprint(err), "the proxy blocks REDACTED") {
 		t.Error(err)
 	}
 }

@@ -103,8 +103,6 @@ func (b *azureBucket) List(ctx context.Context, query storage.Query) (objects []
 	return objects, next, err
 }
 
-var errNoListing = errors.New("the answer holds no listing")
-
 func (b *azureBucket) Put(ctx context.Context, key string, data []byte, ifAbsent bool) error {
 	options := &blockblob.UploadOptions{HTTPHeaders: &blob.HTTPHeaders{BlobContentType: new(contentType)}}
 	if ifAbsent {
@@ -138,6 +136,9 @@ func (b *azureBucket) Delete(ctx context.Context, key string) error {
 	}
 	return err
 }
+
+// Encryption is the account's affair, and no setting asks for it.
+func (b *azureBucket) Encryption() string { return "" }
 
 // Obstacle reads the rights that a SAS token states.
 func (b *azureBucket) Obstacle(change storage.Change) string {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/catalog/catalogtest"
@@ -20,6 +21,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/storage/storagetest"
 	"github.com/xlate-tables/xlate/internal/synth"
+	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 )
 
@@ -49,6 +51,24 @@ func TestXTablesCatalogFileEncryptsTheTarget(t *testing.T) {
 			t.Errorf("%s: %d versions", class, len(plan.Versions))
 		}
 	}
+}
+
+func TestAPlanIsNotAppliedWithoutItsEncryption(t *testing.T) {
+	server := storagetest.Serve(t)
+	generate(t, server, "t", small(history.Delta))
+	ctx := must(withCatalogFile(t, "hadoop.HadoopCatalog", "warehouse: s3://lake/warehouse; s3.sse.type: kms"))
+	request := translate.Request{Source: storagetest.S3 + "/t", To: "iceberg", Target: "s3://lake/warehouse/db/orders"}
+	applyTwice := func(plan *plans.Plan) {
+		must(0, plan.Approve(plans.Approval{By: "test", At: time.Now(), Codes: plans.Codes(plan.OpenDecisions())}))
+		before := len(server.Keys(""))
+		_, err := translate.Apply(t.Context(), plan)
+		if !errors.Is(err, plans.ErrUsage) || !strings.Contains(err.Error(), `encryption "kms"`) || len(server.Keys("")) != before {
+			t.Errorf("a %s without the catalog file: %v", plan.Kind, err)
+		}
+		must(translate.Apply(ctx, plan))
+	}
+	applyTwice(must(translate.Plan(ctx, request)))
+	applyTwice(must(translate.PlanCutover(ctx, request, translate.Cutover{Retain: translate.Forever})))
 }
 
 func TestXTablesCatalogFileIsRefusedAtTheLine(t *testing.T) {
@@ -109,6 +129,7 @@ func TestSettingsThatARESTCatalogServes(t *testing.T) {
 	}{
 		"encryption":             {served: underLakeKey},
 		"no encryption":          {own: underLakeKey, served: settings{"s3.sse.type": "none"}},
+		"empty encryption":       {own: underLakeKey, served: settings{"s3.sse.type": "", "s3.sse.key": ""}},
 		"an unknown key":         {served: settings{"s3.sse.context": "x"}, refused: "s3.sse.context"},
 		"an unknown key, waived": {own: settings{"s3.sse.context": ""}, served: merged(underLakeKey, settings{"s3.sse.context": "x"})},
 		"remote signing":         {served: settings{"s3.remote-signing-enabled": "true"}, refused: "s3.remote-signing-enabled"},

@@ -89,7 +89,10 @@ func NewTransport() *http.Transport {
 	return transport
 }
 
-func isTrue(text string) bool { return strings.EqualFold(text, "true") || text == "1" }
+func isTrue(text string) bool {
+	on, _ := storage.ParseSwitch(text)
+	return on
+}
 
 func withScheme(endpoint, scheme string) string {
 	endpoint = strings.TrimRight(strings.TrimSpace(endpoint), "/")
@@ -117,6 +120,8 @@ func optional(text string) *string {
 	}
 	return &text
 }
+
+var errNoListing = errors.New("the answer holds no listing")
 
 // listed describes a key in a listing. Some tools mark a folder with a key that ends in a slash.
 func listed(key string, size int64, modified time.Time) storage.Object {

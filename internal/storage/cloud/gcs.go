@@ -37,6 +37,13 @@ type gcsBucket struct {
 
 func (b *gcsBucket) Obstacle(storage.Change) string { return "" }
 
+func (b *gcsBucket) Encryption() string {
+	if b.customerKey == nil {
+		return ""
+	}
+	return "custom"
+}
+
 // addSettings names the project that pays, and gives the key wherever a file's bytes pass.
 func (b *gcsBucket) addSettings(request *http.Request) {
 	query := request.URL.Query()

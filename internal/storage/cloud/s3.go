@@ -3,6 +3,7 @@ package cloud
 import (
 	"bytes"
 	"context"
+	"fmt"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 
@@ -78,7 +79,15 @@ func (b *s3Bucket) List(ctx context.Context, query storage.Query) (objects []sto
 			objects = append(objects, storage.Object{Location: valueOf(folder.Prefix), IsDir: true})
 		}
 		next = valueOf(page.NextContinuationToken)
-		return nil
+		switch {
+		case len(objects) == 0 && page.IsTruncated == nil && page.Name == nil:
+			return errNoListing // the SDK takes any page, or none, for an empty listing
+		case valueOf(page.IsTruncated) && next == "":
+			return permanent{fmt.Errorf("%s: the store cuts a listing short, and gives no token for the rest; "+
+				"upgrade it to a version that has ListObjectsV2", storage.Join(b.address.String(), query.Prefix))}
+		default:
+			return nil
+		}
 	})
 	return objects, next, err
 }
@@ -107,7 +116,12 @@ func (b *s3Bucket) Put(ctx context.Context, key string, data []byte, ifAbsent bo
 		input.IfNoneMatch = new("*")
 	}
 	return withFailure(ctx, func(ctx context.Context) error {
-		_, err := b.client.PutObject(ctx, input)
+		output, err := b.client.PutObject(ctx, input)
+		if err == nil && !b.isConfirmedBy(output) {
+			return permanent{fmt.Errorf("%s: the store took the file without the encryption of s3.sse.type, %s; "+
+				"clear it with xlate plan --revert, and turn that encryption on in the store",
+				storage.Join(b.address.String(), key), b.kind)}
+		}
 		return err
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -13,6 +14,8 @@ import (
 
 // s3Protection says how new files are encrypted and kept, and who may read them.
 type s3Protection struct {
+	// kind is the value of s3.sse.type, or empty for none.
+	kind       string
 	encryption types.ServerSideEncryption
 	kmsKey     *string
 	// These three are nil unless the user holds the key, which every request about a file's bytes then carries.
@@ -27,7 +30,10 @@ type s3Protection struct {
 func protectionOf(settings map[string]string) s3Protection {
 	p := s3Protection{acl: types.ObjectCannedACL(settings["s3.acl"]), storageClass: types.StorageClass(settings["s3.write.storage-class"])}
 	key := settings["s3.sse.key"]
-	switch settings["s3.sse.type"] {
+	p.kind = settings["s3.sse.type"]
+	switch p.kind {
+	case "none":
+		p.kind = ""
 	case "s3":
 		p.encryption = types.ServerSideEncryptionAes256
 	case "kms":
@@ -49,6 +55,16 @@ func protectionOf(settings map[string]string) s3Protection {
 	p.tagging = optional(strings.Join(pairs, "&"))
 	return p
 }
+
+// isConfirmedBy reports whether the store says that it encrypted a file as it was asked to. Some ignore the request.
+func (p s3Protection) isConfirmedBy(output *s3.PutObjectOutput) bool {
+	if p.customerKey != nil {
+		return output.SSECustomerAlgorithm != nil || output.SSECustomerKeyMD5 != nil
+	}
+	return p.encryption == "" || output.ServerSideEncryption == p.encryption
+}
+
+func (b *s3Bucket) Encryption() string { return b.kind }
 
 func (b *s3Bucket) Obstacle(change storage.Change) string {
 	const notInDirectoryBucket = "A directory bucket takes no %s. Leave out %s, or give a --target in another bucket."

@@ -84,6 +84,7 @@ func (w recordingTransport) RoundTrip(request *http.Request) (*http.Response, er
 		response.Body = &stallBody{response.Body, time.AfterFunc(stallLimit, func() { seen.abort(errStalled) })}
 		if response.StatusCode >= http.StatusMultipleChoices {
 			failure = failureOf(response)
+			failure.Message = storage.RedactHeaders(failure.Message, request.Header)
 		}
 	}
 	seen.mu.Lock()

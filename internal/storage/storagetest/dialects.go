@@ -83,6 +83,10 @@ func (s *Server) route(w http.ResponseWriter, r *http.Request) {
 			Refuse(w, r, http.StatusPreconditionFailed, "PreconditionFailed")
 		case azure:
 			w.WriteHeader(http.StatusCreated)
+		default:
+			for _, name := range []string{"X-Amz-Server-Side-Encryption", "X-Amz-Server-Side-Encryption-Customer-Algorithm"} {
+				w.Header()[name] = r.Header[name]
+			}
 		}
 	case r.Method == http.MethodDelete:
 		s.Remove(key)
@@ -117,7 +121,7 @@ func (s *Server) pageFor(r *http.Request, token, limit string) (keys, folders []
 
 func (s *Server) listS3(w http.ResponseWriter, r *http.Request) {
 	keys, folders, next := s.pageFor(r, "continuation-token", "max-keys")
-	page := []byte("<ListBucketResult>")
+	page := fmt.Appendf(nil, "<ListBucketResult><IsTruncated>%t</IsTruncated>", next != "")
 	for _, key := range keys {
 		o, _ := s.get(key)
 		page = fmt.Appendf(page, "<Contents><Key>%s</Key><Size>%d</Size><LastModified>%s</LastModified></Contents>",
