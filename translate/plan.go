@@ -14,12 +14,12 @@ import (
 
 // Request says what to plan.
 type Request struct {
-	// Source is a table reference: [delta:|iceberg:|hudi:|paimon:]LOCATION.
+	// Source is a table reference: [delta:|iceberg:|hudi:|paimon:|parquet:]LOCATION.
 	Source string
 	// To is "iceberg", "delta" or "hudi".
 	To string
 	// Target is where to write. The default is SOURCE/_iceberg for Iceberg,
-	// and the table's own root for Delta.
+	// and the table's own root for Delta and Hudi.
 	Target  string
 	Options plans.Options
 	// SampleFooters reads only some footers of a table of more than 10,000

@@ -4,7 +4,7 @@ import pytest
 
 import cases  # noqa: F401  (registers them)
 from cloud import lake, servers
-from harness import compare, tables
+from harness import compare, tables, times
 from harness.case import CASES
 from harness.readers.spark import SparkDeltaReader, SparkIcebergReader
 from harness.xlate import Migration
@@ -43,7 +43,7 @@ def test_to_iceberg_through_rest(name, xlate, s3, catalog_named, readers, tmp_pa
     migration, pairs = migrate(xlate, name, "iceberg", s3, tmp_path, ["--target", f"catalog://rest/{table}"])
 
     logged = [(str(entry.snapshot_id), entry.timestamp_ms) for entry in catalog.load_table(table).history()]
-    assert logged == [(version["target"], tables.millis(version["source_time"])) for version in migration.versions]
+    assert logged == [(version["target"], times.millis(version["source_time"])) for version in migration.versions]
     assert not compare.differences(lake.CatalogReader(catalog, table), pairs)
     source, case = name.split("/")
     if case == TO_ICEBERG[source][0] and "spark" in (readers or ["spark"]):

@@ -19,8 +19,7 @@ from harness.case import Case
 from harness.paths import PINS, TABLE_CACHE, WAREHOUSE
 from harness.readers.base import Failure, Query, Reader
 from harness.rows import Content
-from harness.times import iso
-from harness.times import millis as millis
+from harness.times import iso, millis
 
 # Raise this when a change to the harness alters what is written or recorded.
 REVISION = 1

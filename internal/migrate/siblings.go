@@ -39,7 +39,8 @@ func (p *planner) checkSoleOwner(ctx context.Context) error {
 	}
 	for _, sibling := range siblings {
 		p.survey.ReportOn(finding.SourceLeftBehind, sibling.Ref,
-			"%s is another translation of the source. It will not follow the new owner, whose clean-up will delete files that it lists.", sibling.Ref)
+			"%s is another translation of the source. It will not follow the new owner, whose clean-up will delete files that it lists.",
+			sibling.Ref)
 	}
 	return err
 }

@@ -32,7 +32,8 @@ func (p *planner) judgeReaders() {
 	all := log.all()
 	p.plan.Target.Uses = append([]string{log.base}, all...)
 	spans := log.spans(string(p.job.To.Info().Format))
-	p.plan.Target.UsesPast = slices.DeleteFunc(all, func(feature string) bool { return slices.Contains(spans[len(spans)-1].features, feature) })
+	atHead := func(feature string) bool { return slices.Contains(spans[len(spans)-1].features, feature) }
+	p.plan.Target.UsesPast = slices.DeleteFunc(all, atHead)
 	for _, verdict := range compat.Check(p.plan.Target.Uses) {
 		if !verdict.OtherFormat {
 			p.plan.Target.Readers = append(p.plan.Target.Readers, byVersion(verdict, spans)...)

@@ -57,8 +57,7 @@ func (r rules) numberFields(surveyed *survey.Survey) map[string]int32 {
 		}
 		schema = v.Schema
 		for column := range schema.Columns() {
-			inStruct := column.InStruct()
-			if _, numbered := ids[column.Key]; inStruct && !numbered {
+			if _, numbered := ids[column.Key]; column.InStruct() && !numbered {
 				last++
 				ids[column.Key] = last
 			}

@@ -191,9 +191,9 @@ func (t trial) beats(other trial) bool {
 }
 
 // try checks a mapping on each kept version. Previous is the source's schema before the first.
-func try(surveyed *survey.Survey, r *choices, mapping columnMapping, previous *history.Schema) trial {
+func try(surveyed *survey.Survey, chosen *choices, mapping columnMapping, previous *history.Schema) trial {
 	t := trial{mapping: mapping, failed: map[*survey.Version]history.Issue{}}
-	candidate := translator{choices: choices{columnMapping: mapping, Partitioning: r.Partitioning, Untimely: r.Untimely}}
+	candidate := translator{choices: choices{columnMapping: mapping, Partitioning: chosen.Partitioning, Untimely: chosen.Untimely}}
 	var lastTarget *history.Schema
 	var lastLive *survey.Live
 	var failure history.Issue

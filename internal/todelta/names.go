@@ -70,10 +70,7 @@ func without(ends [2]*history.Schema, schema *history.Schema) [2]*history.Schema
 
 func (n *storedNames) listFields(schema *history.Schema, listed map[string]bool) {
 	for column := range schema.Columns() {
-		field := namedField{key: column.Key, name: column.Name}
-		if column.Parent != nil {
-			field.parent = column.Parent.Key
-		}
+		field := namedField{key: column.Key, parent: column.ParentKey(), name: column.Name}
 		if !listed[field.key] && column.InStruct() {
 			listed[field.key] = true
 			n.fields = append(n.fields, field)

@@ -73,7 +73,7 @@ func (r originalRules) Settle(surveyed *survey.Survey) (survey.Settlement, error
 		return survey.Settlement{}, fmt.Errorf("%w: the original's column mapping is %s, and cannot become id; leave out --column-mapping",
 			plans.ErrUsage, mode)
 	}
-	checkSchemas(surveyed)
+	surveyed.CheckSchemas(checkSchema)
 	own := surveyed.OriginalColumns()
 	chosen := choices{Nullable: nullableInOriginal(surveyed, own), columnMapping: continueMapping(surveyed, own)}
 	chosen.Partitioning = []partitioning{{Keys: keepPartitioning(surveyed, own)}}

@@ -115,9 +115,9 @@ func settlePartitioning(surveyed *survey.Survey, properties map[string]string) (
 // recordUnreadPartitions marks the partition columns that Delta would not find
 // in some file, such as one written before a rename. A later plan does not look
 // at those files, and must not stop partitioning by the column.
-func recordUnreadPartitions(surveyed *survey.Survey, r *choices, properties map[string]string) {
+func recordUnreadPartitions(surveyed *survey.Survey, chosen *choices, properties map[string]string) {
 	keys := splitKeys(properties[deltawrite.PartitionOnlyProperty])
-	t := translator{choices: *r}
+	t := translator{choices: *chosen}
 	unread := survey.NewIssueCheck(surveyed, func(piece history.Piece, layout survey.LayoutExample) []history.Issue {
 		for _, part := range piece.Target.Partition {
 			got := piece.Target.Bind(layout.Fact)[part.Key]
@@ -236,17 +236,18 @@ func (p *partitioner) passedOver(v *survey.Version, key string) bool {
 }
 
 // noteLostPruning names the head's partitioning that the target lacks.
-func noteLostPruning(surveyed *survey.Survey, r *choices) {
+func noteLostPruning(surveyed *survey.Survey, chosen *choices) {
 	kept := surveyed.Kept()
 	if len(kept) == 0 {
 		return
 	}
 	head := kept[len(kept)-1]
 	columns := head.Schema.ByKey()
+	carried := chosen.partitionAt(head.Mark)
 	for _, trait := range head.Live.Traits {
 		transform := trait.Fact.Transform
 		column, present := columns[trait.Fact.Key]
-		if trait.Fact.Name != traitPartitioned || !present || transform == "void" || slices.Contains(r.partitionAt(head.Mark), column.Key) {
+		if trait.Fact.Name != traitPartitioned || !present || transform == "void" || slices.Contains(carried, column.Key) {
 			continue
 		}
 		effect := "Filters on the column still skip files by their bounds."

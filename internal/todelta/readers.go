@@ -101,8 +101,7 @@ func respelledKeys(schema *history.Schema, layout *history.Layout) (keys []strin
 	}
 	nodes := schema.Bind(layout)
 	for column := range schema.Columns() {
-		named := column.InStruct()
-		if node := nodes[column.Key]; named && node != nil && node.Name != column.Physical && !schema.PartitionedBy(column.Key) {
+		if node := nodes[column.Key]; column.InStruct() && node != nil && node.Name != column.Physical && !schema.PartitionedBy(column.Key) {
 			keys = append(keys, column.Key)
 		}
 	}

@@ -1,10 +1,7 @@
 package todelta
 
 import (
-	"encoding/json"
-	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,7 +10,6 @@ import (
 	"github.com/xlate-tables/xlate/internal/delta/deltawrite"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
-	"github.com/xlate-tables/xlate/internal/parquetfile"
 	"github.com/xlate-tables/xlate/internal/survey"
 )
 
@@ -40,7 +36,7 @@ type partitioning struct {
 
 // Settle implements survey.Rules.
 func (r rules) Settle(surveyed *survey.Survey) (survey.Settlement, error) {
-	checkSchemas(surveyed)
+	surveyed.CheckSchemas(checkSchema)
 	properties := map[string]string{}
 	chosen := choices{Nullable: nullableKeys(surveyed)}
 	chosen.Partitioning, chosen.Untimely = settlePartitioning(surveyed, properties)
@@ -87,10 +83,13 @@ func nullableKeys(surveyed *survey.Survey) []string {
 		}
 	}
 	if surveyed.Base != nil && surveyed.BaseSchema != nil {
-		for _, field := range surveyed.BaseSchema.Fields {
-			relaxed := func(f history.Field) bool { return f.Name == field.Name && !f.Required }
-			if field.Required && slices.ContainsFunc(surveyed.Base.Schema.Fields, relaxed) {
-				add(field.Key)
+		optional := map[string]bool{}
+		for column := range surveyed.Base.Schema.Columns() {
+			optional[column.Path] = optional[column.Path] || !column.Required
+		}
+		for column := range surveyed.BaseSchema.Columns() {
+			if column.Required && optional[column.Path] {
+				add(column.Key)
 			}
 		}
 	}
@@ -121,87 +120,4 @@ func requiredButAbsent(schema *history.Schema, layout *history.Layout) (keys []s
 		}
 	}
 	return keys
-}
-
-// Translator implements survey.Rules.
-func (rules) Translator(saved json.RawMessage, _ history.Protocol) (survey.Translator, error) {
-	t := &translator{}
-	if err := json.Unmarshal(saved, &t.choices); err != nil {
-		return nil, fmt.Errorf("the plan's rules are malformed: %w", err)
-	}
-	return t, nil
-}
-
-type translator struct {
-	choices
-	source, target *history.Schema
-	partition      []string
-}
-
-// Schema implements survey.Translator.
-func (t *translator) Schema(at history.Mark, source *history.Schema) (*history.Schema, error) {
-	if partition := t.partitionAt(at); source != t.source || !slices.Equal(partition, t.partition) {
-		t.source = source
-		t.partition = partition
-		t.target = t.schema(source, partition)
-	}
-	return t.target, nil
-}
-
-// File implements survey.Translator.
-func (*translator) File(_, _ *history.Schema, file *history.File, _ *parquetfile.Footer) *history.File {
-	return file
-}
-
-func (r *choices) partitionAt(at history.Mark) []string {
-	for _, version := range r.Untimely {
-		if version.From == at.ID && version.FromTime.Equal(at.Time) {
-			return version.Keys
-		}
-	}
-	for _, change := range slices.Backward(r.Partitioning) {
-		if change.FromTime.Before(at.Time) || change.FromTime.Equal(at.Time) && change.From == at.ID {
-			return change.Keys
-		}
-	}
-	if len(r.Partitioning) > 0 {
-		return r.Partitioning[0].Keys
-	}
-	return nil
-}
-
-func (r *choices) schema(source *history.Schema, partition []string) *history.Schema {
-	nullable := make(map[string]bool, len(r.Nullable))
-	for _, key := range r.Nullable {
-		nullable[key] = true
-	}
-	target := &history.Schema{Fields: r.fields(source.Fields, true, nullable), Lookup: history.ByName}
-	if r.Mode == modeID {
-		target.Lookup = history.ByID
-	}
-	for _, key := range partition {
-		target.Partition = append(target.Partition, history.PartitionField{Key: key, Transform: history.Identity})
-	}
-	return target
-}
-
-func (r *choices) fields(source []history.Field, inStruct bool, nullable map[string]bool) []history.Field {
-	var fields []history.Field
-	for _, from := range source {
-		if from.Type.Kind == history.Void && inStruct {
-			continue
-		}
-		field := history.Field{
-			Key: from.Key, Name: from.Name, Physical: from.Name, Doc: from.Doc, Type: deltaType(from.Type),
-			Required: from.Required && !nullable[from.Key],
-		}
-		if inStruct && r.Mode != modeNone {
-			field.ID = r.id(from)
-			field.HasID = true
-			field.Physical = r.physical(from)
-		}
-		field.Type.Fields = r.fields(from.Type.Fields, from.Type.Kind == history.Struct, nullable)
-		fields = append(fields, field)
-	}
-	return fields
 }

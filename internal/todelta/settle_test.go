@@ -125,6 +125,18 @@ func TestNullsFoundEarlierKeepAColumnOptional(t *testing.T) {
 	}
 }
 
+func TestNullsFoundEarlierKeepANestedFieldOptional(t *testing.T) {
+	surveyed, schema := &survey.Survey{}, columns("", "", "outer")
+	inner := columns("a", "b").Fields
+	inner[0].Required, inner[1].Required = true, true
+	schema.Fields[0].Required = true
+	schema.Fields[0].Type = history.Type{Kind: history.Struct, Fields: inner}
+	settle(t, surveyed, withTrait(version(schema), survey.TraitNulls, "2"))
+	if got := settle(t, surveyed, version(schema))[0].Fields[0].Type.Fields; !got[0].Required || got[1].Required {
+		t.Errorf("fields %+v", got)
+	}
+}
+
 func TestPartitioningFollowsOrderNotTime(t *testing.T) {
 	for _, times := range [][]int64{{1, 2, 3, 4}, {1, 2, 3, 3}, {1, 5, 3, 2}, {1, 1, 1, 1}} {
 		plain, partitioned := columns("a", "p"), bySecond(columns("a", "p"))

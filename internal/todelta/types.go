@@ -33,16 +33,6 @@ func deltaType(t history.Type) history.Type {
 	return t
 }
 
-func checkSchemas(surveyed *survey.Survey) {
-	checked := map[*history.Schema][]history.Issue{}
-	surveyed.CheckVersions(func(v *survey.Version) []history.Issue {
-		if _, ok := checked[v.Schema]; !ok {
-			checked[v.Schema] = checkSchema(v.Schema)
-		}
-		return checked[v.Schema]
-	})
-}
-
 func checkSchema(schema *history.Schema) []history.Issue {
 	var issues []history.Issue
 	if !hasStoredField(schema.Fields) {

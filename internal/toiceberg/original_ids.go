@@ -118,29 +118,6 @@ func recordsNoBounds(properties map[string]string, path string) bool {
 	return mode == "none" || mode == onlyCounts
 }
 
-// nullKeys finds the required columns that a live file leaves null.
-func nullKeys(surveyed *survey.Survey) map[string]bool {
-	keys := map[string]bool{}
-	surveyed.CheckColumns(func(_ *survey.Version, schema *history.Schema, layout survey.LayoutExample) []history.Issue {
-		nodes := schema.Bind(layout.Fact)
-		for column := range schema.Columns() {
-			inStoredStruct := column.Parent == nil || column.Parent.Type.Kind == history.Struct && nodes[column.Parent.Key] != nil
-			if column.Required && inStoredStruct && nodes[column.Key] == nil && !schema.PartitionedBy(column.Key) {
-				keys[column.Key] = true
-			}
-		}
-		return nil
-	})
-	for _, v := range surveyed.Kept() {
-		for _, trait := range v.Live.Traits {
-			if trait.Fact.Name == survey.TraitNulls {
-				keys[trait.Fact.Key] = true
-			}
-		}
-	}
-	return keys
-}
-
 // extendMapping adds the names under which files without ids hold columns, the newest first, and reports whether
 // it added any. A name that is mapped already stays as it is, since the original's own snapshots may rely on it.
 func (c *originalChoices) extendMapping(surveyed *survey.Survey) bool {

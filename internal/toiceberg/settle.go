@@ -1,9 +1,6 @@
 package toiceberg
 
 import (
-	"fmt"
-	"sync"
-
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
@@ -169,47 +166,4 @@ func separateIdentities(surveyed *survey.Survey, x *identities) {
 		}
 		return nil
 	})
-}
-
-// relaxNullability finds the required columns that a live file leaves null.
-// Once optional, a column stays so, so that one plan and a series of plans give the same schemas.
-func relaxNullability(surveyed *survey.Survey, x *identities) map[string]int64 {
-	optionalFrom := map[string]int64{}
-	if surveyed.BaseSchema != nil {
-		published := surveyed.Base.Schema.ByKey()
-		for column := range surveyed.BaseSchema.Columns() {
-			if held, ok := published[fmt.Sprint(x.byKey[column.Key].id)]; ok && column.Required && !held.Required {
-				optionalFrom[column.Key] = 1
-			}
-		}
-	}
-	relax := func(v *survey.Version, column history.Column, path string) {
-		if from, done := optionalFrom[column.Key]; !done || from > v.Time.UnixMilli() {
-			optionalFrom[column.Key] = max(v.Time.UnixMilli(), 1)
-			surveyed.ReportColumn(finding.NullabilityRelaxed, column,
-				"is declared not null, but may be null in %s. It is optional from version %s.", path, v.ID)
-		}
-	}
-	surveyed.CheckColumns(func(v *survey.Version, schema *history.Schema, example survey.LayoutExample) []history.Issue {
-		nodes := schema.Bind(example.Fact)
-		for column := range schema.Columns() {
-			inStoredStruct := column.Parent == nil || column.Parent.Type.Kind == history.Struct && nodes[column.Parent.Key] != nil
-			if column.Required && inStoredStruct && nodes[column.Key] == nil && !schema.PartitionedBy(column.Key) {
-				relax(v, column, example.Path)
-			}
-		}
-		return nil
-	})
-	surveyed.CheckVersions(func(v *survey.Version) []history.Issue {
-		columns := sync.OnceValue(v.Schema.ByKey)
-		for _, example := range v.Live.Traits {
-			if _, done := optionalFrom[example.Fact.Key]; example.Fact.Name == survey.TraitNulls && !done {
-				if column, ok := columns()[example.Fact.Key]; ok {
-					relax(v, column, example.Path)
-				}
-			}
-		}
-		return nil
-	})
-	return optionalFrom
 }
