@@ -122,6 +122,7 @@ func (k *checker) run(ctx context.Context, c *check) error {
 	}
 	c.outcome = &outcome{}
 	in := &inspection{checker: k, check: c, dataFiles: k.data[sourceSide], info: &c.record.info}
+	defer func() { in.footer.Release() }()
 	if c.listed[sourceSide] == 0 {
 		in.dataFiles = k.data[targetSide]
 	}

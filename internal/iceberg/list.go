@@ -9,6 +9,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parallel"
+	"github.com/xlate-tables/xlate/internal/storage"
 )
 
 // listsPerBatch is how many manifest lists are decoded as one stream.
@@ -45,7 +46,8 @@ type manifestRef struct {
 // manifestList is a snapshot's manifests, or why they are unknown.
 type manifestList struct {
 	location string
-	file     *container
+	data     []byte
+	file     *container // lies in data
 	refs     []manifestRef
 	err      error
 }
@@ -70,6 +72,7 @@ func newListReader(source *Source, steps []step) *listReader {
 // take returns a step's manifests, once.
 func (r *listReader) take(ctx context.Context, i int) ([]manifestRef, error) {
 	list := r.read(ctx, i)
+	storage.Recycle(list.data)
 	if list.err != nil || len(list.refs) > 0 || r.source.options.Independent {
 		return list.refs, list.err
 	}
@@ -148,6 +151,7 @@ func (s *Source) readList(ctx context.Context, snapshot *snapshot) manifestList 
 		list.err = missing(err, "manifest list", snapshot)
 		return list
 	}
+	list.data = data
 	list.file, err = parseContainer(data)
 	if err != nil {
 		list.err = damaged(list.location, "manifest list", err)

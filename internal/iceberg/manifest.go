@@ -9,6 +9,7 @@ import (
 	ice "github.com/apache/iceberg-go"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/storage"
 )
 
 // The field ids of a position delete file's columns.
@@ -59,6 +60,7 @@ func (s *Source) readManifest(ctx context.Context, ref manifestRef, snapshot *sn
 	if err != nil {
 		return nil, missing(err, "manifest", snapshot)
 	}
+	defer storage.Recycle(data)
 	var m *manifest
 	err = decoding(location, "manifest", func() (err error) {
 		m, err = s.decodeManifest(data, ref)

@@ -26,10 +26,8 @@ func (f *Footer) IsPlainOrDictionary(node *history.Node) bool {
 	if f.malformed {
 		return true // Stats reports it
 	}
-	t := thrift{data: f.data}
-	for i := node.Leaf; i < len(f.chunks) && t.err == nil; i += len(f.parsed.leaves) {
-		t.at = int(f.chunks[i])
-		if valueEncodings(&t, node.Physical)&^(plainSet|dictionarySet) != 0 {
+	for i := node.Leaf; i < len(f.chunks); i += len(f.parsed.leaves) {
+		if f.chunks[i].valueEncodings(node.Physical, f.data)&^(plainSet|dictionarySet) != 0 {
 			return false
 		}
 	}
@@ -56,12 +54,9 @@ func (f *Footer) Packing(node *history.Node) Packing {
 	}
 	var encodings encodingSet
 	var codecs uint64
-	t := thrift{data: f.data}
-	for i := node.Leaf; i < len(f.chunks) && t.err == nil; i += len(f.parsed.leaves) {
-		t.at = int(f.chunks[i])
-		listed, codec := chunkPacking(&t)
-		encodings |= listed
-		codecs |= 1 << min(uint64(codec), 63)
+	for i := node.Leaf; i < len(f.chunks); i += len(f.parsed.leaves) {
+		encodings |= f.chunks[i].listed
+		codecs |= 1 << f.chunks[i].codec
 	}
 	const known = plainSet | dictionarySet | rleSet | bitPackedSet | deltaSet | splitSet
 	return Packing{
@@ -70,58 +65,22 @@ func (f *Footer) Packing(node *history.Node) Packing {
 	}
 }
 
-// chunkPacking reads a column chunk as far as its codec, which follows its encodings.
-func chunkPacking(t *thrift) (listed encodingSet, codec int64) {
-	for id := range t.fields() {
-		if id != 3 || t.wire != wireStruct {
-			continue
-		}
-		for id := range t.fields() {
-			if id == 4 {
-				return listed, t.int()
-			}
-			if id == 2 && t.wire == wireList {
-				count, _ := t.list()
-				for range count {
-					listed.add(t.int())
-				}
-			}
-		}
+// valueEncodings leaves out those of the levels, so a boolean's RLE is told by the pages' counts, or else by the lack of PLAIN.
+func (c *chunk) valueEncodings(physical history.Physical, data []byte) encodingSet {
+	if physical != history.PhysicalBoolean {
+		return c.listed &^ (rleSet | bitPackedSet)
 	}
-	return listed, 0
-}
-
-// valueEncodings reads a column chunk. Its list of encodings includes those of
-// the levels, so a boolean's RLE is told by the pages' counts, or else by the lack of PLAIN.
-func valueEncodings(t *thrift, physical history.Physical) encodingSet {
-	var listed, counted encodingSet
-	for id := range t.fields() {
-		if id != 3 || t.wire != wireStruct {
-			continue
-		}
-		for id := range t.fields() {
-			switch {
-			case t.wire != wireList:
-			case id == 2:
-				count, _ := t.list()
-				for range count {
-					listed.add(t.int())
-				}
-				if physical != history.PhysicalBoolean {
-					return listed &^ (rleSet | bitPackedSet)
-				}
-			case id == 13:
-				counted = pageEncodings(t)
-			}
-		}
+	var counted encodingSet
+	if c.pageCounts > 0 {
+		counted = pageEncodings(&thrift{data: data, at: int(c.pageCounts)})
 	}
 	switch {
 	case counted != 0:
 		return counted
-	case listed&plainSet != 0:
+	case c.listed&plainSet != 0:
 		return plainSet
 	default:
-		return listed &^ bitPackedSet
+		return c.listed &^ bitPackedSet
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -35,12 +34,23 @@ type Footer struct {
 
 	calendar calendar
 	parsed   *parsedLayout
-	// The statistics stay encoded until they are wanted. Chunks holds where each
-	// column starts in data, one row group after another.
-	data   []byte
-	chunks []int32
+	// data is the encoded footer, which lies in fetched.
+	data, fetched []byte
+	// chunks has each column, one row group after another.
+	chunks []chunk
 	// malformed means that a row group's columns are not the schema's.
 	malformed bool
+}
+
+var releasedFooters = sync.Pool{New: func() any { return new(Footer) }}
+
+// Release lets a later read reuse the memory of a footer, which may be nil. What its methods returned stays valid.
+func (f *Footer) Release() {
+	if f != nil {
+		storage.Recycle(f.fetched)
+		*f = Footer{chunks: f.chunks[:0]}
+		releasedFooters.Put(f)
+	}
 }
 
 // InFlight is how many footers to read at once. A disk that has not cached
@@ -78,19 +88,21 @@ func (f *Footers) Read(ctx context.Context, location string) (*Footer, error) {
 	if length > f.longest.Load() {
 		f.longest.Store(length)
 	}
+	var encoded []byte
 	if held := int64(len(tail)) - trailerSize; length <= held {
-		tail = tail[held-length : held]
+		encoded = tail[held-length : held]
 	} else {
-		tail, err = f.store.ReadAt(ctx, location, size-trailerSize-length, length)
+		encoded, err = f.store.ReadAt(ctx, location, size-trailerSize-length, length)
 	}
 	if err != nil {
 		return nil, err
 	}
-	footer, err := f.decode(tail)
+	footer, err := f.decode(encoded)
 	if err != nil {
 		return nil, unreadable(location, err)
 	}
 	footer.Size = size
+	footer.fetched = tail
 	return footer, nil
 }
 
@@ -131,7 +143,8 @@ func footerLength(tail []byte, size int64) (int64, error) {
 
 func (f *Footers) decode(data []byte) (*Footer, error) {
 	t := &thrift{data: data}
-	footer := &Footer{data: data}
+	footer := releasedFooters.Get().(*Footer)
+	footer.data = data
 	recent := f.recent.Load()
 	var schema []byte
 	width := -1
@@ -148,7 +161,7 @@ func (f *Footers) decode(data []byte) (*Footer, error) {
 		case 3:
 			footer.Rows = t.int()
 		case 4:
-			width = footer.findChunks(t)
+			width = footer.readChunks(t)
 		case 5:
 			footer.calendar = readCalendar(t)
 		case 6:
@@ -172,10 +185,10 @@ func (f *Footers) decode(data []byte) (*Footer, error) {
 	return footer, nil
 }
 
-// findChunks passes the row groups. It returns how many columns each has, or -1 if there are none.
-func (f *Footer) findChunks(t *thrift) int {
+// readChunks reads the row groups. It returns how many columns each has, or -1 if there are none.
+func (f *Footer) readChunks(t *thrift) int {
 	width := -1
-	f.chunks = nil
+	f.chunks = f.chunks[:0]
 	groups, element := t.list()
 	for range groups {
 		if element != wireStruct {
@@ -193,10 +206,14 @@ func (f *Footer) findChunks(t *thrift) int {
 			columns, element := t.list()
 			f.malformed = f.malformed || width >= 0 && columns != width || columns > 0 && element != wireStruct
 			width = columns
-			f.chunks = slices.Grow(f.chunks, min(columns, history.MaxSchemaFields))
+			f.malformed = f.malformed || len(f.chunks)+columns > len(t.data)/smallestChunk
 			for range columns {
-				f.chunks = append(f.chunks, int32(t.at))
-				t.skip(max(element, wireByte), 3)
+				if f.malformed {
+					t.skip(max(element, wireByte), 3)
+					continue
+				}
+				f.chunks = append(f.chunks, chunk{})
+				f.chunks[len(f.chunks)-1].read(t)
 			}
 		}
 	}

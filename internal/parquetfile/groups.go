@@ -1,8 +1,6 @@
 package parquetfile
 
 import (
-	"math"
-
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
@@ -43,13 +41,7 @@ func (f *Footer) GroupStats(group, leaf int) Stats {
 	if f.malformed || at >= len(f.chunks) {
 		return Stats{Nulls: history.Unknown}
 	}
-	t := thrift{data: f.data, at: int(f.chunks[at])}
-	c := chunk{nulls: history.Unknown, values: math.MaxInt64}
-	c.read(&t)
-	if t.err != nil {
-		return Stats{Nulls: history.Unknown}
-	}
 	var stats Stats
-	stats.merge(f.parsed.leaves[leaf], &c)
+	stats.merge(f.parsed.leaves[leaf], &f.chunks[at], f.data)
 	return stats
 }

@@ -9,13 +9,9 @@ import (
 )
 
 // storedColumns lists the columns of a schema that files of one layout hold values for.
-type storedColumns struct {
-	list  []storedColumn
-	byKey map[string]int
-}
+type storedColumns = history.Keyed[storedColumn]
 
 type storedColumn struct {
-	key string
 	// leaves has several for a variant.
 	leaves []*history.Node
 	// counted means that the footer's null count is one of rows.
@@ -34,8 +30,8 @@ type measured struct {
 // Measure returns stats with the sizes of the file's columns, and with the null counts that they lack.
 func (c *Columns) Measure(stats history.Stats, schema *history.Schema, footer *Footer) (history.Stats, error) {
 	columns := c.storedColumns(schema, footer)
-	packed := make([]byte, 0, 4*len(columns.list))
-	for _, column := range columns.list {
+	packed := make([]byte, 0, 4*len(columns.Values))
+	for _, column := range columns.Values {
 		var size int64
 		nulls := int64(history.Unknown)
 		for _, leaf := range column.leaves {
@@ -57,17 +53,14 @@ func (c *Columns) storedColumns(schema *history.Schema, footer *Footer) *storedC
 	if known, ok := c.stored.Load(schemaAndLayout{schema, footer.Layout}); ok {
 		return known.(*storedColumns)
 	}
-	columns := &storedColumns{byKey: map[string]int{}}
+	columns := new(storedColumns)
 	nodes := footer.Bind(schema)
 	for column := range schema.Columns() {
 		node := nodes[column.Key]
 		if node == nil || column.Type.Kind.Nested() || column.Type.Kind == history.Void {
 			continue
 		}
-		columns.byKey[column.Key] = len(columns.list)
-		columns.list = append(columns.list, storedColumn{
-			key: column.Key, leaves: appendLeaves(nil, []history.Node{*node}), counted: node.Leaf >= 0 && !column.Repeated,
-		})
+		columns.Add(column.Key, storedColumn{leaves: appendLeaves(nil, []history.Node{*node}), counted: node.Leaf >= 0 && !column.Repeated})
 	}
 	c.stored.Store(schemaAndLayout{schema, footer.Layout}, columns)
 	return columns
@@ -85,10 +78,10 @@ func unpack(packed []byte) (size, nulls int64, rest []byte) {
 func (m *measured) ColumnSizes() iter.Seq2[string, int64] {
 	return func(yield func(string, int64) bool) {
 		rest := m.packed
-		for _, column := range m.columns.list {
+		for _, key := range m.columns.Keys {
 			var size int64
 			size, _, rest = unpack(rest)
-			if !yield(column.key, size) {
+			if !yield(key, size) {
 				return
 			}
 		}
@@ -100,15 +93,15 @@ func (m *measured) AppendTo(dst []history.ColumnStats) []history.ColumnStats {
 	start := len(dst)
 	dst = m.Stats.AppendTo(dst)
 	// The counts that are still to be given. Most tables' fit on the stack.
-	counts := slices.Grow(make([]int64, 0, 128), len(m.columns.list))
+	counts := slices.Grow(make([]int64, 0, 128), len(m.columns.Values))
 	for rest := m.packed; len(rest) > 0; {
 		var nulls int64
 		_, nulls, rest = unpack(rest)
 		counts = append(counts, nulls)
 	}
-	for i := start; i < len(dst); i++ {
-		at, stored := m.columns.byKey[dst[i].Key]
-		if !stored {
+	for i, at := start, -1; i < len(dst); i++ {
+		at = m.columns.Find(dst[i].Key, at)
+		if at < 0 {
 			continue
 		}
 		if dst[i].Nulls == history.Unknown {
@@ -118,7 +111,7 @@ func (m *measured) AppendTo(dst []history.ColumnStats) []history.ColumnStats {
 	}
 	for at, nulls := range counts {
 		if nulls != history.Unknown {
-			dst = append(dst, history.ColumnStats{Key: m.columns.list[at].key, Nulls: nulls, NaNs: history.Unknown})
+			dst = append(dst, history.ColumnStats{Key: m.columns.Keys[at], Nulls: nulls, NaNs: history.Unknown})
 		}
 	}
 	return dst

@@ -24,15 +24,6 @@ type Stats struct {
 	unbounded bool
 }
 
-// chunk holds the statistics of one column in one row group.
-type chunk struct {
-	values, nulls, size  int64
-	min, max             []byte
-	legacyMin, legacyMax []byte
-	hasMin, hasMax       bool
-	exactFlags, inexact  bool
-}
-
 // Writers that cut bounds short without saying so cut them to no less than this.
 const minSilentTruncation = 16
 
@@ -57,14 +48,10 @@ func (f *Footer) addChunks(stats Stats, leaf int) (Stats, error) {
 	if f.malformed {
 		return stats, errThrift
 	}
-	t := thrift{data: f.data}
-	for i := leaf; i < len(f.chunks) && t.err == nil; i += len(f.parsed.leaves) {
-		t.at = int(f.chunks[i])
-		c := chunk{nulls: history.Unknown, values: math.MaxInt64}
-		c.read(&t)
-		stats.merge(f.parsed.leaves[leaf], &c)
+	for i := leaf; i < len(f.chunks); i += len(f.parsed.leaves) {
+		stats.merge(f.parsed.leaves[leaf], &f.chunks[i], f.data)
 	}
-	return stats, t.err
+	return stats, nil
 }
 
 func appendLeaves(leaves []*history.Node, nodes []history.Node) []*history.Node {
@@ -77,76 +64,24 @@ func appendLeaves(leaves []*history.Node, nodes []history.Node) []*history.Node 
 	return leaves
 }
 
-// read stops at the statistics, which are the last of what it wants.
-func (c *chunk) read(t *thrift) {
-	for id := t.next(0); id != endOfStruct; id = t.next(id) {
-		if id != 3 {
-			t.skip(t.wire, 0)
-			continue
-		}
-		var hasValues, hasSize bool
-		for id := t.next(0); id != endOfStruct; id = t.next(id) {
-			switch id {
-			case 5:
-				c.values = t.int()
-				hasValues = true
-			case 7:
-				c.size = t.int()
-				hasSize = true
-			case 12:
-				c.readStatistics(t)
-				if hasValues && hasSize {
-					return
-				}
-			default:
-				t.skip(t.wire, 0)
-			}
-		}
-	}
-}
-
-func (c *chunk) readStatistics(t *thrift) {
-	for id := t.next(0); id != endOfStruct; id = t.next(id) {
-		switch id {
-		case 1:
-			c.legacyMax = t.bytes()
-		case 2:
-			c.legacyMin = t.bytes()
-		case 3:
-			c.nulls = max(t.int(), history.Unknown)
-		case 5:
-			c.max = t.bytes()
-			c.hasMax = true
-		case 6:
-			c.min = t.bytes()
-			c.hasMin = true
-		case 7, 8:
-			c.exactFlags = true
-			c.inexact = c.inexact || !t.bool()
-			fallthrough
-		default:
-			t.skip(t.wire, 0)
-		}
-	}
-}
-
-func (s *Stats) merge(node *history.Node, c *chunk) {
+func (s *Stats) merge(node *history.Node, c *chunk, data []byte) {
 	s.CompressedSize += c.size
 	if c.values == 0 {
 		return
 	}
+	nulls := c.nulls
 	if node.Defined == 0 {
-		c.nulls = 0
+		nulls = 0
 	}
-	if s.Nulls == history.Unknown || c.nulls == history.Unknown {
+	if s.Nulls == history.Unknown || nulls == history.Unknown {
 		s.Nulls = history.Unknown
 	} else {
-		s.Nulls += c.nulls
+		s.Nulls += nulls
 	}
-	if s.unbounded || c.nulls == c.values {
+	if s.unbounded || nulls == c.values {
 		return
 	}
-	lower, upper := c.bounds(node)
+	lower, upper := c.bounds(node, data)
 	if lower.IsNull() || upper.IsNull() || lower.IsNaN() || upper.IsNaN() || lower.Compare(upper) > 0 {
 		s.Lower = history.Value{}
 		s.Upper = history.Value{}
@@ -159,19 +94,17 @@ func (s *Stats) merge(node *history.Node, c *chunk) {
 	if s.Upper.IsNull() || upper.Compare(s.Upper) > 0 {
 		s.Upper = upper
 	}
-	mayBeTruncated := !c.exactFlags && node.Physical == history.PhysicalBytes && max(len(c.min), len(c.max)) >= minSilentTruncation
+	longest := max(len(c.min.of(data)), len(c.max.of(data)))
+	mayBeTruncated := !c.exactFlags && node.Physical == history.PhysicalBytes && longest >= minSilentTruncation
 	s.Loose = s.Loose || c.inexact || mayBeTruncated
 }
 
-func (c *chunk) bounds(node *history.Node) (lower, upper history.Value) {
-	if c.hasMin && c.hasMax {
-		return decodeBound(node, c.min), decodeBound(node, c.max)
-	}
+func (c *chunk) bounds(node *history.Node, data []byte) (lower, upper history.Value) {
 	// The older fields were compared as signed, which is right for numbers only.
-	if node.Physical < history.PhysicalBytes {
-		return decodeBound(node, c.legacyMin), decodeBound(node, c.legacyMax)
+	if c.min.end == 0 || c.legacyBounds && node.Physical >= history.PhysicalBytes {
+		return lower, upper
 	}
-	return lower, upper
+	return decodeBound(node, c.min.of(data)), decodeBound(node, c.max.of(data))
 }
 
 func decodeBound(node *history.Node, b []byte) history.Value {

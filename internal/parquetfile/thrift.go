@@ -83,6 +83,8 @@ func (t *thrift) int() int64 {
 	return int64(value>>1) ^ -int64(value&1)
 }
 
+func (t *thrift) atInteger() bool { return t.wire-wireI16 <= wireI64-wireI16 }
+
 func (t *thrift) bool() bool { return t.wire == wireTrue }
 
 func (t *thrift) bytes() []byte { return t.take(t.uvarint()) }
@@ -134,6 +136,8 @@ func (t *thrift) fields() iter.Seq[int] {
 	}
 }
 
+func (t *thrift) skipField() { t.skip(t.wire, 0) }
+
 func (t *thrift) skip(wire byte, depth int) {
 	if depth > maxThriftDepth {
 		t.fail()
@@ -163,7 +167,7 @@ func (t *thrift) skip(wire byte, depth int) {
 	}
 }
 
-// skipStruct is where reading a footer spends its time, so it passes short
+// skipStruct is where reading a footer spends much of its time, so it passes short
 // integers and strings itself.
 func (t *thrift) skipStruct(depth int) {
 	data, at := t.data, t.at

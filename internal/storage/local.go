@@ -60,7 +60,7 @@ func readRange(ctx context.Context, location string, choose func(size int64) (of
 	if err := CheckRange(location, offset, length, file.size); err != nil {
 		return nil, 0, err
 	}
-	data := make([]byte, length)
+	data := roomFor(int(length))
 	if err := file.fill(data, offset); err != nil {
 		return nil, 0, fmt.Errorf("read %s: %w", location, err)
 	}

@@ -42,7 +42,7 @@ func SizesAndTimes(string) Interest { return SizeAndTime }
 
 // Store has no optional methods, since a wrapper would hide them.
 // It is safe for concurrent use. Errors name the location, and wrap
-// fs.ErrNotExist only when the file is certainly absent.
+// fs.ErrNotExist only when the file is certainly absent. Callers own the bytes that it returns.
 type Store interface {
 	// Read returns a whole file.
 	Read(ctx context.Context, location string) ([]byte, error)

@@ -52,7 +52,7 @@ func (c *Completer) Complete(
 		if err == nil {
 			files[i] = restate(stepOf[i], file, p.footer)
 		}
-		p.footer = nil
+		p.release()
 		return err
 	})
 }

@@ -32,6 +32,13 @@ type probe struct {
 
 func (p *probe) needsSize() bool { return !p.wantFooter && p.file.Recipe == nil }
 
+// release lets go of what was read, since a batch can hold millions of probes.
+func (p *probe) release() {
+	p.footer.Release()
+	p.footer = nil
+	p.deleted = nil
+}
+
 // examiner checks files against storage.
 type examiner struct {
 	store   storage.Store

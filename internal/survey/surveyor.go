@@ -138,7 +138,7 @@ func (s *surveyor) gather(ctx context.Context, probes []probe) ([]*facts, error)
 	return found, s.examine(ctx, probes, func(i int) error {
 		found[i] = s.factsOf(&probes[i])
 		err := s.checkCalendar(ctx, &probes[i], found[i])
-		probes[i].footer, probes[i].deleted = nil, nil
+		probes[i].release()
 		return err
 	})
 }

@@ -11,15 +11,38 @@ import (
 // Iceberg's own default for the length of string bounds.
 const boundLength = 16
 
+// meteredColumns is a schema's columns, in the form in which every file's statistics look them up.
+type meteredColumns struct {
+	history.Keyed[*history.Field]
+	// neverNull lists the primitive ones that are required, in structs that are too.
+	// The plan makes a column optional if a file holds nulls in it.
+	neverNull []int
+}
+
+func meteredColumnsOf(schema *history.Schema) (columns meteredColumns) {
+	inRequired := map[*history.Field]bool{nil: true}
+	for column := range schema.Columns() {
+		required := column.Required && inRequired[column.Parent]
+		if required && column.Type.Kind == history.Struct {
+			inRequired[column.Field] = true
+		} else if required && !column.Type.Kind.Nested() {
+			columns.neverNull = append(columns.neverNull, len(columns.Keys))
+		}
+		columns.Add(column.Key, column.Field)
+	}
+	return columns
+}
+
 // metricsEncoder builds the four maps side by side.
 type metricsEncoder struct {
 	maps   [4][]byte
 	counts [4]int64
 	stats  []history.ColumnStats
 	output []byte
-	// countedIDs lists the columns that have counts, in order, and counted finds them.
-	countedIDs []int32
-	counted    map[int32]bool
+	// columns is the file's schema. Counted lists the indexes of those that have counts, and isCounted marks them.
+	columns   *meteredColumns
+	counted   []int
+	isCounted []bool
 }
 
 // The maps, in the order of the schema.
@@ -30,7 +53,7 @@ const (
 	upperBounds
 )
 
-var metricsEncoders = sync.Pool{New: func() any { return &metricsEncoder{counted: map[int32]bool{}} }}
+var metricsEncoders = sync.Pool{New: func() any { return new(metricsEncoder) }}
 
 func (m *metricsEncoder) key(which int, id int32) []byte {
 	m.counts[which]++
@@ -43,10 +66,11 @@ func (m *metricsEncoder) bound(which int, id int32, value history.Value, kind hi
 	}
 }
 
-func (m *metricsEncoder) count(id int32, rows, nulls int64) {
-	if !m.counted[id] {
-		m.counted[id] = true
-		m.countedIDs = append(m.countedIDs, id)
+func (m *metricsEncoder) count(column int, rows, nulls int64) {
+	if !m.isCounted[column] {
+		m.isCounted[column] = true
+		m.counted = append(m.counted, column)
+		id := m.columns.Values[column].ID
 		m.maps[valueCounts] = appendLong(m.key(valueCounts, id), rows)
 		m.maps[nullCounts] = appendLong(m.key(nullCounts, id), nulls)
 	}
@@ -59,7 +83,7 @@ func (m *metricsEncoder) finish() []byte {
 		switch {
 		case m.counts[which] > 0:
 			m.output = append(append(appendLong(append(m.output, present), m.counts[which]), pairs...), 0)
-		case len(m.countedIDs) > 0:
+		case len(m.counted) > 0:
 			m.output = append(m.output, present, 0)
 		default:
 			m.output = append(m.output, absent)
@@ -67,8 +91,6 @@ func (m *metricsEncoder) finish() []byte {
 		m.maps[which] = pairs[:0]
 		m.counts[which] = 0
 	}
-	m.countedIDs = m.countedIDs[:0]
-	clear(m.counted)
 	return bytes.Clone(m.output)
 }
 
@@ -76,33 +98,39 @@ func (m *metricsEncoder) finish() []byte {
 func encodeMetrics(e *entry, kind content, schema *tableSchema) (metrics, sizes []byte) {
 	m := metricsEncoders.Get().(*metricsEncoder)
 	defer metricsEncoders.Put(m)
+	m.columns = &schema.metered
+	m.counted = m.counted[:0]
+	m.isCounted = append(m.isCounted[:0], make([]bool, len(m.columns.Keys))...)
 	if e.stats != nil {
-		m.addStats(e, schema)
+		m.addStats(e)
 	}
 	if kind == dataContent {
-		m.addImpliedCounts(e, schema)
+		m.addImpliedCounts(e)
 	}
 	if e.sized() {
-		sizes = m.encodeSizes(e, schema)
+		sizes = m.encodeSizes(e)
 	}
 	return m.finish(), sizes
 }
 
-func (m *metricsEncoder) addStats(e *entry, schema *tableSchema) {
+func (m *metricsEncoder) addStats(e *entry) {
 	m.stats = e.stats.AppendTo(m.stats[:0])
 	constants := history.File{Partition: e.partition}
-	for _, stats := range m.stats {
-		column, ok := schema.columns[stats.Key]
+	at := -1
+	for i := range m.stats {
+		stats := &m.stats[i]
+		at = m.columns.Find(stats.Key, at)
 		// What a file stores for a partition column is never read.
-		if _, constant := constants.Constant(stats.Key); !ok || constant {
+		if _, constant := constants.Constant(stats.Key); at < 0 || constant {
 			continue
 		}
+		column := m.columns.Values[at]
 		kind := column.Type.Kind
 		if stats.Nulls >= 0 && stats.Nulls <= e.rows {
-			m.count(column.ID, e.rows, stats.Nulls)
+			m.count(at, e.rows, stats.Nulls)
 		}
 		if kind == history.String {
-			stats = stats.ShortenBounds(boundLength)
+			*stats = stats.ShortenBounds(boundLength)
 		} else if len(stats.Lower.Bytes())+len(stats.Upper.Bytes()) > 4*boundLength {
 			continue
 		}
@@ -116,47 +144,37 @@ func (m *metricsEncoder) addStats(e *entry, schema *tableSchema) {
 
 // addImpliedCounts adds the null counts that follow from the partition values and
 // from the schema. Snowflake refuses a file that has none for a required column.
-func (m *metricsEncoder) addImpliedCounts(e *entry, schema *tableSchema) {
+func (m *metricsEncoder) addImpliedCounts(e *entry) {
 	for _, partition := range e.partition {
-		column, ok := schema.columns[partition.Key]
-		switch {
-		case !ok || partition.Transform != history.Identity:
+		switch at := m.columns.Find(partition.Key, -1); {
+		case at < 0 || partition.Transform != history.Identity:
 		case partition.Value.IsNull():
-			m.count(column.ID, e.rows, e.rows)
+			m.count(at, e.rows, e.rows)
 		default:
-			m.count(column.ID, e.rows, 0)
+			m.count(at, e.rows, 0)
 		}
 	}
-	m.countRequired(schema.Fields, e.rows)
-}
-
-// countRequired relies on the plan, which makes a column optional if a file holds nulls in it.
-func (m *metricsEncoder) countRequired(fields []history.Field, rows int64) {
-	for i := range fields {
-		switch field := &fields[i]; {
-		case !field.Required:
-		case field.Type.Kind == history.Struct:
-			m.countRequired(field.Type.Fields, rows)
-		case !field.Type.Kind.Nested():
-			m.count(field.ID, rows, 0)
-		}
+	for _, at := range m.columns.neverNull {
+		m.count(at, e.rows, 0)
 	}
 }
 
 // encodeSizes gives zero for a column that is counted but not stored, because XTable wants a size for each count.
-func (m *metricsEncoder) encodeSizes(e *entry, schema *tableSchema) []byte {
+func (m *metricsEncoder) encodeSizes(e *entry) []byte {
 	pairs := m.output[:0]
 	var count int64
+	at := -1
 	for key, size := range e.stats.ColumnSizes() {
-		if column, ok := schema.columns[key]; ok {
-			pairs = appendLong(appendLong(pairs, int64(column.ID)), size)
+		at = m.columns.Find(key, at)
+		if at >= 0 {
+			pairs = appendLong(appendLong(pairs, int64(m.columns.Values[at].ID)), size)
 			count++
-			delete(m.counted, column.ID)
+			m.isCounted[at] = false
 		}
 	}
-	for _, id := range m.countedIDs {
-		if m.counted[id] {
-			pairs = appendLong(appendLong(pairs, int64(id)), 0)
+	for _, unsized := range m.counted {
+		if m.isCounted[unsized] {
+			pairs = appendLong(appendLong(pairs, int64(m.columns.Values[unsized].ID)), 0)
 			count++
 		}
 	}

@@ -100,7 +100,7 @@ func (d *originalDocument) addSchema(m *metadata, schema *history.Schema) (*tabl
 		m.LastColumnID = max(m.LastColumnID, column.ID)
 	}
 	text, err := json.Marshal(entry)
-	return &tableSchema{schema, entry.ID, string(text), schema.ByKey()}, err
+	return newTableSchema(schema, entry.ID, text), err
 }
 
 func sameJSON(a, b []byte) bool {

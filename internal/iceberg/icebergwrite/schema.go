@@ -122,6 +122,11 @@ type tableSchema struct {
 	id      int
 	json    string
 	columns map[string]history.Column // by Key
+	metered meteredColumns
+}
+
+func newTableSchema(schema *history.Schema, id int, text []byte) *tableSchema {
+	return &tableSchema{schema, id, string(text), schema.ByKey(), meteredColumnsOf(schema)}
 }
 
 // addSchema reuses an equal schema of the table, or registers a new one.
@@ -150,7 +155,7 @@ func (m *metadata) addSchema(schema *history.Schema) (*tableSchema, error) {
 	}
 	m.LastColumnID = max(m.LastColumnID, lastMappedID(schema.Mapping))
 	text, err := json.Marshal(entry)
-	return &tableSchema{schema, entry.ID, string(text), schema.ByKey()}, err
+	return newTableSchema(schema, entry.ID, text), err
 }
 
 func lastMappedID(mapping []history.MappedName) (last int32) {

@@ -69,7 +69,7 @@ func loadSpecs(table *metadata) (*specs, error) {
 		if err != nil {
 			return nil, err
 		}
-		schemas = append(schemas, &tableSchema{decoded, entry.ID, string(text), decoded.ByKey()})
+		schemas = append(schemas, newTableSchema(decoded, entry.ID, text))
 	}
 	if at := slices.IndexFunc(schemas, func(t *tableSchema) bool { return t.id == table.CurrentSchemaID }); at >= 0 {
 		schemas = append(schemas, schemas[at])

@@ -1,6 +1,7 @@
 package storagetest
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -18,10 +19,10 @@ func (s oneFile) ReadAt(_ context.Context, location string, offset, length int64
 	if err := storage.CheckRange(location, offset, length, int64(len(s.data))); err != nil {
 		return nil, err
 	}
-	return s.data[offset : offset+length], nil
+	return bytes.Clone(s.data[offset : offset+length]), nil
 }
 
 func (s oneFile) ReadTail(_ context.Context, _ string, length int64) ([]byte, int64, error) {
 	size := int64(len(s.data))
-	return s.data[max(size-length, 0):], size, nil
+	return bytes.Clone(s.data[max(size-length, 0):]), size, nil
 }
