@@ -159,3 +159,32 @@ func TestALargeHudiTableWithACommitInItsPastIsBlocked(t *testing.T) {
 
 	expect(t, "blockers", codesOf(planned(t, table.request), plans.Blocker), "rebuild-required")
 }
+
+func TestVerifyingALargeHudiTablesNewVersionsReadsNoOlderCommits(t *testing.T) {
+	t.Parallel()
+	table := newLargeTable(t, history.Hudi, "iceberg")
+	verified := must(verify.Plan(t.Context(), planned(t, table.request), verify.Options{Depth: verify.Metadata}))(t)
+	oldest := must(filepath.Glob(filepath.Join(table.dir, ".hoodie", "*.commit")))(t)[0]
+	verifyNew := func(plan *plans.Plan) *verify.Result {
+		after := verify.Options{After: &verified.Versions[len(verified.Versions)-1]}
+		return must(verify.Plan(t.Context(), plan, after))(t)
+	}
+	for range 4 { // a delete, an append, a delete and a compaction
+		table.extend(t, 1)
+		plan := applied(t.Context(), t, table.request)
+		check(t, os.Rename(oldest, oldest+".aside"))
+		check(t, os.WriteFile(oldest, []byte("unreadable"), 0o666))
+		check(t, os.Chtimes(oldest, time.Time{}, must(os.Stat(oldest+".aside"))(t).ModTime()))
+		verified = verifyNew(plan)
+		check(t, os.Rename(oldest+".aside", oldest))
+		expect(t, "verdict", verified.Verdict, verify.Identical)
+	}
+
+	// Hudi's readers take a file for part of a commit by its name alone, in whatever folder.
+	table.extend(t, 1)
+	plan := applied(t.Context(), t, table.request)
+	files := must(filepath.Glob(filepath.Join(table.dir, "*", "*.parquet")))(t)
+	stray := filepath.Join(filepath.Dir(files[0]), "stray-0_0-0-0_"+plan.Versions[0].Source+".parquet")
+	check(t, os.Link(files[0], stray))
+	expect(t, "verdict with a file that the commit does not name", verifyNew(plan).Verdict, verify.Different)
+}

@@ -115,7 +115,7 @@ func (c *changesOnly) read(ctx context.Context, skipStats bool) error {
 		// A new schema changes how every file is read, and a new checkpoint lists them all again.
 		newSchema := v.Schema != base.Schema && v.Schema.Fingerprint() != base.Schema.Fingerprint()
 		newCheckpoint := c.isTarget && v.ID == c.Source.Table().Checkpoint
-		if newSchema || newCheckpoint || len(touched) > maxCachedChanges {
+		if newSchema || newCheckpoint || len(touched) > maxHeldChanges {
 			return errNeedsWhole
 		}
 		for _, file := range v.Removed {

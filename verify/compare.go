@@ -106,7 +106,7 @@ func (c *comparison) walk(ctx context.Context) error {
 	var next [2]func() (*history.Version, error, bool)
 	var stop [2]func()
 	for _, at := range bothSides {
-		next[at], stop[at] = iter.Pull2(tables[at].lastChanges(ctx, &c.live))
+		next[at], stop[at] = iter.Pull2(tables[at].changes(ctx, c.live.sharePath))
 		defer stop[at]()
 	}
 	var lastSource history.Mark

@@ -126,7 +126,7 @@ func contentKeys(ctx context.Context, table *outline, depth Depth) ([]digest, er
 	var files, columns digest
 	var schema *history.Schema
 	live := map[string]digest{}
-	for v, err := range table.changes(ctx) {
+	for v, err := range table.changes(ctx, nil) {
 		if err != nil {
 			return nil, err
 		}

@@ -2,9 +2,9 @@ package verify
 
 import "testing"
 
-// CacheFileChanges lowers the limit for one test, which must not be parallel.
-func CacheFileChanges(t *testing.T, count int) {
-	before := maxCachedChanges
-	maxCachedChanges = count
-	t.Cleanup(func() { maxCachedChanges = before })
+// HoldFileChanges lowers the limit for one test, which must not be parallel.
+func HoldFileChanges(t *testing.T, count int) {
+	before := maxHeldChanges
+	maxHeldChanges = count
+	t.Cleanup(func() { maxHeldChanges = before })
 }

@@ -96,7 +96,9 @@ func openPair(ctx context.Context, open opener, source, target string, plan *pla
 	if len(p.target.Rewrites) == 0 {
 		p.target = reversed.source // which was read with the caller's options
 	}
-	p.source.cached, p.target.cached = nil, nil // both tables' statistics are needed after all
+	// Both tables' statistics are needed after all.
+	p.source.dropTranscript()
+	p.target.dropTranscript()
 	if p.source.Ref == p.target.Ref {
 		return nil, fmt.Errorf(
 			"%w: both arguments name the table %s; where a folder holds two formats, write them as delta:FOLDER iceberg:FOLDER",

@@ -13,22 +13,6 @@ import (
 	"github.com/xlate-tables/xlate/internal/progress"
 )
 
-// maxCachedChanges is how many of a table's file changes are cached, to avoid
-// reading it twice. The limit is ten times as high while most of them are live
-// files, which take memory anyway.
-var maxCachedChanges = 25_000
-
-func worthCaching(changes, live int, format *facts.Format, withStats bool) bool {
-	if withStats && format.Log.StatsInCommits {
-		// The statistics hold on to their commits' text, and a log is quick to read again.
-		return changes <= maxCachedChanges/10
-	}
-	return changes <= maxCachedChanges || changes <= min(2*live, 10*maxCachedChanges)
-}
-
-// fileChanges is what a version does to the live files.
-type fileChanges struct{ removed, added []*history.File }
-
 // outline is a table's list of versions, without their files.
 type outline struct {
 	history.Table
@@ -36,8 +20,8 @@ type outline struct {
 	reader  history.Source
 	scan    history.Scan
 	commits []commit
-	// cached holds every version's files, if they are few.
-	cached []fileChanges
+	// transcript is nil if the table must be read again for its files.
+	transcript *transcript
 	// logStart is the time of the first version in Iceberg's snapshot log.
 	logStart time.Time
 	// ids holds the commits' ids, once someone has asked.
@@ -51,7 +35,7 @@ type outline struct {
 // readOutline reads a table through once. Only the target's files are kept with their statistics.
 func readOutline(ctx context.Context, reader history.Source, at side, scan history.Scan) (*outline, error) {
 	o := &outline{Table: reader.Table(), reader: reader, scan: scan}
-	withStats := at == targetSide
+	o.transcript = &transcript{withStats: at == targetSide, held: map[int]heldParts{}}
 	var err error
 	if o.facts, err = facts.Of(o.Format); err != nil {
 		return nil, fmt.Errorf("%s: %w", o.Ref, err)
@@ -61,7 +45,6 @@ func readOutline(ctx context.Context, reader history.Source, at side, scan histo
 	report := progress.From(ctx)
 	var schema *history.Schema
 	var stamps *runStamps
-	changes, live, caching := 0, 0, true
 	for v, err := range reader.Versions(ctx, scan) {
 		if err != nil {
 			return nil, err
@@ -74,13 +57,8 @@ func readOutline(ctx context.Context, reader history.Source, at side, scan histo
 		c.noChange = len(v.Added)+len(v.Removed) == 0 && (schema == nil || schema == v.Schema) && o.blocker(&c) == nil
 		schema, stamps = v.Schema, c.runStamps
 		o.commits = append(o.commits, c)
-		changes += len(v.Added) + len(v.Removed)
-		live += len(v.Added) - len(v.Removed)
-		caching = caching && worthCaching(changes, live, o.facts, withStats)
-		if caching {
-			o.cached = append(o.cached, changesOf(v, withStats))
-		} else {
-			o.cached = nil
+		if o.transcript != nil && !o.transcript.add(ctx, v) {
+			o.dropTranscript()
 		}
 		report("Reading the "+at.String(), len(o.commits), 0)
 	}
@@ -91,15 +69,11 @@ func readOutline(ctx context.Context, reader history.Source, at side, scan histo
 	return o, nil
 }
 
-func changesOf(v *history.Version, withStats bool) fileChanges {
-	changes := fileChanges{v.Removed, v.Added}
-	if !withStats {
-		changes.added = make([]*history.File, len(v.Added))
-		for i, file := range v.Added {
-			changes.added[i] = file.WithoutStats()
-		}
+func (o *outline) dropTranscript() {
+	if o.transcript != nil {
+		o.transcript.file.Discard()
+		o.transcript = nil
 	}
-	return changes
 }
 
 func (o *outline) orderStamps() []map[string]string {
@@ -116,41 +90,25 @@ func (o *outline) orderStamps() []map[string]string {
 	return stamps
 }
 
-// changes yields each commit's file changes.
-func (o *outline) changes(ctx context.Context) iter.Seq2[*history.Version, error] {
-	if o.cached == nil {
-		return o.reader.Versions(ctx, o.scan)
-	}
-	return func(yield func(*history.Version, error) bool) {
-		for i, changes := range o.cached {
-			if !yield(o.versionAt(i, changes), ctx.Err()) {
-				return
-			}
-		}
-	}
-}
-
-// lastChanges is changes for the final reading, and frees the cache as it goes.
-func (o *outline) lastChanges(ctx context.Context, live *liveFiles) iter.Seq2[*history.Version, error] {
-	cached := o.cached
-	o.cached = nil
-	if cached == nil {
+// changes yields each commit's file changes. Share is as in history.Scan.
+func (o *outline) changes(ctx context.Context, share func(string) string) iter.Seq2[*history.Version, error] {
+	if o.transcript == nil {
 		scan := o.scan
-		scan.Share = live.sharePath
+		scan.Share = share
 		return o.reader.Versions(ctx, scan)
 	}
 	return func(yield func(*history.Version, error) bool) {
-		for i, changes := range cached {
-			cached[i] = fileChanges{}
-			if !yield(o.versionAt(i, changes), ctx.Err()) {
+		at := 0
+		for v, err := range o.transcript.replay(ctx, share) {
+			if v != nil {
+				v.Mark = o.commits[at].Mark
+			}
+			at++
+			if !yield(v, err) {
 				return
 			}
 		}
 	}
-}
-
-func (o *outline) versionAt(i int, changes fileChanges) *history.Version {
-	return &history.Version{Mark: o.commits[i].Mark, Removed: changes.removed, Added: changes.added}
 }
 
 func (o *outline) has(id string) bool {

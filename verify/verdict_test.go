@@ -230,11 +230,30 @@ func TestAHistoryTooLongToKeepIsReadAgain(t *testing.T) {
 	))
 	m := migrateTable(t, "delta", dir)
 	kept := m.verify(verify.Options{Depth: verify.Rows})
-	verify.CacheFileChanges(t, 10)
+	verify.HoldFileChanges(t, 10)
 	again := m.verify(verify.Options{Depth: verify.Rows})
 	expect(t, again, verify.Identical, 30)
 	if !reflect.DeepEqual(kept.Versions, again.Versions) || again.Versions[29].TargetRows.Count != summary.LiveRows {
 		t.Errorf("the head is %+v, and has %d rows", again.Versions[29], summary.LiveRows)
+	}
+}
+
+func TestAHistoryGivesOneResultWithOrWithoutATemporaryFolder(t *testing.T) {
+	dir := t.TempDir()
+	must(synth.Generate(t.Context(), dir, synth.Spec{Format: history.Delta, Commits: 8, FilesPerCommit: 1001, Churn: true}))
+	m := migrateTable(t, "delta", dir)
+	temporary := t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	unused := time.Unix(0, 0)
+	check(os.Chtimes(temporary, unused, unused))
+	setAside := m.verify(verify.Options{})
+	expect(t, setAside, verify.Identical, 8)
+	if left := must(os.ReadDir(temporary)); len(left) > 0 || must(os.Stat(temporary)).ModTime().Equal(unused) {
+		t.Errorf("the temporary folder was not used, or still holds %v", left)
+	}
+	check(os.Remove(temporary))
+	if again := m.verify(verify.Options{}); !reflect.DeepEqual(setAside.Versions, again.Versions) {
+		t.Errorf("got %+v, and then %+v", setAside.Versions, again.Versions)
 	}
 }
 

@@ -131,6 +131,8 @@ func compareRefs(ctx context.Context, source, target string, plan *plans.Plan, o
 		return nil, option.Reword(ctx, err)
 	}
 	compareWith := func(open opener) (*Result, error) {
+		ctx, discardTranscripts := context.WithCancel(ctx)
+		defer discardTranscripts()
 		opened, err := openPair(ctx, open, source, target, plan, options.Read)
 		if err != nil {
 			return nil, err

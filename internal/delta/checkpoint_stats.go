@@ -18,7 +18,7 @@ type structStats struct {
 }
 
 type statsLeaf struct {
-	section string
+	section section
 	key     string
 	path    []string
 	node    *history.Node
@@ -31,9 +31,9 @@ func readStructStats(rows addRows) {
 		return
 	}
 	var leaves []statsLeaf
-	for _, section := range []string{minSection, maxSection, nullSection} {
-		if node := rows.file.Node("add", column, section); node != nil {
-			leaves = appendStatsLeaves(leaves, statsLeaf{section: section, path: []string{column, section}, node: node})
+	for at, name := range sectionNames {
+		if node := rows.file.Node("add", column, name); node != nil {
+			leaves = appendStatsLeaves(leaves, statsLeaf{section: section(at), path: []string{column, name}, node: node})
 		}
 	}
 	rows.each(func(a *FileAction, values []parquet.Value) {

@@ -17,13 +17,14 @@ type timestamp struct {
 // signed and five-digit years that Spark writes.
 type textScanner struct {
 	text string
+	at   int
 	ok   bool
 }
 
 func (s *textScanner) skip(options string) bool {
 	for i := range len(options) {
-		if s.text != "" && s.text[0] == options[i] {
-			s.text = s.text[1:]
+		if s.at < len(s.text) && s.text[s.at] == options[i] {
+			s.at++
 			return true
 		}
 	}
@@ -34,10 +35,10 @@ func (s *textScanner) expect(options string) { s.ok = s.skip(options) && s.ok }
 
 // number reads from one to maxDigits digits, and returns how many there were.
 func (s *textScanner) number(maxDigits, limit int) (value, digits int) {
-	for ; digits < len(s.text) && digits < maxDigits && s.text[digits]-'0' <= 9; digits++ {
-		value = value*10 + int(s.text[digits]-'0')
+	for rest := s.text[s.at:]; digits < len(rest) && digits < maxDigits && rest[digits]-'0' <= 9; digits++ {
+		value = value*10 + int(rest[digits]-'0')
 	}
-	s.text = s.text[digits:]
+	s.at += digits
 	s.ok = s.ok && digits > 0 && value <= limit
 	return value, digits
 }
@@ -79,7 +80,7 @@ func (s *textScanner) clock() time.Duration {
 }
 
 func parseTimestamp(text string) (timestamp, bool) {
-	s := textScanner{text, true}
+	s := textScanner{text: text, ok: true}
 	t := timestamp{wall: s.date()}
 	if s.skip("T ") {
 		t.wall = t.wall.Add(s.clock())
@@ -94,13 +95,13 @@ func parseTimestamp(text string) (timestamp, bool) {
 		t.zoned = true
 		t.offset = -s.clock()
 	}
-	return t, s.ok && s.text == ""
+	return t, s.ok && s.at == len(text)
 }
 
 func (t timestamp) micros() int64 { return t.wall.Add(-t.offset).UnixMicro() }
 
 func parseDate(text string) (days int64, ok bool) {
-	s := textScanner{text, true}
+	s := textScanner{text: text, ok: true}
 	date := s.date()
-	return date.Unix() / secondsPerDay, s.ok && s.text == ""
+	return date.Unix() / secondsPerDay, s.ok && s.at == len(text)
 }

@@ -3,6 +3,7 @@ package delta
 import (
 	"bytes"
 	"iter"
+	"slices"
 	"strconv"
 	"sync"
 
@@ -12,12 +13,16 @@ import (
 	"github.com/xlate-tables/xlate/internal/jsonwalk"
 )
 
-// The parts of a file's statistics.
+// section is a part of a file's statistics.
+type section int
+
 const (
-	minSection  = "minValues"
-	maxSection  = "maxValues"
-	nullSection = "nullCount"
+	minSection section = iota
+	maxSection
+	nullSection
 )
+
+var sectionNames = [...]string{minSection: "minValues", maxSection: "maxValues", nullSection: "nullCount"}
 
 // statsIndex finds the columns that statistics name, under one schema.
 type statsIndex struct {
@@ -180,18 +185,15 @@ func (s *fileStats) readJSON(columns []history.ColumnStats) bool {
 	}
 	w := jsonwalk.New(text)
 	for name := range w.Members() {
-		for _, section := range [...]string{minSection, maxSection, nullSection} {
-			if section == string(name) && w.Peek() == '{' {
-				readSection(w, section, &s.index.root, columns)
-				break
-			}
+		if at := slices.Index(sectionNames[:], string(name)); at >= 0 && w.Peek() == '{' {
+			readSection(w, section(at), &s.index.root, columns)
 		}
 	}
 	return w.End() == nil
 }
 
 // readSection starts at the brace of an object.
-func readSection(w *jsonwalk.Walker, section string, parent *statsColumn, columns []history.ColumnStats) {
+func readSection(w *jsonwalk.Walker, section section, parent *statsColumn, columns []history.ColumnStats) {
 	w.Enter()
 	expected := parent.first
 	for first := true; ; first = false {

@@ -39,7 +39,7 @@ func listFiles(ctx context.Context, store storage.Store, root string, wanted fun
 		}
 		var below []string
 		listings := parallel.Ordered(ctx, store.Parallelism(root), len(folders), func(ctx context.Context, i int) (folderListing, error) {
-			return listFolder(ctx, store, root, folders[i], wanted)
+			return listFolder(ctx, store, root, folders[i], func(_ groupID, named string) bool { return wanted(named) })
 		})
 		for listing, err := range listings {
 			if err != nil {
@@ -58,11 +58,11 @@ type folderListing struct {
 	folders []string
 }
 
-func listFolder(ctx context.Context, store storage.Store, root, folder string, wanted func(string) bool) (folderListing, error) {
+func listFolder(ctx context.Context, store storage.Store, root, folder string, wanted func(groupID, string) bool) (folderListing, error) {
 	objects, err := store.List(ctx, strings.TrimSuffix(storage.Join(root, folder), "/"), func(name string) storage.Interest {
 		if strings.HasPrefix(name, partitionMarker) {
 			return storage.OnlyName
-		} else if _, named, _, ok := parseFileName(name); ok && wanted(named) {
+		} else if fileID, named, _, ok := parseFileName(name); ok && wanted(groupID{folder, fileID}, named) {
 			return storage.SizeAndTime
 		}
 		return storage.NotAtAll
@@ -80,7 +80,7 @@ func listFolder(ctx context.Context, store storage.Store, root, folder string, w
 		case strings.HasPrefix(name, partitionMarker):
 			isPartition = true
 		default:
-			if fileID, named, log, ok := parseFileName(name); ok && wanted(named) {
+			if fileID, named, log, ok := parseFileName(name); ok && wanted(groupID{folder, fileID}, named) {
 				pathAt := len(object.Location) - len(strings.TrimPrefix(folder+"/", "/")) - len(name)
 				listing.files = append(listing.files, &dataFile{
 					group:    groupID{folder, fileID},

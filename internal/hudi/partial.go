@@ -46,32 +46,43 @@ func (c *config) hash() (sum uint64) {
 // partialRoute returns nil where only a whole replay is exact.
 func (s *Source) partialRoute(ctx context.Context, scan history.Scan) (*route, error) {
 	origin, active := s.indexOf(scan.From.ID)
-	if !active || s.config.isMergeOnRead() || s.options.FromListing || !s.completedInOrder(origin, scan.Stamps) {
+	if !active || s.config.isMergeOnRead() || !s.completedInOrder(origin, scan.Stamps) {
 		return nil, nil
 	}
 	commits, err := s.readCommits(ctx, s.commits[origin:])
 	if err != nil {
 		return nil, err
 	}
+	if s.options.FromListing {
+		return s.listedRoute(ctx, origin, commits)
+	}
 	writers := newWriterSearch(scan.From.ID, commits[1:], s.timeline)
 	if sure, err := s.findWriters(ctx, writers); !sure || err != nil {
 		return nil, err
 	}
-	earlier, err := s.readEarlier(ctx, origin, commits[0], writers)
+	earlier, err := s.readEarlier(ctx, origin, commits[0], writers.commits())
 	if earlier == nil || err != nil {
 		return nil, err
 	}
-	all := append(earlier, commits[1:]...)
-	p := &past{}
-	for _, c := range all {
+	for _, c := range earlier {
 		c.files = slices.DeleteFunc(c.files, func(file *dataFile) bool { return !writers.touches(file.group) })
-		p.commits = append(p.commits, c.instant)
 	}
-	steps := func(yield func(step, error) bool) {
-		for i := 0; i < len(all) && yield(step{commit: all[i]}, nil); i++ {
+	return s.routeThrough(ctx, &past{}, nil, earlier, commits[1:])
+}
+
+// routeThrough starts from some files, and replays the commits that end with the origin, and then the later ones.
+func (s *Source) routeThrough(ctx context.Context, p *past, files []*dataFile, earlier, later []*commit) (*route, error) {
+	var steps []step
+	for _, c := range slices.Concat(earlier, later) {
+		p.commits = append(p.commits, c.instant)
+		steps = append(steps, step{commit: c})
+	}
+	steps[0].unrecorded = files
+	each := func(yield func(step, error) bool) {
+		for i := 0; i < len(steps) && yield(steps[i], nil); i++ {
 		}
 	}
-	return &route{past: p, order: p.commits, first: len(earlier) - 1, steps: steps, partial: true}, s.findPendingCleans(ctx, p)
+	return &route{past: p, order: p.commits, first: len(earlier) - 1, steps: each, partial: true}, s.findPendingCleans(ctx, p)
 }
 
 // completedInOrder reports whether the origin holds exactly the commits before it.
@@ -123,6 +134,16 @@ func newWriterSearch(origin string, later []*commit, t *timeline) *writerSearch 
 func (w *writerSearch) touches(id groupID) bool {
 	_, touched := w.last[id]
 	return touched
+}
+
+func (w *writerSearch) commits() map[string]bool {
+	commits := map[string]bool{}
+	for _, written := range w.last {
+		if written != "" {
+			commits[written] = true
+		}
+	}
+	return commits
 }
 
 func (w *writerSearch) note(id groupID, written string) {
@@ -194,15 +215,9 @@ func (s *Source) noteCleaned(ctx context.Context, w *writerSearch, cleans map[st
 	return sure, nil
 }
 
-// readEarlier returns, in order and ending with the origin, the commits that give the
-// touched groups and the schema as the origin has them. It is nil if one is lost.
-func (s *Source) readEarlier(ctx context.Context, origin int, from *commit, w *writerSearch) ([]*commit, error) {
-	wanted := map[string]bool{}
-	for _, written := range w.last {
-		if written != "" {
-			wanted[written] = true
-		}
-	}
+// readEarlier returns, in order and ending with the origin, the wanted commits, those that
+// replace groups and the one that gives the origin's schema. It is nil if one is lost.
+func (s *Source) readEarlier(ctx context.Context, origin int, from *commit, wanted map[string]bool) ([]*commit, error) {
 	delete(wanted, from.requested)
 	earlier := []*commit{from}
 	hasSchema := from.hasSchema() && !from.isService()

@@ -67,6 +67,8 @@ func (u *union) add(ctx context.Context, files []entry) error {
 		defer mu.Unlock()
 		if first, known := examples[footer.Layout]; !u.merged[footer.Layout] && (!known || i < first.at) {
 			examples[footer.Layout] = example{i, footer}
+		} else {
+			footer.Release()
 		}
 		return nil
 	})

@@ -110,7 +110,12 @@ const endOfStruct = math.MinInt
 
 // next reads the header of the field after the one with an id, and returns its own.
 func (t *thrift) next(id int) int {
-	header := t.byte()
+	if t.at >= len(t.data) {
+		t.fail()
+		return endOfStruct
+	}
+	header := t.data[t.at]
+	t.at++
 	t.wire = header & 15
 	if header > 15 {
 		return id + int(header>>4)

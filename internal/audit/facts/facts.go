@@ -31,8 +31,6 @@ type Log struct {
 	OnlyMarksReplace bool
 	// SeparateDeletes means that new deletes leave a file's entry as it was, so its statistics do not come again.
 	SeparateDeletes bool
-	// StatsInCommits means that a file's statistics keep its commit's whole text in memory.
-	StatsInCommits bool
 	// OrderStampPrefix starts the stamps in which a translation records the order
 	// that it took commits in. It is empty where commits cannot complete out of order.
 	OrderStampPrefix string

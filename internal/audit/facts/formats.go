@@ -9,7 +9,7 @@ import (
 var formats = map[history.Format]*Format{
 	history.Delta: {
 		Name: "Delta",
-		Log:  Log{Numbered: true, OnlyMarksReplace: true, StatsInCommits: true, Folder: "_delta_log", Damaged: finding.LogDamaged},
+		Log:  Log{Numbered: true, OnlyMarksReplace: true, Folder: "_delta_log", Damaged: finding.LogDamaged},
 		Readers: Readers{
 			Substitutes: map[history.Kind]history.Kind{
 				history.Time:  history.Long,

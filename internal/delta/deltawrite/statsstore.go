@@ -13,6 +13,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/parquetfile/parquetwrite"
+	"github.com/xlate-tables/xlate/internal/tempfile"
 )
 
 const (
@@ -44,7 +45,7 @@ type statsStore struct {
 
 	mu      sync.Mutex // guards the rest while pages are being packed
 	budget  int
-	spill   *os.File
+	spill   *tempfile.File
 	spilled int64
 	// noSpill means that there is no room for a temporary file, so memory must do.
 	noSpill bool
@@ -121,11 +122,10 @@ func (s *statsStore) pack(page *parquetwrite.PackedPage, gathered *parquetwrite.
 
 func (s *statsStore) writeOut(packed []byte) (err error) {
 	if s.spill == nil {
-		s.spill, err = os.CreateTemp("", "xlate-statistics-")
+		s.spill, err = tempfile.Create("statistics")
 		if err != nil {
 			return err
 		}
-		_ = os.Remove(s.spill.Name()) // so that a crash leaves nothing, where an open file may be removed
 	}
 	_, err = s.spill.WriteAt(packed, s.spilled)
 	return err
@@ -133,11 +133,8 @@ func (s *statsStore) writeOut(packed []byte) (err error) {
 
 func (s *statsStore) close() {
 	_ = s.packing.Wait()
-	if s.spill != nil { // nothing will read the pages now
-		_ = s.spill.Close()
-		_ = os.Remove(s.spill.Name())
-		s.spill = nil
-	}
+	s.spill.Discard()
+	s.spill = nil
 }
 
 // statsReader reads statistics back, until more are stored. It is quick on
