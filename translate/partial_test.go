@@ -32,8 +32,13 @@ type largeTable struct {
 
 func newLargeTable(t *testing.T, from history.Format, to string) *largeTable {
 	t.Helper()
-	l := &largeTable{dir: t.TempDir(), spec: synth.Spec{Format: from, Commits: 16, SinglesFrom: 16, FilesPerCommit: 1001, Churn: true}}
-	l.request = translate.Request{Source: string(from) + ":" + l.dir, To: to}
+	return largeTableOf(t, synth.Spec{Format: from, Commits: 16, SinglesFrom: 16, FilesPerCommit: 1001, Churn: true}, to)
+}
+
+func largeTableOf(t *testing.T, spec synth.Spec, to string) *largeTable {
+	t.Helper()
+	l := &largeTable{dir: t.TempDir(), spec: spec}
+	l.request = translate.Request{Source: string(spec.Format) + ":" + l.dir, To: to}
 	must(synth.Generate(t.Context(), l.dir, l.spec))(t)
 	applied(t.Context(), t, l.request)
 	return l
@@ -187,4 +192,40 @@ func TestVerifyingALargeHudiTablesNewVersionsReadsNoOlderCommits(t *testing.T) {
 	stray := filepath.Join(filepath.Dir(files[0]), "stray-0_0-0-0_"+plan.Versions[0].Source+".parquet")
 	check(t, os.Link(files[0], stray))
 	expect(t, "verdict with a file that the commit does not name", verifyNew(plan).Verdict, verify.Different)
+}
+
+// checkpointMeter counts the reads of checkpoints.
+type checkpointMeter struct {
+	storage.Store
+	reads atomic.Int64
+}
+
+func (s *checkpointMeter) ReadAt(ctx context.Context, location string, offset, length int64) ([]byte, error) {
+	if strings.Contains(location, ".checkpoint.") {
+		s.reads.Add(1)
+	}
+	return s.Store.ReadAt(ctx, location, offset, length)
+}
+
+func TestARunningSyncReadsACheckpointAgainOnlyForAFileInIt(t *testing.T) {
+	t.Parallel()
+	table := largeTableOf(t, synth.Spec{Format: history.Delta, Commits: 11, SinglesFrom: 11, FilesPerCommit: 1001}, "iceberg")
+	store := &checkpointMeter{Store: storage.New()}
+	ctx := storage.With(t.Context(), store)
+	syncer := must(translate.NewSyncer(ctx, table.request, translate.SyncOptions{Plans: t.TempDir()}))(t)
+	readsCheckpoint := func() bool {
+		status := syncer.Round(ctx)
+		check(t, status.Err)
+		expect(t, "written and verified", fmt.Sprint(status.Written, " ", status.Verification), "1 identical")
+		return store.reads.Swap(0) > 0
+	}
+	table.extend(t, 1)
+	expect(t, "the first round reads it", readsCheckpoint(), true)
+	table.extend(t, 1)
+	expect(t, "an append reads it", readsCheckpoint(), false)
+
+	lines := slices.Collect(bytes.Lines(must(os.ReadFile(delta.CommitLocation(table.dir, 5)))(t)))
+	check(t, os.WriteFile(delta.CommitLocation(table.dir, 13), lines[len(lines)-1], 0o666))
+	expect(t, "a live file that is added again reads it", readsCheckpoint(), true)
+	expectSameFiles(t, planned(t, table.request))
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/terminal"
+	"github.com/xlate-tables/xlate/internal/warm"
 	"github.com/xlate-tables/xlate/internal/watch"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate/internal/job"
@@ -93,6 +94,9 @@ type Syncer struct {
 	recheckAt             time.Time
 }
 
+// betweenRounds is shared by a process's syncers, so that its size does not grow with their number.
+var betweenRounds = warm.New(64 << 20)
+
 // NewSyncer reads no table. Its rounds share the context's clients, such as those of [Client.Context].
 func NewSyncer(ctx context.Context, request Request, options SyncOptions) (*Syncer, error) {
 	ctx = connect.Ensure(ctx)
@@ -116,6 +120,7 @@ func (s *Syncer) Round(ctx context.Context) Status {
 	if !storage.In(ctx) {
 		ctx = catalog.WithSet(storage.With(ctx, s.store), s.catalogs)
 	}
+	ctx = warm.With(ctx, betweenRounds)
 	began := time.Now()
 	status := s.last
 	status.Written, status.Dropped, status.Verified, status.VerifyTime = 0, 0, 0, 0

@@ -14,6 +14,9 @@ import (
 
 // ReadCheckpoint reads a checkpoint of any kind, with its sidecars.
 func (l *Log) ReadCheckpoint(ctx context.Context, checkpoint *Checkpoint, detail Detail) (*Actions, error) {
+	if index := l.indexOf(ctx, checkpoint); index != nil && detail == NoFiles {
+		return index.definition(), nil
+	}
 	return l.readCheckpoint(ctx, checkpoint, reading{detail: detail})
 }
 

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/xlate-tables/xlate/internal/parallel"
 )
 
 // NeverExpires is the deletion time, at the end of the year 9999, of a
@@ -60,14 +58,8 @@ func (l *Log) LastActions(ctx context.Context) ([]FileAction, error) {
 		}
 		take(actions)
 	}
-	read := func(ctx context.Context, i int) (*Actions, error) {
-		return l.ReadCommit(ctx, first+int64(i), WithStats)
-	}
-	for actions, err := range parallel.Ordered(ctx, l.store.Parallelism(l.Root), int(l.Head()-first+1), read) {
-		if err != nil {
-			return nil, err
-		}
-		take(actions)
+	if err := l.commitsFrom(ctx, first, WithStats, func(_ int64, commit *Actions) { take(commit) }); err != nil {
+		return nil, err
 	}
 	return slices.SortedFunc(maps.Values(last), func(a, b FileAction) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Vector.id(), b.Vector.id()))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -47,12 +46,8 @@ func withVector(hash uint64, vector *Vector) uint64 {
 	return xxh3.HashStringSeed(vector.id(), hash)
 }
 
-// commitsAfter reads the commits from the one after a checkpoint, which may be nil, to the head.
-func (l *Log) commitsAfter(ctx context.Context, checkpoint *Checkpoint, detail Detail, take func(version int64, commit *Actions)) error {
-	first := int64(0)
-	if checkpoint != nil {
-		first = checkpoint.Version + 1
-	}
+// commitsFrom reads the commits from one to the head.
+func (l *Log) commitsFrom(ctx context.Context, first int64, detail Detail, take func(version int64, commit *Actions)) error {
 	read := func(ctx context.Context, i int) (*Actions, error) { return l.ReadCommit(ctx, first+int64(i), detail) }
 	version := first
 	for commit, err := range parallel.Ordered(ctx, l.store.Parallelism(l.Root), int(l.Head()-first+1), read) {
@@ -90,7 +85,7 @@ func (r *replay) findTouched(ctx context.Context, checkpoint *Checkpoint) pathSe
 	redefined := false
 	partitioned := false
 	notePartitions := func(m *Metadata) { partitioned = partitioned || m != nil && len(m.PartitionColumns) > 0 }
-	err := r.log.commitsAfter(ctx, checkpoint, WithoutStats, func(version int64, commit *Actions) {
+	err := r.log.commitsFrom(ctx, checkpoint.Version+1, WithoutStats, func(version int64, commit *Actions) {
 		redefined = redefined || version > r.first && (commit.Metadata != nil || commit.Protocol != nil)
 		notePartitions(commit.Metadata)
 		for i := range commit.Files {
@@ -113,21 +108,15 @@ func (r *replay) findTouched(ctx context.Context, checkpoint *Checkpoint) pathSe
 
 // loadTouched starts a partial scan at a checkpoint.
 func (r *replay) loadTouched(ctx context.Context, checkpoint *Checkpoint) (*history.Version, error) {
-	var unread, sum atomic.Uint64
-	keep := func(path string, vector *Vector) bool {
-		hash := r.hashLogged(path)
-		if r.touched[hash] {
-			return true
-		}
-		unread.Add(1)
-		sum.Add(withVector(hash, vector))
-		return false
-	}
+	var actions *Actions
+	var unread unreadFiles
+	var err error
 	if r.appended != nil {
-		unread.Store(uint64(r.appended.Files))
-		sum.Store(r.appended.Anchor)
+		unread = unreadFiles{r.appended.Files, r.appended.Anchor}
+		actions, err = r.log.ReadCheckpoint(ctx, checkpoint, NoFiles)
+	} else {
+		actions, unread, err = r.log.readWanted(ctx, checkpoint, r.detail(checkpoint.Version), r.locator, r.touched)
 	}
-	actions, err := r.log.readCheckpoint(ctx, checkpoint, reading{detail: r.detail(checkpoint.Version), keep: keep})
 	if err != nil {
 		return nil, err
 	}
@@ -135,32 +124,36 @@ func (r *replay) loadTouched(ctx context.Context, checkpoint *Checkpoint) (*hist
 	if err != nil {
 		return nil, &DamageError{checkpoint.Parts[0].Location, err}
 	}
-	r.unread = int(unread.Load())
-	r.sum += sum.Load()
+	r.unread = unread.count
+	r.sum += unread.sum
 	return v, nil
 }
 
 // Replay passes on the file actions that give the head: those of the newest checkpoint, then
 // each later commit's. If only is not nil, it leaves out most that concern other locations.
 func (l *Log) Replay(ctx context.Context, only []string, detail Detail, take func([]FileAction)) error {
-	how := reading{detail: detail}
-	if only != nil {
-		paths := &locator{root: storage.Canonical(l.Root)} // a target's root keeps its spelling, such as s3a://
-		wanted := make(pathSet, len(only))
-		for _, location := range only {
-			wanted[paths.hash(storage.Canonical(location))] = true
-		}
-		how.keep = func(path string, _ *Vector) bool { return wanted[paths.hashLogged(path)] }
+	paths := &locator{root: storage.Canonical(l.Root)} // a target's root keeps its spelling, such as s3a://
+	wanted := make(pathSet, len(only))
+	for _, location := range only {
+		wanted[paths.hash(storage.Canonical(location))] = true
 	}
 	checkpoint := l.CheckpointAtOrBefore(l.Head())
+	first := int64(0)
 	if checkpoint != nil {
-		actions, err := l.readCheckpoint(ctx, checkpoint, how)
+		var actions *Actions
+		var err error
+		if only == nil {
+			actions, err = l.ReadCheckpoint(ctx, checkpoint, detail)
+		} else {
+			actions, _, err = l.readWanted(ctx, checkpoint, detail, paths, wanted)
+		}
 		if err != nil {
 			return err
 		}
 		take(actions.Files)
+		first = checkpoint.Version + 1
 	}
-	return l.commitsAfter(ctx, checkpoint, detail, func(_ int64, commit *Actions) {
-		take(slices.DeleteFunc(commit.Files, func(a FileAction) bool { return how.keep != nil && !how.keep(a.Path, a.Vector) }))
+	return l.commitsFrom(ctx, first, detail, func(_ int64, commit *Actions) {
+		take(slices.DeleteFunc(commit.Files, func(a FileAction) bool { return only != nil && !wanted[paths.hashLogged(a.Path)] }))
 	})
 }

@@ -296,9 +296,8 @@ func (s *state) list(e *entry, p *partition) *dataFile {
 		recorded: e.recorded, size: e.size, rows: e.rows, sequence: e.sequence, statsHash: statsHash,
 		partition: p, next: first, place: int32(len(p.files)),
 	}
-	for range s.listings(e.recorded) {
+	if s.isListed(e.recorded) {
 		s.repeats.count(e.recorded, 1)
-		break
 	}
 	s.files[hash] = file
 	p.files = append(p.files, file)
@@ -336,7 +335,7 @@ func (s *state) unlist(file *dataFile, path string) {
 	default:
 		delete(s.files, hash)
 	}
-	for range s.listings(file.recorded) {
+	if s.isListed(file.recorded) {
 		s.repeats.count(file.recorded, -1)
 		return
 	}
