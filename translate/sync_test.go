@@ -482,19 +482,16 @@ func TestVerifyingAfterAVersionReadsOnlyWhatChanged(t *testing.T) {
 				expect(t, "verdict", result.Verdict, verify.Identical)
 				return result
 			}
-			earlier, cheap := compare(nil), 0
-			for range 5 {
+			earlier := compare(nil)
+			for range 11 { // one of which gives a Delta target a checkpoint
 				f.commit(1)
-				f.applyByHand(f.plan())
+				plan := f.plan()
+				f.applyByHand(plan)
 				earlier = compare(&earlier.Versions[len(earlier.Versions)-1])
 				expect(t, "compared", earlier.VersionsCompared, 1)
-				if earlier.FootersRead <= 5 {
-					cheap++
+				if changed := plan.Versions[0]; int(earlier.FootersRead) > changed.FilesAdded+changed.FilesRemoved+changed.FilesUpdated {
+					t.Errorf("%d footers were read for %+v", earlier.FootersRead, changed)
 				}
-			}
-			// A Delta target's new checkpoint takes every file.
-			if cheap < 4 || cheap < 5 && to != "delta" {
-				t.Errorf("only %d of 5 comparisons kept to the changes", cheap)
 			}
 		})
 	}

@@ -70,7 +70,7 @@ func (o *outline) onlyChanges() bool {
 	return only
 }
 
-// Table hides the checkpoint, which is no newer than the base.
+// Table hides the checkpoint, which says nothing that the base or the commits do not.
 func (c *changesOnly) Table() history.Table {
 	table := c.Source.Table()
 	table.Abilities.Checkpoints = false
@@ -112,10 +112,9 @@ func (c *changesOnly) read(ctx context.Context, skipStats bool) error {
 			continue
 		}
 		base := versions[0]
-		// A new schema changes how every file is read, and a new checkpoint lists them all again.
+		// A new schema changes how every file is read.
 		newSchema := v.Schema != base.Schema && v.Schema.Fingerprint() != base.Schema.Fingerprint()
-		newCheckpoint := c.isTarget && v.ID == c.Source.Table().Checkpoint
-		if newSchema || newCheckpoint || len(touched) > maxHeldChanges {
+		if newSchema || len(touched) > maxHeldChanges {
 			return errNeedsWhole
 		}
 		for _, file := range v.Removed {
@@ -130,6 +129,12 @@ func (c *changesOnly) read(ctx context.Context, skipStats bool) error {
 	}
 	if versions == nil || versions[0].ID != c.base.ID {
 		return errNeedsWhole
+	}
+	checkpoint := c.Source.Table().Checkpoint
+	if c.isTarget && slices.ContainsFunc(versions[1:], func(v *history.Version) bool { return v.ID == checkpoint }) {
+		if err := checkpointRestatesCommits(ctx, c.Source); err != nil {
+			return err
+		}
 	}
 	c.versions = versions
 	if c.isTarget {

@@ -121,8 +121,14 @@ func TestACheckpointThatContradictsItsCommits(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			m, head := withEditedCheckpoint(t, edit)
 			expectFirst(t, m.verify(verify.Options{Depth: verify.Metadata}), head, kind)
+			expectFirst(t, m.verify(verify.Options{Depth: verify.Metadata, After: m.beforeHead()}), head, kind)
 		})
 	}
+}
+
+func (m *migration) beforeHead() *verify.Version {
+	versions := m.verify(verify.Options{Depth: verify.Metadata}).Versions
+	return &versions[len(versions)-2]
 }
 
 // withEditedCheckpoint returns a target whose commits are sound, and the source's head.
@@ -156,8 +162,8 @@ func TestACheckpointsStatisticsAreHeldToTheFiles(t *testing.T) {
 		"null-count": func(c *history.ColumnStats) { c.Nulls++ },
 	} {
 		m, head := withEditedCheckpoint(t, editStats(edit))
-		for _, depth := range []verify.Depth{verify.Files, verify.Rows} {
-			result := m.verify(verify.Options{Depth: depth})
+		for _, options := range []verify.Options{{Depth: verify.Files}, {Depth: verify.Rows}, {After: m.beforeHead()}} {
+			result := m.verify(options)
 			expectFirst(t, result, head, kind)
 			if !strings.Contains(result.Differences[0].Detail, "checkpoint") {
 				t.Errorf("the difference does not say where it is: %s", result.Differences[0].Detail)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // What follows a packed file's partition.
@@ -13,10 +14,19 @@ const (
 	statsWithSameKeys
 )
 
+type packingRoom struct {
+	part            []byte
+	columns, before []ColumnStats
+}
+
+var packingRooms = sync.Pool{New: func() any { return new(packingRoom) }}
+
 // PackFiles appends files as bytes, for this process to set aside. It leaves out their Deletes, Recipe and column sizes.
 func PackFiles(dst []byte, files []*File, withStats bool) []byte {
-	var part []byte
-	var columns, before []ColumnStats
+	room := packingRooms.Get().(*packingRoom)
+	defer packingRooms.Put(room)
+	part, columns, before := room.part, room.columns[:0], room.before
+	defer func() { *room = packingRoom{part, columns, before} }()
 	for _, file := range files {
 		dst = binary.AppendVarint(binary.AppendVarint(packText(dst, file.Path), file.Size), file.Rows)
 		dst = append(dst, byte(BoolValue(file.Overwritten).num))
