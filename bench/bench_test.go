@@ -16,7 +16,7 @@ func resultOf(d direction, name string, actions int, ours cost, peer ...cost) *r
 	return &result{
 		direction: d, workload: chosen[0], actions: actions, xlate: runs{{Wall: time.Hour}, ours, {}}, peerRuns: peer,
 		verify: runs{{Wall: time.Second, Peak: 50e6}}, footers: footerTimes{count: 100, read: 50, library: time.Second, own: time.Second},
-		storage: storageTimes{reading: 100 * time.Millisecond, sizing: 200 * time.Millisecond, writing: 900 * time.Millisecond},
+		floor: floorTimes{scanning: time.Second / 10, sizing: time.Second / 5, compressing: time.Second / 2, writing: time.Second},
 	}
 }
 
@@ -41,7 +41,7 @@ func TestReportJudgesEachTarget(t *testing.T) {
 		"delta-iceberg warm speed against XTable's step 75.00 at least 100 MISSED",
 		"delta-iceberg warm speed against XTable's step, less verifying 120.00 at least 100 met",
 		"delta-iceberg long 100 1.00 1.00 50 25%",
-		"delta-iceberg long 0.10 0.20 0.90 1.50 75%",
+		"delta-iceberg long 0.10 1.00 0.20 0.50 1.00 2.60 3.70 2.40",
 		"delta-iceberg long verify / (2 x xlate + footers) 0.20 at most 1 met",
 		"delta-iceberg churn time per file action / long's 3.00 at most 2 MISSED",
 		"delta-iceberg huge-wide time per file / wide's at most 1.3 not measured: no run of wide",

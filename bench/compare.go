@@ -29,7 +29,7 @@ type result struct {
 	actions                 int
 	xlate, verify, peerRuns runs
 	footers                 footerTimes
-	storage                 storageTimes
+	floor                   floorTimes
 }
 
 // compare returns no result if xlate fails, and one with an error if only the peer does.
@@ -84,10 +84,10 @@ func (b *bench) runOurs(ctx context.Context, r *result, last bool) error {
 		return err
 	}
 	r.footers.read, err = t.footersRead()
-	if err != nil || t.from == history.Hudi {
-		return err // from Hudi, the footers are the file system's share
+	if err != nil || r.peer != xtableName {
+		return err
 	}
-	r.storage, err = timeStorage(ctx, t, b.newFolder())
+	r.floor, err = timeFloor(ctx, t, b.newFolder())
 	return err
 }
 

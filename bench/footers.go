@@ -44,8 +44,10 @@ func timeFooters(ctx context.Context, dir string) (times footerTimes, err error)
 	times.own, err = timeAll(func(path string) error {
 		footer, err := footers.Read(ctx, path)
 		if err == nil {
-			_, err = footer.Stats(nil)
+			var room [32]parquetfile.Stats
+			_, err = footer.Stats(room[:])
 		}
+		footer.Release()
 		return err
 	})
 	return times, err

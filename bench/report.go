@@ -43,7 +43,9 @@ func (r report) String() string {
 	r.writeTable(&text,
 		"Footers\tOne read by parquet-go, s\tBy xlate's reader, s\tRead by plan + apply\tTheir share of its time",
 		footerRows)
-	r.writeTable(&text, "File system alone: reading, s\tSizing, s\tWriting, s\tFor plan + apply, s\tShare of their time", storageRows)
+	r.writeTable(&text,
+		"Floor, s: scanning\tFooters\tSizing\tCompressing\tWriting\tEach input once\tIn two commands\tThe target allows",
+		floorRows)
 	r.writeTable(&text, "Ratio\tMeasured\tTarget\t", func(one *result) (rows [][]string) {
 		for _, t := range targetsOf(one, r.results) {
 			rows = append(rows, t.cells())
@@ -105,13 +107,21 @@ func footerRows(r *result) [][]string {
 	return [][]string{{fmt.Sprint(f.count), seconds(f.library), seconds(f.own), fmt.Sprint(f.read), fmt.Sprintf("%.0f%%", share)}}
 }
 
-func storageRows(r *result) [][]string {
-	s := r.storage
-	if s.total() == 0 {
+func floorRows(r *result) [][]string {
+	f := r.floor
+	if f == (floorTimes{}) {
 		return nil
 	}
-	share := 100 * ratio(s.total(), r.xlate.median().Wall)
-	return [][]string{{seconds(s.reading), seconds(s.sizing), seconds(s.writing), seconds(s.total()), fmt.Sprintf("%.0f%%", share)}}
+	allowed := ""
+	if len(r.peerRuns) > 0 {
+		allowed = seconds(time.Duration(float64(r.peerRuns.median().Wall) / r.faster))
+	}
+	once, twice := r.floors()
+	var row []string
+	for _, part := range []time.Duration{f.scanning, r.footers.own, f.sizing, f.compressing, f.writing, once, twice} {
+		row = append(row, seconds(part))
+	}
+	return [][]string{append(row, allowed)}
 }
 
 func loadAverage() string {
