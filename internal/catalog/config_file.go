@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/xlate-tables/xlate/internal/yamlfile"
 )
 
 // maxKeys bounds what a file's aliases can expand to.
@@ -16,8 +18,12 @@ const maxKeys = 10_000
 
 // parseConfig returns the catalogs of a .pyiceberg.yaml, or nil if it says nothing at all.
 func parseConfig(data []byte) (map[string]settings, error) {
+	root, err := yamlfile.Parse(data)
+	if err != nil || root == nil {
+		return nil, err
+	}
 	var document map[string]yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil || len(document) == 0 {
+	if err := root.Decode(&document); err != nil || len(document) == 0 {
 		return nil, withoutValues(err)
 	}
 	file := configFile{catalogs: map[string]settings{}}

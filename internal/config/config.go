@@ -14,6 +14,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/targets"
+	"github.com/xlate-tables/xlate/internal/yamlfile"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -84,16 +85,16 @@ func scalar(text string, line int) *yaml.Node {
 
 // has reports whether the file has one of these keys at its top.
 func (d *document) has(keys ...string) bool {
-	return d.root.Kind == yaml.MappingNode && slices.ContainsFunc(d.pairs(d.root), func(p pair) bool {
-		return slices.ContainsFunc(keys, func(key string) bool { return folded(key) == folded(p.key.Value) })
+	return d.root.Kind == yaml.MappingNode && slices.ContainsFunc(d.pairs(d.root), func(p yamlfile.Pair) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return folded(key) == folded(p.Key.Value) })
 	})
 }
 
 // topFields reads the top of one of xlate's own configs.
 func (d *document) topFields() settings {
 	for _, p := range d.pairs(d.root) {
-		if slices.Contains(Keys(), p.key.Value) || p.key.Value == "source" {
-			d.problem(p.key, "%q belongs to an entry of tables, or under defaults; indent it there", p.key.Value)
+		if slices.Contains(Keys(), p.Key.Value) || p.Key.Value == "source" {
+			d.problem(p.Key, "%q belongs to an entry of tables, or under defaults; indent it there", p.Key.Value)
 			return nil
 		}
 	}
@@ -117,7 +118,7 @@ func (d *document) tables(flags settings) []Table {
 		d.set(new(Table), o, defaults[o.Name]) // a default that no table uses is checked too
 	}
 	var entries []Table
-	for _, item := range items(top["tables"]) {
+	for _, item := range yamlfile.Items(top["tables"]) {
 		if entry, ok := d.table(item, defaults); ok {
 			entries = append(entries, entry)
 		}
@@ -129,7 +130,7 @@ func (d *document) tables(flags settings) []Table {
 func (d *document) table(item *yaml.Node, defaults settings) (Table, bool) {
 	known := d.count()
 	own := settings{"source": item}
-	if resolved(item).Kind != yaml.ScalarNode {
+	if yamlfile.Resolved(item).Kind != yaml.ScalarNode {
 		own = d.fields(item, append(Keys(), "source")...)
 	}
 	request := d.request(defaults, own)

@@ -205,6 +205,8 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		strings.ReplaceAll(start, " ", "\u00a0"):  "has a no-break space",
 		start + "\u00a0\u00a0defaults: {}":        "line 4: this has a no-break space",
 		"tables:\n  -\u00a0/a":                    "line 2: this has a no-break space",
+		"{\n// ours\n\"tables\": [\"/a\"]}":       "line 2 starts with //",
+		"defaults: {target: /x/{name}}":           "a value that has braces in quotes",
 		"t\x00o\x00":                              "plain text in UTF-8",
 		start + "---\n" + start:                   "a second YAML document",
 		start + strings.Repeat("#", limit.Config): "past the limit of 16 MiB",

@@ -16,6 +16,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/outfile"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/targets"
+	"github.com/xlate-tables/xlate/internal/yamlfile"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -86,7 +87,7 @@ func (e *Editable) DefaultTo() string { return e.to }
 
 // neverAdd returns the list's places as patterns for identities.
 func (d *document) neverAdd(list *yaml.Node) (patterns []string) {
-	for _, item := range items(list) {
+	for _, item := range yamlfile.Items(list) {
 		_, place := splitFormat(d.text(item, neverAddKey))
 		if place == "" {
 			continue

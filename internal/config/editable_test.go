@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/xlate-tables/xlate/internal/yamlfile"
 )
 
 func added(t *testing.T, text string, additions ...Addition) (string, error) {
@@ -157,7 +159,7 @@ func FuzzAdd(f *testing.F) {
 		if err != nil {
 			return
 		}
-		before, after := items(was.topFields()["tables"]), items(now.topFields()["tables"])
+		before, after := yamlfile.Items(was.topFields()["tables"]), yamlfile.Items(now.topFields()["tables"])
 		same := 0
 		for same < len(text) && text[same] == now.data[same] {
 			same++

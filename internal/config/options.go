@@ -5,6 +5,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/targets"
+	"github.com/xlate-tables/xlate/internal/yamlfile"
 )
 
 // options lists the keys of a config, with "to" first.
@@ -33,7 +34,7 @@ func (d *document) request(defaults, own settings) Table {
 			d.set(&request, o, defaults[o.Name])
 		case applies:
 			d.set(&request, o, value)
-		case isOwn && !isNull(value):
+		case isOwn && !yamlfile.IsNull(value):
 			d.problem(value, "%s goes with to: %s; take it out", o.Name, o.OnlyTo)
 		}
 	}
@@ -43,7 +44,7 @@ func (d *document) request(defaults, own settings) Table {
 func (d *document) set(request *Table, o option.Option, node *yaml.Node) {
 	values := []*yaml.Node{node}
 	if o.Kind == option.List {
-		values = items(node)
+		values = yamlfile.Items(node)
 	}
 	for _, value := range values {
 		text := d.text(value, o.Name)

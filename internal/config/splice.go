@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/xlate-tables/xlate/internal/limit"
+	"github.com/xlate-tables/xlate/internal/yamlfile"
 	"github.com/xlate-tables/xlate/plans"
 )
 
@@ -229,7 +230,7 @@ func onlyGained(was, now, list *yaml.Node, entries []newEntry) bool {
 	content := now.Content
 	if was == list {
 		kept := len(was.Content)
-		isList := was.Kind == yaml.SequenceNode || isNull(was)
+		isList := was.Kind == yaml.SequenceNode || yamlfile.IsNull(was)
 		if !isList || now.Kind != yaml.SequenceNode || len(content) < kept || !slices.EqualFunc(content[kept:], entries, isEntry) {
 			return false
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/tables"
 	"github.com/xlate-tables/xlate/internal/targets"
+	"github.com/xlate-tables/xlate/internal/yamlfile"
 )
 
 // xtableFormats are the names that XTable knows, whatever xlate makes of them.
@@ -36,7 +37,7 @@ func (d *document) xtableDatasets(flags settings, catalog *Catalog) []Table {
 		return nil
 	}
 	var entries []Table
-	for _, item := range items(top["datasets"]) {
+	for _, item := range yamlfile.Items(top["datasets"]) {
 		known := len(d.problems)
 		dataset := d.fields(item, "tableBasePath", "tableDataPath", "tableName", "namespace", "partitionSpec")
 		if d.text(dataset["tableBasePath"], "tableBasePath") == "" {
@@ -57,7 +58,7 @@ func (d *document) xtableDatasets(flags settings, catalog *Catalog) []Table {
 // xtableTargets returns the target formats, or only the one that --to picks.
 func (d *document) xtableTargets(top settings, from string, picked *yaml.Node) []string {
 	var formats []string
-	for _, item := range items(top["targetFormats"]) {
+	for _, item := range yamlfile.Items(top["targetFormats"]) {
 		for _, to := range option.SplitList(strings.ToLower(d.text(item, "targetFormats"))) {
 			if !slices.Contains(xtableFormats, to) {
 				d.problem(item, "%s", noSuchFormat(to))

@@ -13,6 +13,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/connect"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/yamlfile"
 )
 
 // Catalog is the Iceberg catalog of an XTable user.
@@ -69,20 +70,20 @@ func checkStorageOption(key, value string) error {
 }
 
 // catalogOptions lists a catalog's settings, and checks those for its store. An empty one has no text, however it is spelled.
-func (d *document) catalogOptions(mapping *yaml.Node) []pair {
+func (d *document) catalogOptions(mapping *yaml.Node) []yamlfile.Pair {
 	if mapping == nil {
 		return nil
 	}
 	options := d.pairs(mapping)
 	for i, p := range options {
-		if p.value.Kind != yaml.ScalarNode {
-			d.problem(p.value, "%s takes one value; write nested keys with dots", p.key.Value)
+		if p.Value.Kind != yaml.ScalarNode {
+			d.problem(p.Value, "%s takes one value; write nested keys with dots", p.Key.Value)
 		}
-		if isNull(p.value) {
-			options[i].value = scalar("", p.value.Line)
+		if yamlfile.IsNull(p.Value) {
+			options[i].Value = scalar("", p.Value.Line)
 		}
-		if err := checkStorageOption(p.key.Value, options[i].value.Value); err != nil {
-			d.problem(p.key, "%v", err)
+		if err := checkStorageOption(p.Key.Value, options[i].Value.Value); err != nil {
+			d.problem(p.Key, "%v", err)
 		}
 	}
 	return options
@@ -103,7 +104,7 @@ func LoadCatalog(path string) (*Catalog, error) {
 	class, name := d.text(top["catalogImpl"], "catalogImpl"), d.text(top["catalogName"], "catalogName")
 	properties := map[string]string{}
 	for _, p := range d.catalogOptions(top["catalogOptions"]) {
-		properties[p.key.Value] = p.value.Value
+		properties[p.Key.Value] = p.Value.Value
 	}
 	switch kind := catalogTypes[class]; {
 	case len(d.problems) > 0:

@@ -11,6 +11,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/tables"
 	"github.com/xlate-tables/xlate/internal/targets"
+	"github.com/xlate-tables/xlate/internal/yamlfile"
 )
 
 // isCatalogSync reports whether the file is for XTable's RunCatalogSync.
@@ -29,7 +30,7 @@ func (d *document) catalogSync(flags settings, given *Catalog) []Table {
 		return nil
 	}
 	var entries []Table
-	for _, item := range items(datasets) {
+	for _, item := range yamlfile.Items(datasets) {
 		entries = append(entries, d.syncDataset(item, catalogs, flags)...)
 	}
 	if len(entries) == 0 && len(d.problems) == 0 {
@@ -45,8 +46,8 @@ func (d *document) catalogSync(flags settings, given *Catalog) []Table {
 func (d *document) syncDataset(at *yaml.Node, catalogs syncCatalogs, flags settings) (entries []Table) {
 	known := d.count()
 	dataset := d.fields(at, "sourceCatalogTableIdentifier", "targetCatalogTableIdentifiers")
-	wanted := items(dataset["targetCatalogTableIdentifiers"])
-	if d.count() == known && (isNull(dataset["sourceCatalogTableIdentifier"]) || len(wanted) == 0) {
+	wanted := yamlfile.Items(dataset["targetCatalogTableIdentifiers"])
+	if d.count() == known && (yamlfile.IsNull(dataset["sourceCatalogTableIdentifier"]) || len(wanted) == 0) {
 		d.problem(at, "a dataset needs a sourceCatalogTableIdentifier and targetCatalogTableIdentifiers; add them")
 	}
 	if d.count() > known {
@@ -78,9 +79,9 @@ func (d *document) syncSource(at *yaml.Node, catalog syncCatalog) string {
 	identifiers := d.fields(at, "tableIdentifier", "storageIdentifier")
 	stored, named := identifiers["storageIdentifier"], identifiers["tableIdentifier"]
 	switch {
-	case !isNull(stored): // which wins in XTable too
+	case !yamlfile.IsNull(stored): // which wins in XTable too
 		return d.storedSource(stored)
-	case isNull(named):
+	case yamlfile.IsNull(named):
 		d.problem(at, "the source needs a tableIdentifier or a storageIdentifier; add one")
 	case catalog.properties == nil:
 		d.problem(named, "a tableIdentifier needs a sourceCatalog of the type GLUE or HMS; define one, or give a storageIdentifier")
@@ -121,7 +122,7 @@ func (d *document) syncTarget(at *yaml.Node, catalogs syncCatalogs) (to, target 
 	case !slices.Contains(xtableFormats, to):
 		d.problem(fields["tableFormat"], "%s", noSuchFormat(to))
 	case catalog.properties == nil:
-	case isNull(fields["tableIdentifier"]):
+	case yamlfile.IsNull(fields["tableIdentifier"]):
 		d.problem(at, `the target has no name; add "tableIdentifier: {hierarchicalId: DATABASE.TABLE}"`)
 	default:
 		target = d.syncName(fields["tableIdentifier"], catalog)

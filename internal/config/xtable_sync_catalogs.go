@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/xlate-tables/xlate/internal/catalog"
+	"github.com/xlate-tables/xlate/internal/yamlfile"
 )
 
 // Catalogs holds the properties of the catalogs that a file defines, by name.
@@ -98,19 +99,19 @@ func withHudiKeys(prefix string, keys map[string]string) map[string]string {
 // syncCatalogs reads the top of a file for RunCatalogSync.
 func (d *document) syncCatalogs() (catalogs syncCatalogs, datasets *yaml.Node) {
 	top := d.fields(d.root, "sourceCatalog", "targetCatalogs", "datasets", "catalogConfig")
-	if !isNull(top["catalogConfig"]) {
+	if !yamlfile.IsNull(top["catalogConfig"]) {
 		d.problem(top["catalogConfig"], "neither XTable nor xlate uses catalogConfig; move its settings to sourceCatalog or targetCatalogs")
 	}
 	// xlate has one set of names for both sides, in which case does not count.
 	byName := map[string]syncCatalog{}
-	if !isNull(top["sourceCatalog"]) {
+	if !yamlfile.IsNull(top["sourceCatalog"]) {
 		catalogs.source = d.syncCatalog(top["sourceCatalog"], "catalogConversionSourceImpl")
 	}
 	if catalogs.source.properties != nil {
 		byName[strings.ToLower(catalogs.source.id)] = catalogs.source
 	}
 	catalogs.targets = map[string]syncCatalog{}
-	for _, item := range items(top["targetCatalogs"]) {
+	for _, item := range yamlfile.Items(top["targetCatalogs"]) {
 		known := d.count()
 		target := d.syncCatalog(item, "catalogSyncClientImpl")
 		name := strings.ToLower(target.id)
@@ -136,6 +137,8 @@ func (d *document) syncCatalog(at *yaml.Node, classKey string) syncCatalog {
 	})
 	switch {
 	case d.count() > known:
+	case id == "":
+		d.problem(at, `the catalog has no name; add "catalogId: NAME"`)
 	case !catalogName.MatchString(id):
 		d.problem(at, "the catalogId is %q; give a name without slashes, colons, braces or @", id)
 	case name == "" && class == "":
@@ -154,7 +157,7 @@ func (d *document) syncProperties(at, mapping *yaml.Node, kind syncKind) map[str
 	known := d.count()
 	properties := map[string]string{}
 	for _, p := range d.catalogOptions(mapping) {
-		key, value := p.key.Value, p.value.Value
+		key, value := p.Key.Value, p.Value.Value
 		own, isKnown := kind.keys[key]
 		if !isKnown {
 			own = key
@@ -162,14 +165,14 @@ func (d *document) syncProperties(at, mapping *yaml.Node, kind syncKind) map[str
 		switch {
 		case value == "":
 		case kind.name == storageKind:
-			d.problem(p.key, "a catalog of the type STORAGE takes no properties; give the store's settings in the environment")
+			d.problem(p.Key, "a catalog of the type STORAGE takes no properties; give the store's settings in the environment")
 		case key == credentialsClass && value != defaultCredentials, strings.HasPrefix(key, credentialsSettings):
-			d.problem(p.key, "%s is for a Java class, which xlate cannot load; give glue.profile-name, glue.role-arn, "+
+			d.problem(p.Key, "%s is for a Java class, which xlate cannot load; give glue.profile-name, glue.role-arn, "+
 				"or glue.access-key-id with glue.secret-access-key, or leave it out for AWS's default chain", key)
 		case !isKnown && strings.HasPrefix(folded(key), "externalcatalog"):
-			d.problem(p.key, "%s has no property %q; the nearest is %q", kind.name, key, nearest(key, slices.Sorted(maps.Keys(kind.keys))))
+			d.problem(p.Key, "%s has no property %q; the nearest is %q", kind.name, key, nearest(key, slices.Sorted(maps.Keys(kind.keys))))
 		case own == "type" || properties[own] != "":
-			d.problem(p.key, "%s says again what another key does; keep one", key)
+			d.problem(p.Key, "%s says again what another key does; keep one", key)
 		case own != "":
 			properties[own] = value
 		}

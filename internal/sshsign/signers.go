@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"golang.org/x/crypto/ssh"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/xlate-tables/xlate/internal/limit"
 )
@@ -42,7 +44,12 @@ func LoadSigners(path string) (*Signers, error) {
 // parseSigners refuses a line that it does not wholly understand, since an option that it skipped could be a restriction.
 func parseSigners(path, text string) (*Signers, error) {
 	signers := &Signers{Path: path, SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(text)))}
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	// Windows PowerShell's > writes UTF-16.
+	text, _, err := transform.String(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not text (%w); save it as UTF-8", path, err)
+	}
+	for i, line := range strings.Split(text, "\n") {
 		line = strings.TrimSpace(line)
 		if strings.Contains(line, "\r") {
 			return nil, fmt.Errorf("%s, line %d: a carriage return hides what follows it; save the file with Unix or Windows line ends", path, i+1)

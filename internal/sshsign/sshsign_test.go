@@ -13,6 +13,7 @@ import (
 	"github.com/hiddeco/sshsig"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/xlate-tables/xlate/internal/sshsign/signtest"
@@ -220,8 +221,11 @@ func TestABadLineIsNamed(t *testing.T) {
 func TestLineEndsOfAllowedSigners(t *testing.T) {
 	person := signtest.NewPerson(t, owner)
 	ending := func(end string) string { return strings.ReplaceAll("\ufeff# the team\n"+person.Line(), "\n", end) }
-	if err := must(parseSigners("file", ending(" \r\n"))).Allow(owner, person.PublicKey(), Approvals, time.Now()); err != nil {
-		t.Error(err)
+	utf16 := must(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewEncoder().String(ending("\r\n")))
+	for _, text := range []string{ending(" \r\n"), utf16} {
+		if err := must(parseSigners("file", text)).Allow(owner, person.PublicKey(), Approvals, time.Now()); err != nil {
+			t.Error(err)
+		}
 	}
 	if _, err := parseSigners("file", ending("\r")); err == nil || !strings.Contains(err.Error(), "line 1: a carriage return") {
 		t.Errorf("got %v", err)
