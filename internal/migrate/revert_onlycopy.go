@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/xlate-tables/xlate/internal/copyname"
 	"github.com/xlate-tables/xlate/internal/finding"
@@ -79,7 +80,10 @@ func lackedBySource(ctx context.Context, job Job, plan *plans.Plan, versions []h
 		return "", err
 	}
 	for _, v := range versions {
-		if !readable[v.SourceID()] || undone[v.SourceID()] {
+		// A schema change after the last snapshot has that one's rows, and stops being a version with the next.
+		rowsOf, _, _ := strings.Cut(v.SourceID(), "+schema-")
+		kept := readable[v.SourceID()] || readable[rowsOf] || rowsOf == "empty" && readable != nil
+		if !kept || undone[v.SourceID()] {
 			return "version " + v.SourceID(), nil
 		}
 	}
