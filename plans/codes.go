@@ -128,6 +128,7 @@ const (
 	CodeMaintenanceMustStop   = "maintenance-must-stop"
 	CodeMetadataCorrected     = "metadata-corrected"
 	CodeNullabilityRelaxed    = "nullability-relaxed"
+	CodeOtherTarget           = "other-target"
 	CodePartitionColumnsLast  = "partition-columns-last"
 	CodePartitionNotCarried   = "partition-not-carried"
 	CodePartitionTypeInferred = "partition-type-inferred"

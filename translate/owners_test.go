@@ -2,6 +2,7 @@ package translate_test
 
 import (
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/xlate-tables/xlate/internal/catalog/catalogtest"
@@ -55,4 +56,25 @@ func TestAfterACutoverAFolderMeansItsNewOwner(t *testing.T) {
 
 	toIceberg.Source = "hudi:" + dir
 	expect(t, "decisions about the old table", codesOf(planned(t, toIceberg), plans.Decision), plans.CodeSourceSuperseded)
+}
+
+func TestANewTargetsPlanNamesTheOthers(t *testing.T) {
+	for name, first := range map[string]struct{ to, target, named string }{
+		"another format":  {"delta", "", "delta:SOURCE"},
+		"the default":     {"iceberg", "", "iceberg:SOURCE/_iceberg"},
+		"a hidden folder": {"iceberg", "SOURCE/.trial", "iceberg:SOURCE/.trial"},
+		"a catalog":       {"iceberg", catalogtest.Name, "iceberg:SOURCE/_iceberg_catalogs/"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx := catalogtest.With(t, catalogtest.NewSQLite(t))
+			dir := fixture.Extract(t, "hudi/writes_v9").Dir
+			placed := strings.NewReplacer("SOURCE", dir).Replace
+			second := translate.Request{Source: "hudi:" + dir, To: "iceberg", Target: t.TempDir()}
+			expect(t, "the note before", messageOf(planned(t, second), plans.CodeOtherTarget), "")
+			applied(ctx, t, translate.Request{Source: "hudi:" + dir, To: first.to, Target: placed(first.target)})
+			expectText(t, "the note", messageOf(applied(ctx, t, second), plans.CodeOtherTarget), placed(first.named))
+			cutover := must(translate.PlanCutover(ctx, second, translate.Cutover{Retain: month}))(t)
+			expectText(t, "the cutover", messageOf(cutover, plans.CodeSourceLeftBehind), placed(first.named))
+		})
+	}
 }

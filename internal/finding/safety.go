@@ -45,6 +45,10 @@ var (
 	SourceIsTranslation = define("source-is-translation", Note,
 		"The source is itself a translation, and has only what its last sync brought. A target of it cannot be cut over.",
 		"To follow the table itself, plan from the original that the message names.")
+	OtherTarget = define("other-target", Note,
+		"The source has a translation already. Each needs its own syncs, and once one is cut over, "+
+			"its clean-up deletes files that the others list.",
+		"To continue that one instead, name it with --to and --target. If nobody reads it, revert its plans.")
 	Unprotected = define("unprotected", Note,
 		"An engine's command ignores the protections that the two formats have.",
 		"A --target outside the source is out of the source's reach, and one in a catalog makes its purge a decision.")

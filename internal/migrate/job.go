@@ -26,6 +26,8 @@ type Job struct {
 	ReadTarget func(context.Context) (history.Source, storage.Store, error)
 	// Siblings finds the source's other translations, as far as they lie in its root.
 	Siblings func(context.Context) ([]history.Table, error)
+	// Elsewhere finds those beyond the siblings, as far as the caller knows their places.
+	Elsewhere func(ctx context.Context, siblings []history.Table) ([]history.Table, error)
 	// ReadEveryRef opens the source or a sibling with the versions of all its branches and tags.
 	ReadEveryRef func(context.Context, history.Table) (history.Source, error)
 	// SourceRoot is the source's location, even once the target has outlived it.

@@ -74,7 +74,7 @@ func Plan(ctx context.Context, job Job, base *history.TargetState) (*plans.Plan,
 	case p.survey.Base == nil:
 		p.reportNew()
 		steps = []func(context.Context) error{
-			p.checkPlacement, p.askAboutOwner, p.run, p.noteChain, p.checkMetadataSize, p.mend, p.askAboutRemnant,
+			p.checkPlacement, p.reportOtherTargets, p.run, p.noteChain, p.checkMetadataSize, p.mend, p.askAboutRemnant,
 		}
 	}
 	for _, step := range steps {

@@ -28,7 +28,7 @@ func Siblings(ctx context.Context, store storage.Store, from history.Table, own 
 			continue
 		}
 		table, err := tableAt(ctx, store, place)
-		if err != nil {
+		if err != nil && (ctx.Err() != nil || isUsual(place, from.Location)) {
 			return nil, err
 		}
 		if table != nil && (table.Derived || table.TookBackFrom(from)) && table.ID != from.ID {
@@ -38,7 +38,12 @@ func Siblings(ctx context.Context, store storage.Store, from history.Table, own 
 	return siblings, nil
 }
 
-// placesIn lists each format's default place, those whose names start like it, and the folders of catalogs' tables.
+// isUsual reports whether a place is in a format's own folders. Other hidden ones may be anybody's, and closed.
+func isUsual(place tables.Ref, root string) bool {
+	return strings.HasPrefix(place.Location, Default(root, place.Format).Location)
+}
+
+// placesIn lists each format's default place, the hidden folders where a target may lie, and the folders of catalogs' tables.
 func placesIn(ctx context.Context, store storage.Store, root string) ([]tables.Ref, error) {
 	var places []tables.Ref
 	for _, format := range All {
@@ -51,7 +56,7 @@ func placesIn(ctx context.Context, store storage.Store, root string) ([]tables.R
 			}
 			for _, object := range objects {
 				name := storage.Base(object.Location)
-				if object.IsDir && name != info.Folder && strings.HasPrefix(name, info.Folder) && !slices.Contains(info.CatalogFolders, name) {
+				if object.IsDir && mayHoldTarget(name) && name != info.Folder && !slices.Contains(info.CatalogFolders, name) {
 					places = append(places, tables.Beside(root, name, info.Format))
 				}
 			}
@@ -70,6 +75,12 @@ func placesIn(ctx context.Context, store storage.Store, root string) ([]tables.R
 		}
 	}
 	return places, nil
+}
+
+// mayHoldTarget reports whether a folder in a table's root is hidden from its engines, and neither a log nor a partition.
+func mayHoldTarget(name string) bool {
+	isLog := slices.ContainsFunc(tables.Sources, func(format source.Format) bool { return format.Info().Folder == name })
+	return strings.IndexAny(name, "_.") == 0 && !isLog && !strings.Contains(name, "=")
 }
 
 // tableAt returns nil where there is no table, or only the remains of one.

@@ -108,6 +108,10 @@ func (o *opening) read(ctx context.Context, target history.Target, independent b
 	return table, err
 }
 
+func (o *opening) targetFolder() tables.Ref {
+	return tables.Beside(o.Target.Folder(), "", o.To.Info().Format)
+}
+
 func (o *opening) openTarget(ctx context.Context, ref tables.Ref, sourceRoot string) (err error) {
 	o.target = ref
 	o.Target, err = targets.Open(ctx, tables.Place{Store: o.store, Ref: ref, SourceRoot: sourceRoot, Options: o.Options})
@@ -116,8 +120,10 @@ func (o *opening) openTarget(ctx context.Context, ref tables.Ref, sourceRoot str
 	}
 	o.SourceRoot = storage.Canonical(sourceRoot)
 	o.Siblings = func(ctx context.Context) ([]history.Table, error) {
-		own := tables.Beside(o.Target.Folder(), "", o.To.Info().Format)
-		return targets.Siblings(ctx, o.Store, o.Source.Table(), own)
+		return targets.Siblings(ctx, o.Store, o.Source.Table(), o.targetFolder())
+	}
+	o.Elsewhere = func(ctx context.Context, siblings []history.Table) ([]history.Table, error) {
+		return targets.Elsewhere(ctx, o.store, o.Source.Table(), o.targetFolder(), siblings)
 	}
 	o.ReadTarget = func(ctx context.Context) (history.Source, storage.Store, error) {
 		target, err := o.read(ctx, o.Target, true)
