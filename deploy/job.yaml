@@ -1,5 +1,6 @@
 # Applies a folder of plans as eight shards. Change the image, the folder and the service account.
-# To plan or verify instead, change the first arguments: see docs/batches.md. Needs Kubernetes 1.29 or later.
+# To plan or verify instead, change the first arguments, and to plan add --round=$(ROUND): see docs/batches.md.
+# Needs Kubernetes 1.29 or later.
 apiVersion: batch/v1
 kind: Job
 metadata:
@@ -41,6 +42,10 @@ spec:
               valueFrom:
                 fieldRef:
                   fieldPath: metadata.annotations['batch.kubernetes.io/job-completion-index']
+            - name: ROUND # the same for every pod and retry of one Job, and for no other
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.labels['batch.kubernetes.io/controller-uid']
           resources:
             requests: {cpu: "2", memory: 4Gi}
             limits: {memory: 4Gi} # --memory, and room for the largest table

@@ -3,6 +3,7 @@
     spark-submit --files xlate,tables.yaml spark_job.py --shards 32 plan --config tables.yaml --out s3://ops/plans
     spark-submit --files xlate spark_job.py --shards 32 apply s3://ops/plans
     spark-submit --files xlate spark_job.py --shards 32 verify --plan s3://ops/plans
+    spark-submit --files xlate spark_job.py --shards 32 plan --revert s3://ops/plans --out s3://ops/undo
 
 Every executor must reach the tables and the folder of plans. Spark runs a lost task again, which is safe: a rerun does
 only what is left. The exit code is the one that xlate would give for the whole batch.
@@ -14,6 +15,7 @@ import argparse
 import json
 import subprocess
 import sys
+import uuid
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -67,13 +69,16 @@ def main() -> int:
     parser.add_argument("--shards", type=int, required=True, help="how many tasks; a few for each executor")
     parser.add_argument("--xlate", default="xlate", help="the binary: a name given to --files, or one on the executors")
     parser.add_argument("command", choices=["plan", "apply", "verify"])
-    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="the command's own, without --shard and --output")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER, help="its own, but for --shard, --round and --output")
     given = parser.parse_args()
     shards, xlate, command = given.shards, given.xlate, [given.command, *given.arguments]
     if shards < 1:
         parser.error("--shards must be 1 or more")
 
     with SparkSession.builder.appName(f"xlate {given.command}").getOrCreate() as spark:
+        if given.command == "plan":
+            # One name for all shards, so that a task that Spark runs twice does not start another round.
+            command.insert(1, f"--round={uuid.uuid4()}")
         tasks = spark.sparkContext.parallelize(range(shards), shards)
         outcomes = tasks.map(lambda index: run_shard(xlate, command, f"{index}/{shards}")).collect()
     print(summarise(outcomes))

@@ -6,9 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/xlate-tables/xlate/internal/approval"
@@ -160,34 +157,5 @@ func (f *syncFiles) keepIfWanted(ctx context.Context, plan *plans.Plan, headPlan
 	if plan == nil || !approval.Given(plan) && plan.ID() != headPlan {
 		return nil
 	}
-	return f.keep(ctx, plan, limit)
-}
-
-// unapprovedName matches the names that keep gives, so that it deletes nobody else's file.
-var unapprovedName = regexp.MustCompile(`^\d{8}T\d{6}\.\d{6}Z-[0-9a-f]{16}\.json$`)
-
-// keep adds a plan to the table's earlier ones, of which only the newest stay, and those that people approved.
-func (f *syncFiles) keep(ctx context.Context, plan *plans.Plan, limit int) error {
-	dir := storage.Join(f.Location, "earlier", f.name)
-	ending := "-" + plan.ID() + ".json"
-	if approval.Given(plan) {
-		ending = "-" + plan.ID() + ".approved.json"
-	}
-	kept, err := f.Store.List(ctx, dir, storage.Names)
-	if err != nil || slices.ContainsFunc(kept, func(file storage.Object) bool { return strings.HasSuffix(file.Location, ending) }) {
-		return err
-	}
-	added := storage.Object{Location: storage.Join(dir, time.Now().UTC().Format("20060102T150405.000000Z")+ending)}
-	if err := f.Write(ctx, added.Location, plan); err != nil {
-		return err
-	}
-	kept = slices.DeleteFunc(append(kept, added), func(file storage.Object) bool {
-		return !unapprovedName.MatchString(storage.Base(file.Location))
-	})
-	for _, file := range kept[:max(len(kept)-limit, 0)] {
-		if err := f.Store.Delete(ctx, file.Location); err != nil {
-			return err
-		}
-	}
-	return nil
+	return f.Keep(ctx, f.name, plan, limit)
 }

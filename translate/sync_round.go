@@ -149,7 +149,7 @@ func (r *round) finish(ctx context.Context, plan *plans.Plan, result *Result) er
 		r.files.record.SyncedAt = time.Now().UTC().Truncate(time.Second)
 	}
 	if !plan.Empty() {
-		if err := r.files.keep(ctx, plan, r.options.Keep); err != nil {
+		if err := r.files.Keep(ctx, r.files.name, plan, r.options.Keep); err != nil {
 			return err
 		}
 	}

@@ -86,7 +86,8 @@ func batchOptions(c *cli.Context) (options batch.Options, err error) {
 // checkShard keeps N jobs from each doing the whole of one table.
 func checkShard(c *cli.Context, _ string) error {
 	takesSource := findFlag(c.Command, "config") != nil
-	if isBatch := c.IsSet("config") || isFolder(c.String("plan")) || onFolder(c) && !takesSource; !isBatch {
+	namesFolder := isFolder(c.String("plan")) || isFolder(c.String("revert")) || onFolder(c) && !takesSource
+	if !c.IsSet("config") && !namesFolder {
 		return usageError("--shard splits a batch; give --config, or a folder of plans that exists")
 	}
 	return nil

@@ -27,19 +27,38 @@ func planFolder(c *cli.Context) error {
 	case c.NArg() > 0 || c.IsSet("target"):
 		return errTablesBesideConfig
 	case c.IsSet("revert"):
-		return usageError("--revert takes one plan and no --config; save each revert plan in one new folder, and apply that")
-	case c.String("out") == "":
-		return usageError("--config needs --out DIR, the folder for the plans")
+		return usageError("--revert takes a plan or a folder of them, and no --config: xlate plan --revert DIR --out NEW_DIR")
 	}
-	if info, err := os.Stat(c.String("out")); err == nil && !info.IsDir() {
-		return usageError("%s is a file; with --config, give --out the folder for the plans", c.String("out"))
+	return planInto(c, "--config", func(ctx context.Context, dir string, options batch.Options) (*batch.Report, error) {
+		return batch.Plan(ctx, configOf(c, planOptions), dir, options)
+	})
+}
+
+func revertFolder(c *cli.Context) error {
+	if err := checkRevertFlags(c); err != nil {
+		return err
+	}
+	return planInto(c, "--revert DIR", func(ctx context.Context, dir string, options batch.Options) (*batch.Report, error) {
+		return batch.PlanRevert(ctx, c.String("revert"), dir, options)
+	})
+}
+
+// planInto fills the folder that --out names. Flag is the one that asks for a batch.
+func planInto(c *cli.Context, flag string, plan func(context.Context, string, batch.Options) (*batch.Report, error)) error {
+	dir := c.String("out")
+	if dir == "" {
+		return usageError("%s needs --out DIR, the folder for the plans", flag)
+	}
+	if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+		return usageError("%s is a file; with %s, give --out the folder for the plans", dir, flag)
 	}
 	options, err := batchOptions(c)
 	if err != nil {
 		return err
 	}
+	options.Round = c.String("round")
 	ctx, clearProgress := showProgress(c)
-	result, err := batch.Plan(ctx, configOf(c, planOptions), c.String("out"), options)
+	result, err := plan(ctx, dir, options)
 	clearProgress()
 	if err != nil {
 		return err

@@ -99,6 +99,31 @@ func TestABatchFromDiscoveryToCutover(t *testing.T) {
 	_, next, _ = strings.Cut(runLine(t, exitOK, "show final"), "Next: xlate ")
 	runBatch(t, exitOK, next, tally{batch.Ready: 2})
 	runBatch(t, exitOK, "apply final", tally{batch.Applied: 2})
+	runBatch(t, exitOK, "verify --plan final", tally{batch.Identical: 2})
+
+	for _, applied := range []string{"final", "plans/earlier"} {
+		revert := "plan --revert " + applied + " --out undo --exit-code"
+		runBatch(t, exitDifferent, revert, tally{batch.NeedsDecision: 2})
+		runBatch(t, exitOK, "approve undo --by data-owner --accept revert", tally{batch.Ready: 2})
+		runBatch(t, exitOK, "apply undo", tally{batch.Applied: 2})
+		runBatch(t, exitOK, revert, tally{batch.Current: 2})
+	}
+	if targets, _ := filepath.Glob("lake/*/_iceberg"); len(targets) > 0 {
+		t.Errorf("the reverts left %v", targets)
+	}
+}
+
+func TestAShardOfANamedRoundMayRunTwice(t *testing.T) {
+	enterLake(t, "a", "b")
+	runLine(t, exitOK, "discover lake --out tables.yaml")
+	for _, shard := range []string{"0/2", "1/2", "1/2"} {
+		runLine(t, exitOK, "plan --config tables.yaml --out plans --round job-1 --shard "+shard)
+	}
+	runBatch(t, exitOK, "apply plans", tally{batch.Applied: 2})
+	for _, shard := range []string{"0/2", "0/2", "1/2"} {
+		runLine(t, exitOK, "plan --revert plans --out undo --round job-2 --shard "+shard)
+	}
+	runBatch(t, exitOK, "show undo", tally{batch.NeedsDecision: 2})
 }
 
 func TestADifferenceInOneTableFailsTheBatchsJUnit(t *testing.T) {
@@ -201,7 +226,7 @@ func TestWrongBatchUsageWritesNothing(t *testing.T) {
 		"plan --config batch.json --out .":                       "would be overwritten",
 		"plan --config absent.yaml --out plans":                  "absent.yaml",
 		"plan lake/a --config batch.json --out plans":            "leave out SOURCE",
-		"plan --config batch.json --out plans --revert p.json":   "--revert takes one plan",
+		"plan --config batch.json --out plans --revert p.json":   "and no --config",
 		"plan --config batch.json --out plans --shard 3/2":       "give I/N",
 		"plan --config batch.json --out plans --jobs 0":          "--jobs is 0",
 		"plan --config batch.json --out plans --requests 0":      "--requests is 0",
@@ -209,6 +234,9 @@ func TestWrongBatchUsageWritesNothing(t *testing.T) {
 		"plan --config batch.json --out plans --footers some":    `footers is "some"`,
 		"plan lake/a --to iceberg --out plans --shard 0/2":       "--shard splits a batch",
 		"plan --config batch.json --out s3://key:secret@b/plans": "holds a secret",
+		"plan --config batch.json --out plans --round monday":    "give one, and --shard",
+		"plan --revert lake":                                     "needs --out",
+		"plan --revert lake --out plans --accept revert":         "never accepted in advance",
 		"discover lake --out batch.json":                         "overwrites nothing",
 	} {
 		if out := runLine(t, exitUsage, line); !strings.Contains(out, want) {

@@ -69,7 +69,9 @@ Revert later plans first, and then type:
 
   xlate plan --revert PLAN --out revert.json
   xlate approve revert.json --by NAME --accept revert
-  xlate apply revert.json`,
+  xlate apply revert.json
+
+For a batch, give its folder as PLAN, and a new folder to --out.`,
 }
 
 // noCommand handles a command line whose first word is no command.

@@ -27,7 +27,11 @@ func planCommand() *cli.Command {
 			},
 			&cli.StringFlag{
 				Name:  "out",
-				Usage: "save the plan as `FILE`, which may replace only a plan; with --config, the folder for the plans",
+				Usage: "save the plan as `FILE`, which may replace only a plan; for a batch, the folder for the plans",
+			},
+			&cli.StringFlag{
+				Name: "round", Category: batchGroup,
+				Usage: "with --shard, a `NAME` that this planning's shards share, such as the job's id",
 			},
 			&cli.BoolFlag{Name: "exit-code", Usage: "exit with 3 if there is something to apply"},
 			outputFlag(),
@@ -36,8 +40,13 @@ func planCommand() *cli.Command {
 }
 
 func planAction(c *cli.Context) error {
-	if c.IsSet("config") {
+	switch {
+	case c.IsSet("round") && (!c.IsSet("shard") || c.String("round") == ""):
+		return usageError("--round takes a NAME that the shards of one planning share; give one, and --shard")
+	case c.IsSet("config"):
 		return planFolder(c)
+	case isFolder(c.String("revert")):
+		return revertFolder(c)
 	}
 	file := c.String("out")
 	if err := checkPlanFile(c, file); err != nil {

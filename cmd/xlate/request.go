@@ -14,7 +14,10 @@ import (
 
 // requestFlags say what to plan.
 func requestFlags() []cli.Flag {
-	revert := &cli.StringFlag{Name: "revert", Category: option.GroupEnding, Usage: "plan to remove what the plan in `FILE` wrote"}
+	revert := &cli.StringFlag{
+		Name: "revert", Category: option.GroupEnding,
+		Usage: "plan to remove what the plan in `FILE` wrote, or each plan in a folder",
+	}
 	return append(flagsOf(planOptions), revert)
 }
 
@@ -39,13 +42,19 @@ func makePlan(ctx context.Context, c *cli.Context) (*plans.Plan, error) {
 	return translate.Plan(ctx, translate.Request(values.Request))
 }
 
-func planRevert(ctx context.Context, c *cli.Context) (*plans.Plan, error) {
-	otherFlag := func(name string) bool {
-		return !slices.Contains([]string{"revert", "out", "output", "exit-code"}, name)
-	}
-	if c.NArg() > 0 || slices.ContainsFunc(c.LocalFlagNames(), otherFlag) {
-		return nil, usageError("--revert takes all it needs from the plan, and is never accepted in advance: " +
+// checkRevertFlags refuses whatever would say what to plan.
+func checkRevertFlags(c *cli.Context) error {
+	given := func(o option.Option) bool { return c.IsSet(o.Name) }
+	if c.NArg() > 0 || slices.ContainsFunc(planOptions, given) {
+		return usageError("--revert takes all it needs from the plan, and is never accepted in advance: " +
 			"xlate plan --revert PLAN --out FILE")
+	}
+	return nil
+}
+
+func planRevert(ctx context.Context, c *cli.Context) (*plans.Plan, error) {
+	if err := checkRevertFlags(c); err != nil {
+		return nil, err
 	}
 	applied, err := plans.Load(c.String("revert"))
 	if err != nil {

@@ -15,10 +15,13 @@ var unsafeInName = regexp.MustCompile(`[^a-z0-9_]+`)
 
 // Name names a table's files in a folder of plans. It follows from the source
 // and the destination, so that it, and with it the shard, depend on no other table.
-func (t Table) Name() string {
+func (t Table) Name() string { return FileName(ShortName(t.Source), t.Destination) }
+
+// FileName makes a name that any store takes. It shows a label, and differs for each identity.
+func FileName(label, identity string) string {
 	const longestName = 48
-	name := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(ShortName(t.Source)), "-"), "-")
-	return strings.TrimPrefix(name[:min(len(name), longestName)]+"-"+Digest([]byte(t.Destination)), "-")
+	name := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(label), "-"), "-")
+	return strings.TrimPrefix(name[:min(len(name), longestName)]+"-"+Digest([]byte(identity)), "-")
 }
 
 // Digest is short enough for a file's name.

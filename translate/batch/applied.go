@@ -2,6 +2,7 @@ package batch
 
 import (
 	"context"
+	"strings"
 
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
@@ -20,6 +21,21 @@ func (f *Folder) appliedLocation(e entry) string {
 func (f *Folder) noteApplied(ctx context.Context, e entry, plan *plans.Plan) {
 	if !f.loose && !plan.Empty() {
 		_ = f.write(ctx, f.appliedLocation(e), applied{Plan: plan.Checksum})
+	}
+}
+
+// noteReverted takes the note from the folder of the plan that was reverted, if that is in reach.
+func (f *Folder) noteReverted(ctx context.Context, e entry, revert *plans.Plan) {
+	if f.index.Reverts == "" || revert.Revert == nil || revert.Empty() {
+		return
+	}
+	from, err := newFolder(ctx, f.index.Reverts)
+	if err != nil {
+		return
+	}
+	var noted applied
+	if from.readJSON(ctx, from.appliedLocation(e), &noted) == nil && strings.HasPrefix(noted.Plan, revert.Revert.Plan) {
+		_ = from.store.Delete(ctx, from.appliedLocation(e))
 	}
 }
 

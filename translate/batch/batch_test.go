@@ -216,6 +216,29 @@ func TestPlanningAgainLosesNoApproval(t *testing.T) {
 	}
 }
 
+func TestARerunWritesNothing(t *testing.T) {
+	l := newLake(t, "a")
+	l.list("a", "absent")
+	want := func(report *batch.Report, status batch.Status) {
+		t.Helper()
+		l.want(report, counts{status: 1, batch.Failed: 1})
+	}
+	everything := filepath.Dir(l.root)
+	want(l.plan(), batch.Ready)
+	l.unchanged(everything, func() {
+		want(l.plan(), batch.Ready)
+		want(l.show(), batch.Ready)
+	})
+	want(l.apply(), batch.Applied)
+	l.unchanged(everything, func() { want(l.apply(), batch.Current) })
+	l.unchanged(l.root, func() { want(l.plan(), batch.Current) })
+	l.unchanged(everything, func() {
+		want(l.plan(), batch.Current)
+		want(l.apply(), batch.Current)
+		want(l.verify(), batch.Identical)
+	})
+}
+
 func TestAnInterruptedApplyResumes(t *testing.T) {
 	l := newLake(t, "a", "b", "c")
 	l.plan()

@@ -125,6 +125,7 @@ func (f *Folder) Apply(ctx context.Context, options Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	f.noteRoundApplied(ctx)
 	return f.eachPlan(ctx, "apply", "Applying plans", options, func(ctx context.Context, e entry, plan *plans.Plan, table *Table) error {
 		if table.Status == Blocked || table.Status == NeedsDecision {
 			return nil
@@ -143,6 +144,7 @@ func (f *Folder) Apply(ctx context.Context, options Options) (*Report, error) {
 		}
 		table.settle(plan, status)
 		f.noteApplied(ctx, e, plan)
+		f.noteReverted(ctx, e, plan)
 		return nil
 	}), nil
 }
@@ -151,6 +153,9 @@ func (f *Folder) Apply(ctx context.Context, options Options) (*Report, error) {
 // keeps its status, lest an older target pass for it.
 func (f *Folder) Verify(ctx context.Context, comparison verify.Options, options Options) (*Report, error) {
 	switch {
+	case f.index.Reverts != "":
+		const cause = "reverts write no versions to verify; plan them again, and each table with nothing left to remove is up to date"
+		return nil, fmt.Errorf("%w: %s: %s", plans.ErrUsage, f.given, cause)
 	case comparison.From != "" || comparison.To != "" || comparison.Baseline != nil:
 		const cause = "--versions and --baseline are about one table; give its plan file instead of the folder"
 		return nil, option.Reword(ctx, fmt.Errorf("%w: %s", plans.ErrUsage, cause))

@@ -4,11 +4,13 @@
 // that has a plan; and status/NAME.json, which says how its last planning ended,
 // with status/NAME.applied once its plan has been applied.
 // Every shard writes the same list and only its own tables' files, so shards
-// need no coordination. A plan counts only while its status vouches for it.
+// need no coordination. A plan counts only while its status vouches for it,
+// and its shard has run in the newest round, which status/rounds shows.
 package batch
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -38,12 +40,18 @@ type index struct {
 	// CatalogConfig is the path of XTable's catalog file. Its content may be secret, and is not copied.
 	CatalogConfig string  `json:"catalog_config,omitempty"`
 	Tables        []entry `json:"tables"`
+
+	// Reverts is the folder whose plans these take back.
+	Reverts string `json:"reverts,omitempty"`
+	// Former lists the targets that the sources had under earlier configs.
+	Former []place `json:"former_targets,omitempty"`
 }
 
 type entry struct {
 	Name   string `json:"name"`
 	Source string `json:"source"`
 	To     string `json:"to"`
+	Target string `json:"target,omitempty"`
 	// Request digests all that the config says about the table.
 	Request string `json:"request"`
 }
@@ -54,15 +62,26 @@ type record struct {
 	// Plan and Target are the plan's checksum and target, if planning succeeded.
 	Plan   string `json:"plan,omitempty"`
 	Target string `json:"target,omitempty"`
-	// Status and Detail say why it did not.
+	// Status and Detail say why there is no plan.
 	Status Status `json:"status,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	// Source is set where the entry names only a file.
+	Source string `json:"source,omitempty"`
+}
+
+func (t *Table) lacksPlan(r record) {
+	t.Status = r.Status
+	t.Detail = r.Detail
+	t.Source = cmp.Or(r.Source, t.Source)
 }
 
 var safeName = regexp.MustCompile(`^[a-z0-9_-]+$`)
 
 func entryOf(table config.Table) entry {
-	return entry{Name: table.Name(), Source: table.Source, To: table.To, Request: config.Digest(table.Fingerprint())}
+	return entry{
+		Name: table.Name(), Source: table.Source, To: table.To, Target: table.Destination,
+		Request: config.Digest(table.Fingerprint()),
+	}
 }
 
 // IsFolder tells a folder of plans from a plan file.
@@ -197,17 +216,36 @@ func (f *Folder) files() planfolder.Folder {
 }
 
 func (f *Folder) readPlan(ctx context.Context, e entry) (*plans.Plan, error) {
-	data, err := f.store.Read(ctx, f.planLocation(e))
+	return f.readPlanAt(ctx, f.planLocation(e))
+}
+
+func (f *Folder) readPlanAt(ctx context.Context, location string) (*plans.Plan, error) {
+	data, err := f.store.Read(ctx, location)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is gone; %s", f.planLocation(e), planAgain)
+		return nil, fmt.Errorf("%s is gone; %s", location, planAgain)
 	} else if err != nil {
 		return nil, err
 	}
 	plan, err := plans.Parse(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.planLocation(e), err)
+		return nil, fmt.Errorf("%s: %w", location, err)
 	}
 	return plan, nil
+}
+
+func (f *Folder) checkVouched(e entry, plan *plans.Plan, r record) error {
+	if plan.Checksum != r.Plan {
+		return fmt.Errorf("%s is %w: it is not the plan that the batch made; %s", f.planLocation(e), plans.ErrStale, planAgain)
+	}
+	return nil
+}
+
+// recordIn is readRecord for a table that the newest round has planned. Any other counts as a failure.
+func (f *Folder) recordIn(ctx context.Context, runs rounds, e entry) record {
+	if lack := runs.lack(e.Name); lack != "" {
+		return record{Status: Failed, Detail: lack}
+	}
+	return f.readRecord(ctx, e)
 }
 
 // readRecord says how a table's last planning ended. One that is missing, or is for another config, counts as a failure.
@@ -220,7 +258,7 @@ func (f *Folder) readRecord(ctx context.Context, e entry) record {
 		return record{Status: Failed, Detail: err.Error()}
 	case r.Request != e.Request:
 		return record{Status: Failed, Detail: "it has not been planned since its entry in the config changed; " + planAgain}
-	case r.Plan == "" && r.Status != Blocked && r.Status != Stale:
+	case r.Plan == "" && r.Status != Blocked && r.Status != Stale && r.Status != Current:
 		r.Status = Failed
 	}
 	return r

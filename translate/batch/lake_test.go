@@ -11,7 +11,9 @@ import (
 	"testing"
 
 	"github.com/xlate-tables/xlate/fixtures"
+	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/synth"
 	"github.com/xlate-tables/xlate/translate/batch"
 	"github.com/xlate-tables/xlate/verify"
 )
@@ -41,6 +43,23 @@ func newLake(t *testing.T, names ...string) *lake {
 	return l
 }
 
+func (l *lake) generate(name string, format history.Format) string {
+	dir := l.root + "/" + name
+	_, err := synth.Generate(l.Context(), dir, smallTable(format, 3))
+	l.check(err)
+	return dir
+}
+
+// extend adds a commit to a generated table that has so many.
+func (l *lake) extend(name string, format history.Format, done int) {
+	_, err := synth.Extend(l.Context(), l.root+"/"+name, smallTable(format, done+1), done)
+	l.check(err)
+}
+
+func smallTable(format history.Format, commits int) synth.Spec {
+	return synth.Spec{Format: format, Commits: commits, FilesPerCommit: 1, Partitions: 2, NoCheckpoint: true}
+}
+
 func (l *lake) check(err error) {
 	l.Helper()
 	if err != nil {
@@ -59,7 +78,13 @@ func (l *lake) list(entries ...string) {
 	l.write(l.config, "defaults: {to: iceberg}\ntables:\n  - {source: lake/"+strings.Join(entries, "}\n  - {source: lake/")+"}\n")
 }
 
-func (l *lake) ctx() context.Context { return storage.With(l.Context(), l.store) }
+// ctx leaves the store to the environment if the lake has none.
+func (l *lake) ctx() context.Context {
+	if l.store == nil {
+		return l.Context()
+	}
+	return storage.With(l.Context(), l.store)
+}
 
 func (l *lake) plan() *batch.Report {
 	l.Helper()

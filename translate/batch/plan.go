@@ -16,6 +16,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/outfile"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/targets"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 )
@@ -53,26 +54,56 @@ func planAll(ctx context.Context, batch Config, dir string, options Options) (*R
 	if err != nil {
 		return nil, err
 	}
-	if err := f.checkOurs(ctx); err != nil {
-		return nil, err
-	}
-	f.index = index{FormatVersion: plans.FormatVersion}
 	if len(config.CatalogsOf(tables)) > 0 {
 		options.CatalogFile = batch.File
 	}
+	var list index
+	byName := map[string]config.Table{}
+	for _, table := range tables {
+		e := entryOf(table)
+		list.Tables = append(list.Tables, e)
+		byName[e.Name] = table
+	}
+	if f.readIndex(ctx) == nil {
+		list.Former = list.formerPlaces(f.index)
+	}
+	others := list.otherTargets()
+	return f.planEach(ctx, list, options, func(ctx context.Context, e entry) (*plans.Plan, error) {
+		return makePlan(targets.WithKnown(ctx, others[e.Name]), byName[e.Name])
+	})
+}
+
+// planner makes one table's plan.
+type planner func(context.Context, entry) (*plans.Plan, error)
+
+// noPlan is a planner's error for a table that has no plan, although nothing failed.
+type noPlan struct {
+	status Status
+	detail string
+	// source is set where the entry names only a file.
+	source string
+}
+
+func (n noPlan) Error() string { return n.detail }
+
+// planEach makes the folder that of a list, and plans a shard's tables.
+func (f *Folder) planEach(ctx context.Context, list index, options Options, plan planner) (report *Report, err error) {
+	if err := f.checkOurs(ctx); err != nil {
+		return nil, err
+	}
+	f.index = list
+	f.index.FormatVersion = plans.FormatVersion
 	if options.CatalogFile != "" {
 		if f.index.CatalogConfig, err = filepath.Abs(options.CatalogFile); err != nil {
 			return nil, err
 		}
 	}
-	byName := map[string]config.Table{}
-	for _, table := range tables {
-		e := entryOf(table)
-		f.index.Tables = append(f.index.Tables, e)
-		byName[e.Name] = table
-	}
 	// The list comes first, so that a run that is cut short leaves its tables visibly unplanned.
 	if err := f.write(ctx, storage.Join(f.location, indexFile), f.index); err != nil {
+		return nil, err
+	}
+	run, err := f.beginRun(ctx, options)
+	if err != nil {
 		return nil, err
 	}
 	if err := f.removeUnlisted(ctx, options.Shard); err != nil {
@@ -80,13 +111,13 @@ func planAll(ctx context.Context, batch Config, dir string, options Options) (*R
 	}
 	report, entries := f.newReport("plan", options.Shard)
 	each(ctx, "Planning tables", report.Tables, options, func(ctx context.Context, i int) error {
-		return f.planTable(ctx, entries[i], byName[entries[i].Name], &report.Tables[i])
+		return f.planInRun(ctx, run, entries[i], plan, &report.Tables[i])
 	})
 	for i, err := range clashes(report.Tables) {
 		report.Tables[i].Status, report.Tables[i].Detail = Failed, err.Error()
 	}
 	report.total()
-	return report, nil
+	return report, f.finishRun(ctx, run, report.Tables)
 }
 
 // checkOurs spares somebody else's batch.json, such as the config itself. A damaged one of ours has statuses beside it.
@@ -122,6 +153,9 @@ func (f *Folder) removeUnlisted(ctx context.Context, shard Shard) error {
 			continue
 		}
 		e := entry{Name: name}
+		if err := f.setAside(ctx, e, nil); err != nil {
+			return err
+		}
 		for _, location := range []string{f.planLocation(e), f.appliedLocation(e), object.Location} {
 			if err := f.store.Delete(ctx, location); err != nil {
 				return err
@@ -131,13 +165,17 @@ func (f *Folder) removeUnlisted(ctx context.Context, shard Shard) error {
 	return nil
 }
 
-func (f *Folder) planTable(ctx context.Context, e entry, wanted config.Table, table *Table) error {
-	if wanted.Lacking != "" {
-		table.Status, table.Detail = Blocked, wanted.Lacking
-		return f.write(ctx, f.recordLocation(e), record{Request: e.Request, Status: Blocked, Detail: wanted.Lacking})
+func (f *Folder) planTable(ctx context.Context, e entry, makePlan planner, table *Table) error {
+	if plan := f.cutoverInForce(ctx, e); plan != nil {
+		f.noteApplied(ctx, e, plan)
+		table.PlanFile = f.planFile(e)
+		table.describe(plan)
+		table.settle(plan, Applied)
+		table.Pending = false
+		return nil
 	}
 	err := parallel.Guard(func() error {
-		plan, err := makePlan(ctx, wanted)
+		plan, err := makePlan(ctx, e)
 		if err != nil {
 			return err
 		}
@@ -155,14 +193,22 @@ func (f *Folder) planTable(ctx context.Context, e entry, wanted config.Table, ta
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
+	outcome := record{Request: e.Request, Status: statusOf(err), Detail: err.Error()}
+	none, expected := errors.AsType[noPlan](err)
+	if expected {
+		outcome.Status = none.status
+		outcome.Source = none.source
+	}
 	// Either step alone keeps an earlier plan from use, so both are tried.
-	unsaved := errors.Join(
-		f.write(ctx, f.recordLocation(e), record{Request: e.Request, Status: statusOf(err), Detail: err.Error()}),
-		f.removePlan(ctx, e))
+	unsaved := errors.Join(f.write(ctx, f.recordLocation(e), outcome), f.removePlan(ctx, e))
 	if unsaved != nil {
 		return fmt.Errorf("%w (nor could the folder record that: %w)", err, unsaved)
 	}
-	return err
+	if !expected {
+		return err
+	}
+	table.lacksPlan(outcome)
+	return nil
 }
 
 // replacePlan takes no lock if the folder has the very plan already, so that a rerun writes nothing.
@@ -178,7 +224,7 @@ func (f *Folder) replacePlan(ctx context.Context, e entry, plan *plans.Plan) err
 		}
 	}
 	return f.withPlanLocked(ctx, e, func() error {
-		if err := f.keepApprovals(ctx, e, plan); err != nil {
+		if err := f.setAside(ctx, e, plan); err != nil {
 			return err
 		}
 		if err := forgetApplied(); err != nil {
@@ -193,27 +239,37 @@ func (f *Folder) removePlan(ctx context.Context, e entry) error {
 		return nil
 	}
 	return f.withPlanLocked(ctx, e, func() error {
-		return errors.Join(f.keepApprovals(ctx, e, nil), f.store.Delete(ctx, f.planLocation(e)))
+		return errors.Join(f.setAside(ctx, e, nil), f.store.Delete(ctx, f.planLocation(e)))
 	})
 }
 
 func makePlan(ctx context.Context, wanted config.Table) (*plans.Plan, error) {
+	if wanted.Lacking != "" {
+		return nil, noPlan{status: Blocked, detail: wanted.Lacking}
+	}
 	if wanted.CutsOver {
 		return translate.PlanCutover(ctx, translate.Request(wanted.Request), translate.Cutover(wanted.Cutover))
 	}
 	return translate.Plan(ctx, translate.Request(wanted.Request))
 }
 
-// keepApprovals saves people's approvals before a table's plan is replaced by the next, or by nil.
-// The same plan keeps them. Otherwise the file is set aside, unless its target has them.
-func (f *Folder) keepApprovals(ctx context.Context, e entry, next *plans.Plan) error {
+// setAside saves what is worth keeping of a table's plan before the next replaces it, or nil. The same plan keeps its
+// approvals. One that may have been applied is kept for a revert, and one that people approved for them.
+func (f *Folder) setAside(ctx context.Context, e entry, next *plans.Plan) error {
 	earlier, err := f.readPlan(ctx, e)
 	switch {
 	case err != nil:
 		return nil // an edited plan's approvals are void
 	case next != nil && next.Checksum == earlier.Checksum:
 		return next.KeepApprovals(earlier)
-	case !approval.Given(earlier) || f.wasApplied(ctx, e, earlier):
+	}
+	applied := f.wasApplied(ctx, e, earlier)
+	if applied || mayBeApplied(earlier, next) {
+		if err := f.files().Keep(ctx, e.Name, earlier, translate.DefaultKeep); err != nil {
+			return err
+		}
+	}
+	if applied || !approval.Given(earlier) {
 		return nil
 	}
 	file := f.planLocation(e)
@@ -222,4 +278,19 @@ func (f *Folder) keepApprovals(ctx context.Context, e entry, next *plans.Plan) e
 		return outfile.Copy(file, aside) // which keeps a private plan private
 	}
 	return f.write(ctx, aside, earlier)
+}
+
+// mayBeApplied allows for a job that applies and cannot write the folder. Only a target that has not moved rules that out.
+func mayBeApplied(earlier, next *plans.Plan) bool {
+	if earlier.Empty() || len(earlier.Blockers())+len(earlier.OpenDecisions()) > 0 {
+		return false
+	}
+	return next == nil || len(next.Blockers()) > 0 || baseToken(next) != baseToken(earlier)
+}
+
+func baseToken(plan *plans.Plan) string {
+	if plan.Target.Base == nil {
+		return ""
+	}
+	return plan.Target.Base.Token
 }

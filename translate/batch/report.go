@@ -65,7 +65,7 @@ type Table struct {
 	Plan     string `json:"plan,omitempty"`
 	// Kind is the plan's: sync, cutover or revert.
 	Kind string `json:"kind,omitempty"`
-	// Detail says what is wrong.
+	// Detail says what is wrong, or why there is nothing to revert.
 	Detail string `json:"detail,omitempty"`
 	// Versions, Files and Bytes are the plan's.
 	Versions int   `json:"versions"`

@@ -21,6 +21,9 @@ import (
 // Options says which tables to run, and within what bounds. The context's store bounds the requests.
 type Options struct {
 	Shard Shard
+	// Round, if set, is a name that the shards of one planning share, and the next planning does not.
+	// Without it, a shard that is planned again after it had planned all its tables starts a new round.
+	Round string
 	// CatalogFile is an XTable catalog file, which defines a catalog. Later
 	// calls on a folder use the one with which it was planned.
 	CatalogFile string
@@ -77,9 +80,12 @@ type planWork func(context.Context, entry, *plans.Plan, *Table) error
 func (f *Folder) eachPlan(ctx context.Context, command, stage string, options Options, work planWork) *Report {
 	report, entries := f.newReport(command, options.Shard)
 	records := make([]record, len(entries))
+	runs, unread := f.readRounds(ctx)
 	each(ctx, "Reading the folder", report.Tables, options, func(ctx context.Context, i int) error {
-		if !f.loose {
-			records[i] = f.readRecord(ctx, entries[i])
+		if unread != nil {
+			records[i] = record{Status: Failed, Detail: unread.Error()}
+		} else if !f.loose {
+			records[i] = f.recordIn(ctx, runs, entries[i])
 		} else if plan, err := f.readPlan(ctx, entries[i]); err == nil {
 			records[i] = record{Plan: plan.Checksum, Target: plan.Target.Table}
 		} else {
@@ -95,7 +101,7 @@ func (f *Folder) eachPlan(ctx context.Context, command, stage string, options Op
 			return clashes[i]
 		}
 		if records[i].Plan == "" {
-			table.Status, table.Detail = records[i].Status, records[i].Detail
+			table.lacksPlan(records[i])
 			return nil
 		}
 		plan, err := f.readPlan(ctx, e)
@@ -105,8 +111,8 @@ func (f *Folder) eachPlan(ctx context.Context, command, stage string, options Op
 		} else if err != nil {
 			return err
 		}
-		if plan.Checksum != records[i].Plan {
-			return fmt.Errorf("%s is %w: it is not the plan that the batch made; %s", f.planLocation(e), plans.ErrStale, planAgain)
+		if err := f.checkVouched(e, plan, records[i]); err != nil {
+			return err
 		}
 		table.PlanFile = f.planFile(e)
 		table.describe(plan)

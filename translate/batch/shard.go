@@ -31,8 +31,21 @@ func (s Shard) String() string {
 	return fmt.Sprintf("%d/%d", s.Index, s.Count)
 }
 
-// has must never change its answers: jobs of two releases may share a batch.
-func (s Shard) has(name string) bool {
+// whole is the normal form of the zero Shard.
+var whole = Shard{Index: 0, Count: 1}
+
+// normal is equal for shards that have the same tables.
+func (s Shard) normal() Shard {
+	if s.Count == 0 {
+		return whole
+	}
+	return Shard{s.Index % s.Count, s.Count}
+}
+
+func (s Shard) has(name string) bool { return s.Count == 0 || shardOf(name, s.Count) == s.normal() }
+
+// shardOf must never change its answers: jobs of two releases may share a batch.
+func shardOf(name string, count uint64) Shard {
 	sum := sha256.Sum256([]byte(name))
-	return s.Count == 0 || binary.BigEndian.Uint64(sum[:])%s.Count == s.Index%s.Count
+	return Shard{binary.BigEndian.Uint64(sum[:]) % count, count}
 }
