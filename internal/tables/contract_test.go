@@ -69,9 +69,12 @@ func checkSource(t *testing.T, format source.Format, table fixture.Table) {
 			t.Errorf("read %s, the table has other versions", how)
 		}
 	}
+	options.Independent = true
+	verifiers := open(name)
 	for i, mark := range marks {
 		checkResuming(t, opened, mark, states[i])
 		checkPartial(t, opened, mark)
+		checkPartial(t, verifiers, mark)
 		if must(opened.Undone(ctx, []history.Mark{mark}))(t)[mark.ID] {
 			t.Errorf("version %s is both kept and undone", mark.ID)
 		}
