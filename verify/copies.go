@@ -337,7 +337,9 @@ func (in *inspection) explainCopy(ctx context.Context, original, copied *openedF
 	return nil
 }
 
-func differingColumn(columns []taggedColumn, cells []parquetfile.Cell, others []taggedColumn, otherCells []parquetfile.Cell) (string, bool) {
+func differingColumn(
+	columns []taggedColumn, cells []parquetfile.Cell, others []taggedColumn, otherCells []parquetfile.Cell,
+) (string, bool) {
 	for i := range min(len(columns), len(others)) {
 		if !bytes.Equal(appendRow(nil, columns[i:i+1], cells), appendRow(nil, others[i:i+1], otherCells)) {
 			return columns[i].Field.Name, true

@@ -86,7 +86,8 @@ const maxSharedFiles = 1 << 16
 // shrink returns a shared File for a checked one if it can, and otherwise drops its statistics.
 func (s sharedFiles) shrink(r *record, file *history.File) *history.File {
 	known := r.info
-	if known.layout == nil || file.Path != r.path || file.Deletes != nil || file.Size != known.size || file.Rows != known.rows && file.Rows != history.Unknown {
+	matchesFooter := known.layout != nil && file.Size == known.size && (file.Rows == known.rows || file.Rows == history.Unknown)
+	if !matchesFooter || file.Path != r.path || file.Deletes != nil {
 		return file.WithoutStats()
 	}
 	key := sharedFileKey{fields: len(file.Partition), rows: min(file.Rows, 0)}

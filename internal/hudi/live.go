@@ -93,7 +93,9 @@ func (l *liveFiles) apply(next step) {
 
 // changes returns the net change since it was last called. If visit is set, it
 // is shown the added files instead.
-func (l *liveFiles) changes(ctx context.Context, schema *tableSchema, visit func(*history.File)) (removed, added []*history.File, err error) {
+func (l *liveFiles) changes(
+	ctx context.Context, schema *tableSchema, visit func(*history.File),
+) (removed, added []*history.File, err error) {
 	table := l.groups.table()
 	l.reread = l.schema != nil && l.schema != schema
 	l.schema = schema

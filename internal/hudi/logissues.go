@@ -55,7 +55,7 @@ func (r *scanner) logIssue(v *history.Version, isNew bool) history.Issue {
 		r.lastObstacle = " " + unsupported.obstacle.Detail
 		return r.skippedIssue()
 	}
-	lost := r.live.logStates[logsMissing] > 0 || slices.ContainsFunc(v.Issues, func(i history.Issue) bool { return i.Omit || i.Blocks() })
+	lost := r.live.logStates[logsMissing] > 0 || slices.ContainsFunc(v.Issues, history.Issue.RulesOut)
 	if r.live.logStates[logsNeedRepair] > 0 {
 		if isNew && !lost {
 			r.skipped.addVersion()

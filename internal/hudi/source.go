@@ -181,11 +181,4 @@ func (s *Source) zoneHint() string {
 	return ""
 }
 
-// someOf joins names, up to as many as a finding can show.
-func someOf(names []string) string {
-	const maxShown = 20
-	if len(names) > maxShown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxShown], ", "), len(names)-maxShown)
-	}
-	return strings.Join(names, ", ")
-}
+func someOf(names []string) string { return finding.SomeOf(names, 20) }

@@ -133,7 +133,7 @@ func (s *state) readShared(ctx context.Context, added []*deleteFile) error {
 	return parallel.Each(ctx, store.Parallelism(s.source.location), len(shared), func(ctx context.Context, i int) error {
 		d := shared[i]
 		d.positions, d.fault = readPositionDeletes(ctx, store, d.path)
-		if isPermanent(d.fault) {
+		if history.IsLost(d.fault) {
 			return nil
 		}
 		return d.fault

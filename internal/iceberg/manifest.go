@@ -162,7 +162,7 @@ func valueOf[T any](pointer *T) (value T) {
 }
 
 func missing(err error, kind string, snapshot *snapshot) error {
-	if isPermanent(err) {
+	if history.IsLost(err) {
 		return fmt.Errorf(
 			"a %s of snapshot %d is missing: %w; restore it, or give --rewrite-prefix if the table has moved",
 			kind,

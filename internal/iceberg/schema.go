@@ -91,10 +91,10 @@ func newSchemas(metadata *metadata) (*schemas, error) {
 			converted.fields = append(converted.fields, history.PartitionField{Key: strconv.Itoa(field.SourceID()), Transform: transform})
 			converted.fieldIDs = append(converted.fieldIDs, field.FieldID)
 			converted.names = append(converted.names, field.Name)
-			newest := resultType(transform, history.Type{})
+			newest := ResultType(transform, history.Type{})
 			kinds := []history.Kind(nil)
 			for _, source := range types[field.SourceID()] {
-				newest = resultType(transform, source)
+				newest = ResultType(transform, source)
 				kinds = append(kinds, newest.Kind)
 			}
 			converted.types = append(converted.types, newest)
@@ -111,7 +111,8 @@ func newSchemas(metadata *metadata) (*schemas, error) {
 	return s, nil
 }
 
-func resultType(transform string, source history.Type) history.Type {
+// ResultType is that of a partition field's values.
+func ResultType(transform string, source history.Type) history.Type {
 	switch {
 	case transform == history.Identity || strings.HasPrefix(transform, "truncate"):
 		return source

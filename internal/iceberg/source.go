@@ -12,7 +12,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
@@ -247,13 +246,7 @@ func (s *Source) stagedSnapshots() []string {
 	return staged
 }
 
-func someOf(names []string) string {
-	const maxShown = 10
-	if len(names) > maxShown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxShown], ", "), len(names)-maxShown)
-	}
-	return strings.Join(names, ", ")
-}
+func someOf(names []string) string { return finding.SomeOf(names, 10) }
 
 // resolve turns a recorded path into the location of a real file.
 func (s *Source) resolve(recorded string) string {

@@ -3,9 +3,7 @@ package iceberg
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strconv"
@@ -198,7 +196,7 @@ func (s *Source) schemaChangeTime(ctx context.Context, after int64) (int64, erro
 			break
 		}
 		earlier, err := readOutline(ctx, s.store, s.resolve(entry.File))
-		if err != nil && !isPermanent(err) {
+		if err != nil && !history.IsLost(err) {
 			return 0, err
 		}
 		if err != nil || earlier.SchemaID != s.schemas.current {
@@ -207,11 +205,6 @@ func (s *Source) schemaChangeTime(ctx context.Context, after int64) (int64, erro
 		changed = entry.Millis
 	}
 	return changed, nil
-}
-
-// isPermanent reports whether reading again would fail again.
-func isPermanent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, history.ErrDamaged)
 }
 
 // stepsFrom returns the steps from a mark on.

@@ -109,7 +109,7 @@ func (s *Source) fetch(ctx context.Context, lists *listReader, i int, skipStats,
 
 // absorb keeps an error that condemns only this snapshot, and returns any other.
 func (f *fetched) absorb(err error) error {
-	if isPermanent(err) {
+	if history.IsLost(err) {
 		f.fault = err
 		return nil
 	}
@@ -154,7 +154,7 @@ func (s *Source) load(ctx context.Context, f *fetched, snapshot *snapshot, wante
 	read := func(ctx context.Context, i int) error {
 		// Waiting for all keeps the fault that is reported the same on every run.
 		manifests[i], faults[i] = s.readManifest(ctx, refs[i], snapshot)
-		if isPermanent(faults[i]) {
+		if history.IsLost(faults[i]) {
 			return nil
 		}
 		return faults[i]

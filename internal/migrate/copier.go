@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io/fs"
 	"iter"
 	"maps"
 	"slices"
@@ -293,7 +292,7 @@ func (c *copier) readFooters(ctx context.Context, v *history.Version, listings [
 	}
 	return parallel.Each(ctx, parquetfile.InFlight(c.job.Everywhere, c.folder), len(copies), func(ctx context.Context, i int) error {
 		footer, err := c.copyFooters.Read(ctx, copies[i].path)
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, history.ErrDamaged) {
+		if history.IsLost(err) {
 			copies[i].layout = &history.Layout{} // which serves no version, so the file is copied again
 			return nil
 		} else if err != nil {

@@ -36,10 +36,7 @@ func (p *planner) carryProperties() {
 	if len(left) == 0 || p.survey.Base != nil {
 		return
 	}
-	names := strings.Join(left[:min(len(left), propertiesNamed)], ", ")
-	if len(left) > propertiesNamed {
-		names += fmt.Sprintf(" and %d more", len(left)-propertiesNamed)
-	}
+	names := finding.SomeOf(left, propertiesNamed)
 	p.survey.Report(finding.PropertiesNotCarried, "The target lacks these properties of the source: %s.", names)
 }
 

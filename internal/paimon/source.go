@@ -281,11 +281,7 @@ func (s *Source) describe(otherRefs []string) {
 			survey.SubjectIssue(finding.HistoryTruncated, "", "The snapshots before %d have expired.", s.ids[0]))
 	}
 	if len(otherRefs) > 0 {
-		const maxShown = 20
-		names := strings.Join(otherRefs[:min(len(otherRefs), maxShown)], ", ")
-		if len(otherRefs) > maxShown {
-			names += fmt.Sprintf(" and %d more", len(otherRefs)-maxShown)
-		}
+		names := finding.SomeOf(otherRefs, 20)
 		s.table.Issues = append(s.table.Issues,
 			survey.SubjectIssue(finding.RefsNotCarried, "", "The target does not get these branches and tags: %s.", names))
 	}

@@ -2,7 +2,6 @@ package survey
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -87,7 +86,7 @@ func (e *examiner) examine(ctx context.Context, probes []probe, done func(i int)
 		if err == nil {
 			err = e.readDeletes(ctx, p)
 		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, history.ErrDamaged) {
+		if err != nil && !history.IsLost(err) {
 			return err
 		}
 		p.fault = err

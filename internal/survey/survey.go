@@ -110,7 +110,7 @@ func (v *Version) Omitted() bool { return v.ReasonOmitted() != nil }
 // ReasonOmitted returns the first issue that leaves the version out, or nil.
 func (v *Version) ReasonOmitted() *history.Issue {
 	for i, issue := range v.Issues {
-		if issue.Omit || issue.Blocks() {
+		if issue.RulesOut() {
 			return &v.Issues[i]
 		}
 	}

@@ -133,9 +133,13 @@ func leafOf(t history.Type) (parquet.Node, func(history.Value) (parquet.Value, b
 	case history.Long:
 		return parquet.Leaf(parquet.Int64Type), asInt64
 	case history.Float:
-		return parquet.Leaf(parquet.FloatType), func(v history.Value) (parquet.Value, bool) { return parquet.FloatValue(float32(v.Float())), true }
+		return parquet.Leaf(parquet.FloatType), func(v history.Value) (parquet.Value, bool) {
+			return parquet.FloatValue(float32(v.Float())), true
+		}
 	case history.Double:
-		return parquet.Leaf(parquet.DoubleType), func(v history.Value) (parquet.Value, bool) { return parquet.DoubleValue(v.FloatToStore()), true }
+		return parquet.Leaf(parquet.DoubleType), func(v history.Value) (parquet.Value, bool) {
+			return parquet.DoubleValue(v.FloatToStore()), true
+		}
 	case history.Date:
 		return parquet.Date(), asInt32
 	case history.Time:

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/iceberg"
 )
 
 const firstPartitionFieldID = 1000
@@ -169,7 +170,7 @@ func (p *spec) bind(schema *tableSchema, version int) error {
 		if !ok {
 			return fmt.Errorf("the partition column %s is not in the schema", field.Name)
 		}
-		result := resultType(field.Transform, source)
+		result := iceberg.ResultType(field.Transform, source)
 		stored, text, err := avroTypeOf(result, field.FieldID)
 		if err != nil {
 			return err
@@ -211,17 +212,6 @@ func (t *tableSchema) typeOf(id int32) (history.Type, bool) {
 		}
 	}
 	return history.Type{}, false
-}
-
-func resultType(transform string, source history.Type) history.Type {
-	switch {
-	case transform == history.Identity || strings.HasPrefix(transform, "truncate"):
-		return source
-	case transform == "day":
-		return history.Type{Kind: history.Date}
-	default:
-		return history.Type{Kind: history.Int}
-	}
 }
 
 // resolveSpecNames renames the partition fields whose names mean something
