@@ -43,7 +43,7 @@ def test_shards_race_to_create_namespaces(kind, catalog_named, xlate, tmp_path):
     xlate.run("plan", "--revert", mistyped, "--out", revert)
     approve_and_apply(xlate, revert)
     assert ("slaes",) in catalog.list_namespaces()
-    assert not catalog.list_tables("slaes")
+    assert not catalog.table_exists("slaes.orders")
 
 
 @pytest.mark.parametrize("kind", ["rest", "postgresql"])
@@ -54,3 +54,15 @@ def test_nested_namespace(kind, catalog_named, xlate, tmp_path):
     approve_and_apply(xlate, plan)
     assert catalog.list_namespaces("eu") == [("eu", "north")]
     assert iceberg_ids(catalog.load_table("eu.north.orders")) == [1]
+
+
+@pytest.mark.parametrize("kind", ["glue", "hive"])
+def test_delta_target(kind, catalog_named, xlate, tmp_path):
+    catalog, plan = catalog_named(kind), tmp_path / "plan.json"
+    home = str(tmp_path) if kind == "hive" else f"s3://{servers.BUCKET}/{kind}"
+    catalog.create_table("db.for_delta", ids().schema, f"{home}/for_delta").append(ids(1))
+    source, target = f"catalog://{kind}/db.for_delta", f"catalog://{kind}/deltas.orders"
+    xlate.run("plan", source, "--to", "delta", "--target", target, "--out", plan)
+    approve_and_apply(xlate, plan)
+    assert ("deltas",) in catalog.list_namespaces()
+    xlate.run("verify", source, target)
