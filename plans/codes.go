@@ -111,6 +111,7 @@ const (
 // The codes of notes, for Finding.Code. Explain describes each.
 const (
 	CodeBoundsNotKept         = "bounds-not-kept"
+	CodeCatalogOwnsFiles      = "catalog-owns-files"
 	CodeChangeFeedNotCarried  = "change-feed-not-carried"
 	CodeCleanupCanHarm        = "cleanup-can-harm"
 	CodeCollectionOff         = "collection-off"

@@ -8,7 +8,7 @@ from importlib import import_module
 import pytest
 from pyiceberg.catalog import load_catalog
 
-from cloud import install, lake, servers
+from cloud import install, lake, servers, unity
 
 NEEDS = {"rest": "seaweedfs", "nessie": "seaweedfs", "hive4": "hive4_transports"}
 
@@ -31,8 +31,9 @@ def start(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def s3a_jars():
+def spark_jars():
     lake.add_s3a_to_spark()
+    unity.add_client_to_spark()
 
 
 @pytest.fixture(scope="session")

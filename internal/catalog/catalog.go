@@ -1,5 +1,5 @@
 // Package catalog finds tables by name, and records them, in REST, Glue, Hive
-// and SQL catalogs. It never creates or deletes a file.
+// and SQL catalogs, and finds them in Unity Catalog. It never creates or deletes a file.
 package catalog
 
 import (
@@ -40,12 +40,16 @@ type Table struct {
 	Location string
 	// Metadata is an Iceberg table's current metadata file.
 	Metadata string
-	// Vended is the access that the catalog gave out for the table, if any.
+	// Vended is the access that the catalog gave out for the table, if any. Without Settings, Renew gives the first ones.
 	Vended storage.Access
 	// Schema is shown by catalogs that list columns. Load leaves it nil.
 	Schema *history.Schema
 	// Definition is that of a plain Parquet table. Only Load gives it.
 	Definition *history.Definition
+	// Ratified is set if the catalog decides a Delta table's commits. Only Load gives it.
+	Ratified *history.Ratified
+	// OwnsFiles means that the catalog chose the location, and deletes it with the table.
+	OwnsFiles bool
 }
 
 // Catalog is safe for concurrent use.
@@ -90,7 +94,7 @@ func (pointsAtFiles) Served(context.Context, Name) ([]byte, error) { return nil,
 // Opened is a catalog and what its configuration says.
 type Opened struct {
 	Catalog
-	// Kind is rest, glue, hive or sql.
+	// Kind is rest, glue, hive, sql or unity.
 	Kind string
 	// Access holds the configured storage settings.
 	Access storage.Access
@@ -108,6 +112,9 @@ type Opened struct {
 
 // HoldsAnyFormat reports whether the catalog has entries for more than Iceberg.
 func (o *Opened) HoldsAnyFormat() bool { return o.Kind == "glue" || o.Kind == "hive" }
+
+// SourcesOnly reports whether xlate records nothing in the catalog.
+func (o *Opened) SourcesOnly() bool { return o.Kind == "unity" }
 
 // failed names the table that an error concerns, and hides any secret in it.
 func (s settings) failed(name Name, err error) error {

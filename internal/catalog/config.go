@@ -111,8 +111,8 @@ func (s settings) kind(name string) (string, error) {
 	switch {
 	case kind == "":
 		return "", fmt.Errorf("%w: %s has no type, and no uri that starts with http, thrift, sqlite or postgresql", ErrConfig, name)
-	case !slices.Contains([]string{"rest", "glue", "hive", "sql"}, kind):
-		return "", fmt.Errorf("%w: %s has the type %s; xlate knows rest, glue, hive and sql", ErrConfig, name, kind)
+	case !slices.Contains([]string{"rest", "glue", "hive", "sql", "unity"}, kind):
+		return "", fmt.Errorf("%w: %s has the type %s; xlate knows rest, glue, hive, sql and unity", ErrConfig, name, kind)
 	case kind != "glue" && s["uri"] == "":
 		return "", fmt.Errorf("%w: %s needs a uri", ErrConfig, name)
 	}

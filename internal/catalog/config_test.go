@@ -119,7 +119,7 @@ func TestWrongConfiguration(t *testing.T) {
 		"catalog:\n  prod: {}\n\u00a0\u00a0token: hush\n":              "line 3: this has a no-break space",
 		"catalog: {}\n---\ncatalog: {prod: {}}\n":                      "a second YAML document",
 		"catalog:\n  prod:\n    token: hush\n":                         "no type",
-		"catalog:\n  prod:\n    type: dynamodb\n":                      "rest, glue, hive and sql",
+		"catalog:\n  prod:\n    type: dynamodb\n":                      "rest, glue, hive, sql and unity",
 		"catalog:\n  prod:\n    type: rest\n":                          "needs a uri",
 		"catalog:\n  prod: &a\n    self: *a\n":                         "its own anchor",
 		"catalog:\n  prod:\n    s3:\n      - sse.key: hush\n":          "line 4",

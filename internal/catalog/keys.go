@@ -91,6 +91,7 @@ var understood = regexp.MustCompile(`^(` + strings.Join([]string{
 	`rest\.(sigv4-enabled|sigv4\.max-retries|signing-region|signing-name|auth\.sigv4\.delegate-auth-type)`,
 	`(rest|glue)\.(access-key-id|secret-access-key|session-token|profile-name|role-arn|role-session-name)`,
 	`rest\.client\.proxy\.(hostname|port|username|password)`,
+	regexp.QuoteMeta(vendingKey),
 	`ssl\.(cabundle|client\.cert|client\.key)`,
 	`hive\.kerberos-service-name|hive\.metastore\.(use\.ssl|client\.auth\.mode|client\.plain\.(username|password))`,
 }, "|") + `)$`)

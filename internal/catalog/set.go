@@ -103,6 +103,8 @@ func (set *Set) open(ctx context.Context, name, kind string, s settings) (*Opene
 		opened.Catalog, err = openGlue(ctx, set.client, s)
 	case "hive":
 		opened.Catalog, err = openHive(set.client, s)
+	case "unity":
+		opened.Catalog, err = openUnity(ctx, set.client, name, s)
 	default:
 		opened.Catalog, err = openSQL(ctx, name, s)
 	}

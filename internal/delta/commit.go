@@ -17,6 +17,9 @@ import (
 
 // ReadCommit reads one commit.
 func (l *Log) ReadCommit(ctx context.Context, version int64, detail Detail) (*Actions, error) {
+	if commit, ok := l.staged[version]; ok {
+		return l.readStaged(ctx, commit, detail)
+	}
 	var size int64
 	if at, listed := l.commitIndex(version); listed {
 		size = l.Commits[at].Size

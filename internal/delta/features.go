@@ -21,7 +21,7 @@ var knownReaderFeatures = []string{
 var catalogFeatures = []string{"catalogManaged", "catalogOwned", "catalogOwned-preview"}
 
 // protocolBlockers lists what keeps this reader from knowing the table's rows.
-func protocolBlockers(protocol *Protocol, metadata *Metadata) []history.Issue {
+func protocolBlockers(protocol *Protocol, metadata *Metadata, settled bool) []history.Issue {
 	var issues []history.Issue
 	block := func(code finding.Code, subject, detail string, args ...any) {
 		issues = append(issues, history.Issue{Code: code, Subject: subject, Detail: fmt.Sprintf(detail, args...)})
@@ -36,9 +36,11 @@ func protocolBlockers(protocol *Protocol, metadata *Metadata) []history.Issue {
 		)
 	}
 	for _, feature := range protocol.ReaderFeatures {
-		if slices.Contains(catalogFeatures, feature) {
-			block(finding.CatalogManaged, feature, "The table has the feature %s: a catalog decides which commits count.", feature)
-		} else if !slices.Contains(knownReaderFeatures, feature) {
+		switch managed := slices.Contains(catalogFeatures, feature); {
+		case managed && !settled:
+			block(finding.CatalogManaged, feature, "The table has the feature %s: a catalog decides which commits count. "+
+				"Name it as catalog://NAME/schema.table, in the Unity Catalog that manages it.", feature)
+		case !managed && !slices.Contains(knownReaderFeatures, feature):
 			block(finding.FeatureUnsupported, feature, "The table needs the Delta reader feature %q.", feature)
 		}
 	}

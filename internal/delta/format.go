@@ -64,6 +64,7 @@ func (Format) Open(ctx context.Context, store storage.Store, location string, op
 		AuthorKey:         options.AuthorKey,
 		AllStats:          options.Independent,
 		Rewriter:          options.Rewriter,
+		Ratified:          options.Ratified,
 	})
 	if err != nil {
 		return nil, err

@@ -33,6 +33,8 @@ type Log struct {
 	checksums map[int64]bool
 	// compactions are listed by their last version.
 	compactions map[int64][]compaction
+	// staged holds the commits that a catalog named, which overrule any published ones.
+	staged map[int64]history.RatifiedCommit
 }
 
 // CommitFile is a commit's JSON file.

@@ -72,6 +72,7 @@ func (s *Source) newState() state {
 		locator:  &locator{s.log.store, s.log.Root, s.options.Rewriter},
 		zone:     s.options.Zone,
 		allStats: s.options.AllStats,
+		settled:  s.settled,
 		live:     map[string]liveFile{},
 	}
 }
@@ -133,7 +134,7 @@ func (r *replay) replayCommits(ctx context.Context, next int64) (int64, error) {
 		v, err := r.apply(commit.Actions)
 		if err != nil {
 			// The state is half changed, so no checkpoint can be compared with it.
-			return r.log.Head() + 1, &DamageError{CommitLocation(r.root, next), err}
+			return r.log.Head() + 1, &DamageError{r.log.commitLocation(next), err}
 		}
 		if err := r.crossCheck(ctx, next, commit); err != nil {
 			return r.log.Head() + 1, err

@@ -24,6 +24,8 @@ type Options struct {
 	// AllStats keeps the statistics that Delta's readers prune by although
 	// they are unfit to translate, so that a verifier can test them.
 	AllStats bool
+	// Ratified is the word of the catalog that manages the table, without which it is blocked.
+	Ratified *history.Ratified
 }
 
 // MaxColumnIDProperty is the highest column id that a mapped table has had.
@@ -35,11 +37,13 @@ type Source struct {
 	options Options
 	clock   clock
 	table   history.Table
+	// settled means that every commit is known to count: the catalog was asked, or the head no longer needs one.
+	settled bool
 }
 
 // Open lists a table's log and reads its head's metadata.
 func Open(ctx context.Context, store storage.Store, root string, options Options) (*Source, error) {
-	log, err := ListLog(ctx, store, root)
+	log, err := listRatified(ctx, store, root, options.Ratified)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +54,11 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 	if err != nil {
 		return nil, err
 	}
+	if err := checkManaged(root, head, options.Ratified); err != nil {
+		return nil, err
+	}
 	s := &Source{log: log, options: options, clock: newClock(log, head.Metadata, options.UseCommitInfoTime)}
+	s.settled = options.Ratified != nil || !head.Protocol.needsCatalog()
 	headTime, _ := s.clock.date(log.Head(), head)
 	_, byXTable := head.Metadata.Configuration[xtableMarker]
 	cutOver := head.Metadata.Configuration[history.PropertyCutover] != ""
@@ -61,8 +69,8 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 		Derived:    byXTable || cutOver || stamped,
 		Properties: head.Metadata.Configuration,
 		Comment:    head.Metadata.Description,
-		Abilities:  history.SourceAbilities{Checkpoints: true},
-		Issues:     protocolBlockers(head.Protocol, head.Metadata),
+		Abilities:  history.SourceAbilities{Checkpoints: true, CommitsInCatalog: options.Ratified != nil},
+		Issues:     protocolBlockers(head.Protocol, head.Metadata, s.settled),
 	}
 	s.table.Derived = s.table.Derived && !s.table.IsReturned()
 	lastID, _ := strconv.ParseInt(head.Metadata.Configuration[MaxColumnIDProperty], 10, 32) // absent without column mapping

@@ -15,6 +15,7 @@ type state struct {
 	*locator
 	zone     *time.Location
 	allStats bool
+	settled  bool // see Source
 
 	protocol   *Protocol
 	metadata   *Metadata
@@ -190,7 +191,7 @@ func (s *state) applyMetadata(actions *Actions) (bool, error) {
 	s.schema = schema
 	s.stats = newStatsIndex(schema, s.metadata, s.allStats)
 	s.issues = slices.Concat(
-		protocolBlockers(s.protocol, s.metadata),
+		protocolBlockers(s.protocol, s.metadata, s.settled),
 		mappingIssues(s.protocol, schema.Schema),
 		tableNotes(s.protocol, s.metadata, schema),
 	)

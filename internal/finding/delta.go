@@ -4,7 +4,8 @@ package finding
 var (
 	CatalogManaged = define("catalog-managed", Blocker,
 		"A catalog or coordinator decides which of the table's commits count, so its log alone may be behind or ahead.",
-		"Turn the table back into a file-system table, then plan again.")
+		"Name the table through the Unity Catalog that manages it, as a catalog of the type unity. "+
+			"Under any other catalog or coordinator, turn it back into a file-system table.")
 	LogDamaged = define("log-damaged", Blocker,
 		"A commit is missing or unreadable, so the versions from it to the next checkpoint cannot be rebuilt.",
 		"To keep those versions, take the step that the message gives for the commit.")

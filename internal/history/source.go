@@ -46,6 +46,8 @@ type Table struct {
 	NamedByFile bool
 	// Served means that a server writes the table's metadata, so a client can only add to it.
 	Served bool
+	// CatalogOwnsFiles means that the table is a managed one, whose files its catalog deletes with it.
+	CatalogOwnsFiles bool
 	// Successor is a metadata file that follows the one by which the table was named.
 	Successor string
 	// LastColumnID is the id after which the format numbers new columns, where it has ids.
@@ -103,6 +105,8 @@ type SourceAbilities struct {
 	HidesRepeats bool
 	// Unlogged means that its versions are those of the translation with which it was opened, and then the present.
 	Unlogged bool
+	// CommitsInCatalog means that only its catalog shows a new version.
+	CommitsInCatalog bool
 }
 
 // Source reads a table as it stood when it was opened. No method is optional,

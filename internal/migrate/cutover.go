@@ -58,7 +58,7 @@ func (p *planner) checkCutover(ctx context.Context, cutover Cutover) error {
 		return nil
 	}
 	base := p.survey.Base
-	if p.refuseTakenBack() {
+	if p.refuseManagedFiles() || p.refuseTakenBack() {
 		return nil
 	}
 	if base == nil || base.Remnant {

@@ -44,6 +44,9 @@ func commitCutover(
 		return nil, survey.Stale("the source has taken the data files back from %s", plan.Target.Table)
 	}
 	if !state.IsCutOver() {
+		if job.Source.Table().CatalogOwnsFiles {
+			return nil, survey.Stale("the files of %s now belong to its catalog", plan.Source.Table)
+		}
 		if err := checkNothingNew(ctx, job.Source, plan); err != nil {
 			return nil, err
 		}

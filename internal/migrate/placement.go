@@ -51,6 +51,7 @@ func (p *planner) askAboutLocation() {
 // reportNew says which commands harm a new target, or its source.
 func (p *planner) reportNew() {
 	p.job.To.ReportNew(p.draft())
+	p.noteManagedFiles()
 	if p.job.TargetCatalog != "" && p.job.Options.CatalogLocation == plans.CatalogLocationSource {
 		p.askAboutLocation()
 	}

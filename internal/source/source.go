@@ -50,6 +50,8 @@ type Options struct {
 	// the metadata that it gives its clients.
 	InCatalog bool
 	Served    []byte
+	// Ratified is set if that catalog decides the table's commits.
+	Ratified *history.Ratified
 
 	// The rest is for a format without a log.
 	// ColumnTypes is as in plans.Options, and Definition is a catalog's, if one has the table.

@@ -15,6 +15,8 @@ type Access struct {
 	Settings map[string]string
 	// Renew, if set, returns settings to replace ones that have expired.
 	Renew func(ctx context.Context) (map[string]string, error)
+	// ReadOnly, if set, is the Obstacle to any change there.
+	ReadOnly string
 }
 
 // grant is the Access for the locations below a prefix.
@@ -22,6 +24,8 @@ type grant struct {
 	renew func(ctx context.Context) (map[string]string, error)
 	// endpoint is empty where the environment chooses it.
 	endpoint string
+
+	readOnly string
 
 	mu       sync.Mutex
 	settings map[string]string
@@ -65,11 +69,12 @@ func (r *remote) Admit(location string, access Access) {
 	if len(access.Settings) == 0 && r.covering(address, key) != nil {
 		return
 	}
-	g := &grant{renew: access.Renew}
+	g := &grant{renew: access.Renew, readOnly: access.ReadOnly}
 	g.set(withDefaults(access.Settings, r.defaults))
 	g.endpoint = g.settings[providerOf[address.Scheme].Endpoint]
 	r.grants[prefix{address, key}] = g
-	if r.sites[address.site()] == nil {
+	// Credentials that only read one table are of least use elsewhere on the site.
+	if first := r.sites[address.site()]; first == nil || first.readOnly != "" && g.readOnly == "" {
 		r.sites[address.site()] = g
 	}
 }

@@ -22,6 +22,8 @@ func (r *remote) Obstacle(ctx context.Context, dir string, change Change) (strin
 	}
 	settings, _ := t.grant.current()
 	switch obstacle := deletionObstacle(t.address, settings); {
+	case t.grant.readOnly != "":
+		return t.grant.readOnly, nil
 	case t.address.isTableBucket():
 		return "S3 Tables keeps that bucket for one table's own files. Give a --target in another bucket.", nil
 	case t.address.isOneLake() && isFabricFolder(t.key):

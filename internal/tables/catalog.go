@@ -63,6 +63,12 @@ func Locate(ctx context.Context, store storage.Store, ref Ref) (Ref, error) {
 	if entry.Vended.Renew != nil {
 		access = entry.Vended
 	}
+	if access.Renew != nil && access.Settings == nil {
+		access.Settings, err = access.Renew(ctx)
+		if err != nil {
+			return ref, err
+		}
+	}
 	ref.entry = entry
 	ref.spelling = cmp.Or(entry.Location, entry.Metadata)
 	store.Admit(entry.Location, access)

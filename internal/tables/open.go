@@ -7,6 +7,7 @@ import (
 	"strings"
 	_ "time/tzdata" // so that zones work on machines without a zone database
 
+	"github.com/xlate-tables/xlate/internal/catalog"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/source"
@@ -50,6 +51,7 @@ func Open(ctx context.Context, store storage.Store, ref Ref, options Options) (h
 		place = Ref{Format: entry.Format, Location: ref.place()}
 		reading.InCatalog = true
 		reading.Definition = entry.Definition
+		reading.Ratified = entry.Ratified
 		if options.Independent {
 			reading.Served, err = ref.served(ctx)
 			if err != nil {
@@ -62,26 +64,29 @@ func Open(ctx context.Context, store storage.Store, ref Ref, options Options) (h
 		return nil, err
 	}
 	if ref.entry != nil {
-		return renamed{source, ref.Location}, nil
+		return renamed{source, ref.Location, ref.entry.OwnsFiles}, nil
 	}
 	ref.Format = source.Table().Format
-	return renamed{source, ref.String()}, nil
+	return renamed{Source: source, ref: ref.String()}, nil
 }
 
 // renamed is a source under the reference by which the user named it.
 type renamed struct {
 	history.Source
-	ref string
+	ref              string
+	catalogOwnsFiles bool
 }
 
 func (r renamed) Table() history.Table {
 	table := r.Source.Table()
 	table.Ref = r.ref
+	table.CatalogOwnsFiles = r.catalogOwnsFiles || catalog.IsManagedFolder(table.Location)
 	return table
 }
 
 func (r renamed) Follow(stamps []map[string]string) history.Source {
-	return renamed{r.Source.Follow(stamps), r.ref}
+	r.Source = r.Source.Follow(stamps)
+	return r
 }
 
 // DataStore returns the store to read a table's files from. A table in a

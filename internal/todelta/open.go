@@ -29,7 +29,7 @@ func (Format) Open(ctx context.Context, place tables.Place) (history.Target, err
 	if !inCatalog {
 		return log, nil
 	}
-	opened, name, err := place.Ref.Catalog(ctx)
+	opened, name, err := place.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -40,7 +40,7 @@ func (f Format) openInCatalog(ctx context.Context, place tables.Place) (history.
 	if err := place.Confine(place.SourceRoot, homes...); err != nil {
 		return nil, err
 	}
-	opened, name, err := place.Ref.Catalog(ctx)
+	opened, name, err := place.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/migrate"
@@ -97,6 +98,9 @@ func probesOf(ctx context.Context, format history.FormatInfo, table history.Tabl
 		if table.MetadataFile != "" {
 			return []probe{{entryOf(ref), storage.Canonical(table.MetadataFile)}}, nil
 		}
+		if table.Abilities.CommitsInCatalog {
+			return []probe{{entryOf(ref), atVersion(table.Location, table.Head.ID)}}, nil
+		}
 		head = []probe{{entryOf(ref), storage.Canonical(table.Location)}}
 	}
 	var headFile, nextFile string
@@ -125,7 +129,7 @@ func fileAt(location string) func(context.Context) (string, error) {
 	}
 }
 
-// entryOf looks up where a catalog says that a table is: at a metadata file, or else in a folder.
+// entryOf looks up where a catalog says that a table is: at a metadata file, or else in a folder, at the latest version if it decides that.
 func entryOf(ref tables.Ref) func(context.Context) (string, error) {
 	return func(ctx context.Context) (string, error) {
 		opened, name, err := ref.Catalog(ctx)
@@ -139,6 +143,11 @@ func entryOf(ref tables.Ref) func(context.Context) (string, error) {
 		if entry.Metadata != "" {
 			return storage.Canonical(entry.Metadata), nil
 		}
+		if entry.Ratified != nil {
+			return atVersion(entry.Location, strconv.FormatInt(entry.Ratified.Latest, 10)), nil
+		}
 		return storage.Canonical(entry.Location), nil
 	}
 }
+
+func atVersion(location, version string) string { return storage.Canonical(location) + " " + version }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/option"
 	"github.com/xlate-tables/xlate/internal/source"
@@ -146,7 +147,10 @@ func (p *pair) findOther(ctx context.Context, request Request) (err error) {
 	if err != nil {
 		return err
 	}
+	needsCatalog := func(issue history.Issue) bool { return issue.Code == finding.CatalogManaged }
 	switch {
+	case slices.ContainsFunc(p.other.Table().Issues, needsCatalog):
+		err = fmt.Errorf("a catalog decides the commits of %s, so it must be named as catalog://NAME/schema.table", p.other.Table().Ref)
 	case p.other.translates(p.own):
 		err = p.assign(ctx, p.own, p.other, true)
 	case p.own.translates(p.other):

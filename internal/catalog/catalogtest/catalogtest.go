@@ -1,5 +1,6 @@
 // Package catalogtest has catalogs for tests: an SQLite file, and loopback
 // servers that stand in for REST and Glue. Each has room for one table, Name.
+// Unity stands in for a catalog of sources.
 package catalogtest
 
 import (
