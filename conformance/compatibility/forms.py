@@ -129,6 +129,7 @@ FORMS = {
         pa.map_(_child("key", pa.string(), 102, False), _child("value", pa.int32(), 103)), MAP, ([], [("k", 1)])
     ),
     "a_struct": Form(pa.struct([_child("x", pa.int32(), 104)]), STRUCT, ({"x": 1}, {"x": 2})),
+    "strict_struct": Form(pa.struct([_child("x", pa.int32(), 104, False)]), STRUCT, ({"x": 1}, {"x": 2})),
 }
 
 

@@ -49,6 +49,7 @@ SPECIMENS = {
     "ordinary": Specimen(f"boolean {SCALARS}", USUAL_PACKINGS),
     "collections": Specimen(COLLECTIONS, nulls=False),
     "null-collections": Specimen(COLLECTIONS),
+    "required-fields": Specimen("strict_struct"),
     "far-dates": Specimen("far_day far_instant"),
     "local-timestamps": Specimen("local_micros"),
     "rezoned-timestamps": Specimen("local_as_instant instant_as_local"),

@@ -31,7 +31,7 @@ def observed(request, target_of):
     """Starts the class's engine, which then reads each case once."""
     engine = request.cls()
     with ENGINES[engine.reader]() as read:
-        yield cache(lambda case: observe(read, engine.expecting(case, target_of(case)), engine.reader in ON_A_JVM))
+        yield cache(lambda case: observe(read, engine.expecting(case, target_of(case)), engine.is_spared(case)))
 
 
 def formats_of(reader):
@@ -63,6 +63,10 @@ class Engine:
 
     def expecting(self, case, target):
         return target
+
+    def is_spared(self, case: str) -> bool:
+        """A required field goes wrong only under the filter for nulls, which is not the first."""
+        return self.reader in ON_A_JVM and not case.startswith("matrix/required-fields")
 
     def test_cell(self, feature, cell, observed, target_of):
         seen = observed(cell["tested"])
@@ -106,7 +110,7 @@ class TestClickHouse(IcebergEngine):
 
     def expecting(self, case, target):
         """Only the cases about null collections hold their loss against it, so that it hides nothing in the others."""
-        about_nulls = case == "delta/collections" or case.startswith("matrix/null-collections")
+        about_nulls = case == "delta/collections" or case.startswith(("matrix/null-", "matrix/required-fields"))
         return target if about_nulls else without_null_collections(target)
 
 

@@ -40,6 +40,7 @@ features:
     - {name: floats-as-doubles, about: "floats in a column that was widened to double"}
     - {name: time-type, whole: true, about: "the type time"}
     - {name: null-collections, basic: true, about: "lists, maps or structs that may be null"}
+    - {name: required-in-null-structs, about: "values stored as required, inside a struct that may be null"}
     - {name: annotated-times, repairable: true, about: "values with Parquet's TIME annotation"}
     - {name: enum-strings, repairable: true, about: "strings with Parquet's ENUM annotation"}
     - {name: json-strings, repairable: true, about: "strings with Parquet's JSON annotation"}
@@ -77,6 +78,7 @@ features:
     - {name: two-level-lists, repairable: true, about: "lists in Parquet's older two-level layout"}
     - {name: millis-timestamps, repairable: true, about: "timestamps stored in milliseconds"}
     - {name: null-collections, basic: true, about: "lists, maps or structs that may be null"}
+    - {name: required-in-null-structs, about: "values stored as required, inside a struct that may be null"}
     - {name: far-int96-timestamps, repairable: true, about: "INT96 timestamps before 1677 or after 2262"}
     - {name: unbounded-int96-timestamps, repairable: true, about: "INT96 timestamps whose range no statistics give"}
     - {name: unannotated-strings, repairable: true, about: "strings stored as BINARY without an annotation"}
@@ -173,6 +175,7 @@ readers:
         columns-renamed-earlier: {reads: yes, tested: delta/mapping_upgrade+head}
         floats-as-doubles: {reads: yes, tested: matrix/widened}
         null-collections: {reads: yes, tested: matrix/null-collections}
+        required-in-null-structs: {reads: yes, tested: matrix/required-fields}
         annotated-times:
           reads: no
           tested: matrix/times
@@ -225,6 +228,7 @@ readers:
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
         null-collections: {reads: yes, tested: matrix/null-collections+delta}
+        required-in-null-structs: {reads: yes, tested: matrix/required-fields+delta}
         far-int96-timestamps: {reads: yes, tested: matrix/far-int96+delta}
         unbounded-int96-timestamps: {reads: yes, tested: matrix/unbounded-int96+delta}
         unannotated-strings: {reads: yes, tested: matrix/unannotated-strings+delta}
@@ -329,6 +333,7 @@ readers:
         columns-renamed-earlier: {reads: yes, tested: delta/mapping_upgrade+head}
         floats-as-doubles: {reads: yes, tested: matrix/widened}
         null-collections: {reads: yes, tested: matrix/null-collections}
+        required-in-null-structs: {reads: yes, tested: matrix/required-fields}
         annotated-times:
           reads: no
           tested: matrix/times
@@ -422,6 +427,7 @@ readers:
           remark: "It fails when it filters on such a column."
           symptom: "filter: QueryError: Malformed Parquet file"
         null-collections: {reads: yes, tested: matrix/null-collections}
+        required-in-null-structs: {reads: yes, tested: matrix/required-fields}
         annotated-times: {reads: yes, tested: matrix/times}
         enum-strings: {reads: yes, tested: matrix/enum}
         json-strings: {reads: yes, tested: matrix/json}
@@ -494,6 +500,7 @@ readers:
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
         null-collections: {reads: yes, tested: matrix/null-collections+delta}
+        required-in-null-structs: {reads: yes, tested: matrix/required-fields+delta}
         far-int96-timestamps: {reads: yes, tested: matrix/far-int96+delta}
         unbounded-int96-timestamps: {reads: yes, tested: matrix/unbounded-int96+delta}
         unannotated-strings: {reads: yes, tested: matrix/unannotated-strings+delta}
@@ -656,6 +663,7 @@ readers:
         columns-renamed-earlier: {reads: yes, tested: delta/mapping_upgrade+head}
         floats-as-doubles: {reads: yes, tested: matrix/widened}
         null-collections: {reads: yes, tested: matrix/null-collections}
+        required-in-null-structs: {reads: yes, tested: matrix/required-fields}
         annotated-times:
           reads: no
           tested: matrix/times
@@ -728,6 +736,7 @@ readers:
           symptom: "[null, null]"
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
         null-collections: {reads: yes, tested: matrix/null-collections+delta}
+        required-in-null-structs: {reads: yes, tested: matrix/required-fields+delta}
         far-int96-timestamps: {reads: yes, tested: matrix/far-int96+delta}
         unbounded-int96-timestamps: {reads: yes, tested: matrix/unbounded-int96+delta}
         unannotated-strings:
@@ -828,6 +837,7 @@ readers:
         columns-renamed-earlier: {reads: yes, tested: delta/mapping_upgrade+head}
         floats-as-doubles: {reads: yes, tested: matrix/widened}
         null-collections: {reads: yes, tested: matrix/null-collections}
+        required-in-null-structs: {reads: yes, tested: matrix/required-fields}
         annotated-times:
           reads: no
           tested: matrix/times
@@ -928,6 +938,7 @@ readers:
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
         null-collections: {reads: yes, tested: matrix/null-collections+delta}
+        required-in-null-structs: {reads: yes, tested: matrix/required-fields+delta}
         far-int96-timestamps:
           reads: wrong
           tested: matrix/far-int96+delta
@@ -1041,6 +1052,11 @@ readers:
           tested: matrix/null-collections
           remark: "Its lists, maps and structs cannot be null, in the source either, so it gives empty ones."
           symptom: "in columns ['a_list', 'a_map', 'a_struct']"
+        required-in-null-structs:
+          reads: partial
+          tested: matrix/required-fields
+          remark: "Its lists, maps and structs cannot be null, in the source either, so it gives empty ones."
+          symptom: "in columns ['strict_struct']"
         annotated-times:
           reads: wrong
           tested: matrix/times
@@ -1128,6 +1144,11 @@ readers:
           tested: matrix/null-collections+delta
           remark: "Its lists, maps and structs cannot be null, in the source either, so it gives empty ones."
           symptom: "in columns ['a_list', 'a_map', 'a_struct']"
+        required-in-null-structs:
+          reads: partial
+          tested: matrix/required-fields+delta
+          remark: "Its lists, maps and structs cannot be null, in the source either, so it gives empty ones."
+          symptom: "in columns ['strict_struct']"
         far-int96-timestamps:
           reads: no
           tested: matrix/far-int96+delta
@@ -1234,6 +1255,11 @@ readers:
         columns-renamed-earlier: {reads: yes, tested: delta/mapping_upgrade+head}
         floats-as-doubles: {reads: yes, tested: matrix/widened}
         null-collections: {reads: yes, tested: matrix/null-collections}
+        required-in-null-structs:
+          reads: wrong
+          tested: matrix/required-fields
+          remark: "It misses the rows of a null struct when it filters for nulls in such a field."
+          symptom: "filter: 1 rows missing"
         annotated-times:
           reads: no
           tested: matrix/times
@@ -1335,6 +1361,11 @@ readers:
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
         null-collections: {reads: yes, tested: matrix/null-collections+delta}
+        required-in-null-structs:
+          reads: wrong
+          tested: matrix/required-fields+delta
+          remark: "It misses the rows of a null struct when it filters for nulls in such a field."
+          symptom: "filter: 1 rows missing"
         far-int96-timestamps: {reads: yes, tested: matrix/far-int96+delta}
         unbounded-int96-timestamps: {reads: yes, tested: matrix/unbounded-int96+delta}
         unannotated-strings: {reads: yes, tested: matrix/unannotated-strings+delta}

@@ -32,6 +32,10 @@ func (f *Finder) OfFile(schema *history.Schema, footer *parquetfile.Footer, clai
 		switch node := column.node; {
 		case node.Leaf >= 0:
 			uses = appendPacking(uses, column, footer)
+			// A required leaf has definition levels only for the structs around it.
+			if node.Required && node.Defined > 0 && column.filterable() && mayBeNull(node, footer) {
+				uses = append(uses, Use{"required-in-null-structs", column.Key})
+			}
 		case column.Type.Kind.Nested() && !node.Required && mayBeNull(node, footer):
 			uses = appendFirst(uses, Use{"null-collections", column.Key})
 			if node.Type.Kind == history.List && len(node.Children) == 1 && node.Children[0].Type.Kind == history.Struct {
