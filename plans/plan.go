@@ -43,6 +43,8 @@ type Plan struct {
 	Repair *Repair `json:"repair,omitempty"`
 	// WayBack is set if the target is the source's original.
 	WayBack *WayBack `json:"way_back,omitempty"`
+	// RepairOffer is set if Options.Repair would cure some of the findings.
+	RepairOffer *RepairOffer `json:"repair_offer,omitempty"`
 }
 
 // Source pins the table that is read.

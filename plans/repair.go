@@ -14,3 +14,16 @@ type Repair struct {
 	// Erase lists the earlier plans whose copies are deleted, as far as no version can use them.
 	Erase []string `json:"erase,omitempty"`
 }
+
+// RepairOffer is what planning again with Options.Repair would cure, and at what cost.
+type RepairOffer struct {
+	// Cures lists the codes of the findings that it cures. Other findings with such a code may remain.
+	Cures []string `json:"cures"`
+	// Files and Bytes are as in Repair.
+	Files int   `json:"files"`
+	Bytes int64 `json:"bytes"`
+	// Uses and UsesPast are those of the repaired Target. They are empty if
+	// that plan would still be blocked, or leave the source's head out.
+	Uses     []string `json:"uses,omitempty"`
+	UsesPast []string `json:"uses_past,omitempty"`
+}

@@ -154,6 +154,7 @@ func effectOf(plan plans.Plan, versions int) plans.Plan {
 	plan.Checksum = ""
 	plan.Source.Head = ""
 	plan.Target.Readers = nil
+	plan.RepairOffer = nil
 	plan.Findings = nil
 	plan.Approvals = nil
 	plan.Writes = nil

@@ -30,6 +30,8 @@ type Job struct {
 	Elsewhere func(ctx context.Context, siblings []history.Table) ([]history.Table, error)
 	// ReadEveryRef opens the source or a sibling with the versions of all its branches and tags.
 	ReadEveryRef func(context.Context, history.Table) (history.Source, error)
+	// Reopen opens the source under other options.
+	Reopen func(context.Context, plans.Options) (history.Source, error)
 	// SourceRoot is the source's location, even once the target has outlived it.
 	SourceRoot string
 	// SourceCatalog and TargetCatalog identify the catalogs that name the tables, if any do.

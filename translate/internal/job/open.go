@@ -151,6 +151,11 @@ func (o *opening) openSource(ctx context.Context, options plans.Options) (err er
 	o.From, _ = tables.SourceFormat(o.source.Format) // which has just opened it
 	o.Store = tables.DataStore(o.store, o.Source.Table(), reading)
 	o.Everywhere = o.store
+	o.Reopen = func(ctx context.Context, options plans.Options) (history.Source, error) {
+		other := reading
+		other.Options = options
+		return tables.Open(ctx, o.store, o.source, other)
+	}
 	own := o.Source.Table().Ref
 	o.ReadEveryRef = func(ctx context.Context, table history.Table) (history.Source, error) {
 		if table.Ref != own {
