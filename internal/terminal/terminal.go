@@ -2,6 +2,7 @@
 package terminal
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,17 +27,42 @@ func Plain(text string) string {
 	return safe.String()
 }
 
-var shellSafe = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+// zsh expands a word that starts with an equals sign.
+var shellSafe = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
 
-// Command spells a command so that a shell reads back the same words.
+// Command spells a command on one line, so that a shell reads back the same words.
 func Command(words ...string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if shellSafe.MatchString(word) {
+		switch {
+		case shellSafe.MatchString(word):
 			quoted[i] = word
-		} else {
-			quoted[i] = "'" + strings.ReplaceAll(Plain(word), "'", `'\''`) + "'"
+		case Plain(word) == word:
+			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		default:
+			quoted[i] = escaped(word)
 		}
 	}
 	return strings.Join(quoted, " ")
+}
+
+// escaped spells a word that cannot be printed as it is, in the quotes of bash, zsh and POSIX 2024.
+func escaped(word string) string {
+	var out strings.Builder
+	for _, b := range []byte(word) {
+		if b < ' ' || b > '~' || strings.IndexByte(`'\!`, b) >= 0 {
+			fmt.Fprintf(&out, `\%03o`, b)
+		} else {
+			out.WriteByte(b)
+		}
+	}
+	return "$'" + out.String() + "'"
+}
+
+// Operand spells a path so that a command does not take it for a flag.
+func Operand(path string) string {
+	if strings.HasPrefix(path, "-") {
+		return "./" + path
+	}
+	return path
 }
