@@ -21,6 +21,7 @@ func approveCommand() *cli.Command {
 			acceptFlag(),
 			&cli.StringFlag{Name: "reason", Usage: "why, as `TEXT`"},
 			signFlag("the approval"),
+			tableFlag(),
 			outputFlag(),
 		},
 	}

@@ -92,3 +92,16 @@ func checkShard(c *cli.Context, _ string) error {
 	}
 	return nil
 }
+
+func tableFlag() cli.Flag {
+	return &cli.StringSliceFlag{
+		Name: "table", Category: batchGroup,
+		Usage: "take only the table `NAME`, such as sales/orders, or those that match a glob; repeat for more",
+		Action: func(c *cli.Context, _ []string) error {
+			if !onFolder(c) {
+				return usageError("--table picks among a batch; give a folder of plans that exists, or leave it out")
+			}
+			return nil
+		},
+	}
+}

@@ -84,6 +84,9 @@ func runFolder(c *cli.Context, dir string, work folderWork, alsoSave ...reportFi
 		return err
 	}
 	folder, err := batch.Open(c.Context, dir)
+	if err == nil && c.IsSet("table") {
+		folder, err = folder.Pick(c.Context, c.StringSlice("table"), options)
+	}
 	if err != nil {
 		return err
 	}

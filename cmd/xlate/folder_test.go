@@ -85,7 +85,7 @@ func TestABatchFromDiscoveryToCutover(t *testing.T) {
 	writeText(t, "tables.json", runJSON(t, exitOK, "config", "discover lake"))
 	runLine(t, exitOK, "discover lake --out tables.yaml")
 	runBatch(t, exitDifferent, "plan --config tables.json --out plans --exit-code", tally{batch.Ready: 2})
-	runBatch(t, exitOK, "plan --config tables.yaml --out plans --last 3", tally{batch.NeedsDecision: 2})
+	runBatch(t, exitOK, "plan --config tables.yaml --out plans --last 4", tally{batch.NeedsDecision: 2})
 	runBatch(t, exitOK, "show plans", tally{batch.NeedsDecision: 2})
 	runBatch(t, exitBlocked, "apply plans", tally{batch.NeedsDecision: 2})
 	_, next, _ := strings.Cut(runLine(t, exitOK, "show plans"), "Next: xlate ")
@@ -97,7 +97,9 @@ func TestABatchFromDiscoveryToCutover(t *testing.T) {
 
 	runBatch(t, exitOK, "plan --config tables.yaml --out final --cutover --retain 90d", tally{batch.NeedsDecision: 2})
 	_, next, _ = strings.Cut(runLine(t, exitOK, "show final"), "Next: xlate ")
-	runBatch(t, exitOK, next, tally{batch.Ready: 2})
+	next, _, _ = strings.Cut(next, "\n")
+	runBatch(t, exitOK, next, tally{batch.NeedsDecision: 2})
+	runBatch(t, exitOK, "approve final --by data-owner --accept source-left-behind --table a --table b", tally{batch.Ready: 2})
 	runBatch(t, exitOK, "apply final", tally{batch.Applied: 2})
 	runBatch(t, exitOK, "verify --plan final", tally{batch.Identical: 2})
 

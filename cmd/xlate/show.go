@@ -21,6 +21,7 @@ func showCommand() *cli.Command {
 		Usage: "print a saved plan for review, a report on a folder of them, or a saved result of verify",
 		Flags: []cli.Flag{
 			outputFlag(reviewFormats...),
+			tableFlag(),
 			&cli.StringFlag{Name: signersFlag, Usage: "require a result to be signed by a key that the allowed_signers `FILE` lists"},
 		},
 	}

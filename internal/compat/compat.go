@@ -96,6 +96,18 @@ func Readers() []string {
 	return names
 }
 
+// Engine names a reader. Version is the release that was tested, if one was.
+type Engine struct{ Name, Title, Version string }
+
+// Engines lists the readers.
+func Engines() []Engine {
+	var engines []Engine
+	for _, reader := range data().Readers {
+		engines = append(engines, Engine{reader.Name, reader.Title, reader.Version})
+	}
+	return engines
+}
+
 // Canonical returns the name under which a reader is listed, whatever its case and punctuation.
 func Canonical(name string) (string, error) {
 	for _, reader := range data().Readers {
@@ -145,6 +157,15 @@ func Lookup(format, name string) (Feature, bool) {
 		return Feature{}, false
 	}
 	return known[at], true
+}
+
+// CellOf returns what is known of one reader, by its canonical name, and one feature of a format's targets.
+func CellOf(name, format, feature string) Cell {
+	var named reader
+	if at := slices.IndexFunc(data().Readers, func(r reader) bool { return r.Name == name }); at >= 0 {
+		named = data().Readers[at]
+	}
+	return named.cell(format, feature)
 }
 
 // Describe says in a few words what a feature of a table is. base is the table's first feature.

@@ -20,11 +20,15 @@ import (
 func (f *Folder) Show(ctx context.Context, options Options) *Report {
 	return f.eachPlan(ctx, "show", "Reading plans", options, func(ctx context.Context, e entry, plan *plans.Plan, table *Table) error {
 		if table.Status == Ready && f.wasApplied(ctx, e, plan) {
-			table.Written = len(plan.Versions)
-			table.settle(plan, Applied)
+			table.markApplied(plan)
 		}
 		return nil
 	})
+}
+
+func (t *Table) markApplied(plan *plans.Plan) {
+	t.Written = len(plan.Versions)
+	t.settle(plan, Applied)
 }
 
 // Approve accepts each of the approval's codes in the plans where it is open.
@@ -51,6 +55,9 @@ func (f *Folder) approve(ctx context.Context, approval plans.Approval, key ssh.S
 		})
 		// A later approval would differ from what the target has recorded.
 		done := f.wasApplied(ctx, e, plan)
+		if done && table.Status == Ready {
+			table.markApplied(plan)
+		}
 		wanted := len(own.Codes) > 0 || table.Pending && (len(approval.Codes) == 0 || key != nil)
 		if table.Status == Blocked || given || done || !wanted {
 			return nil
@@ -111,6 +118,8 @@ func (f *Folder) checkCodes(ctx context.Context, codes []string, options Options
 			return err
 		case explanation.Severity == plans.Blocker:
 			return fmt.Errorf("%w: %s is a blocker, which nobody can accept. %s", plans.ErrUsage, code, explanation.Advice)
+		case f.picking != nil:
+			return fmt.Errorf("%w: none of the picked tables has the decision %s; xlate show lists their decisions", plans.ErrUsage, code)
 		default:
 			return fmt.Errorf("%w: no plan in %s has the decision %s; xlate show lists their decisions", plans.ErrUsage, f.given, code)
 		}

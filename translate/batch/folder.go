@@ -39,6 +39,7 @@ type index struct {
 	FormatVersion string `json:"format_version"`
 	// CatalogConfig is the path of XTable's catalog file. Its content may be secret, and is not copied.
 	CatalogConfig string  `json:"catalog_config,omitempty"`
+	Origin        *origin `json:"origin,omitempty"`
 	Tables        []entry `json:"tables"`
 
 	// Reverts is the folder whose plans these take back.
@@ -104,6 +105,8 @@ type Folder struct {
 	loose bool
 	// strays are plan files that the list does not have.
 	strays []string
+	// picking is nil for the whole folder.
+	picking *picking
 }
 
 func newFolder(ctx context.Context, dir string) (*Folder, error) {

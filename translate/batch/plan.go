@@ -58,6 +58,9 @@ func planAll(ctx context.Context, batch Config, dir string, options Options) (*R
 		options.CatalogFile = batch.File
 	}
 	var list index
+	if list.Origin, err = originOf(batch); err != nil {
+		return nil, err
+	}
 	byName := map[string]config.Table{}
 	for _, table := range tables {
 		e := entryOf(table)

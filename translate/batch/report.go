@@ -50,7 +50,14 @@ type Report struct {
 	Findings []Group `json:"findings"`
 	// Ignored lists the plan files in the folder that are no part of the batch.
 	Ignored []string `json:"ignored,omitempty"`
-	Tables  []Table  `json:"tables"`
+	// Picked has the patterns given to Pick. The report then covers only their tables.
+	Picked []string `json:"picked,omitempty"`
+	// PlanArguments are those with which xlate plan makes the batch again, bar --out, --shard and acceptances.
+	PlanArguments []string `json:"plan_arguments,omitempty"`
+	// Engines and RepairOffers total those of the tables.
+	Engines      []Engine     `json:"engines,omitempty"`
+	RepairOffers *RepairTotal `json:"repair_offers,omitempty"`
+	Tables       []Table      `json:"tables"`
 }
 
 // Table is one table's line in a report. It is small whatever the table's size.
@@ -71,9 +78,18 @@ type Table struct {
 	Versions int   `json:"versions"`
 	Files    int64 `json:"files"`
 	Bytes    int64 `json:"bytes,string"`
-	// Copies counts the data files that the plan writes.
-	Copies   int       `json:"copies,omitempty"`
+	// Copies counts the data files that the plan writes, and CopyBytes measures what they are made from.
+	Copies    int   `json:"copies,omitempty"`
+	CopyBytes int64 `json:"copy_bytes,string,omitempty"`
+	// Reverts counts the versions that a revert removes, and Retain is that of a cutover.
+	Reverts  int       `json:"reverts,omitempty"`
+	Retain   string    `json:"retain,omitempty"`
 	Findings []Finding `json:"findings,omitempty"`
+	// Readers says, by engine, how each reads the target once the plan is applied. It is
+	// empty where no valid plan knows that, and in the reports of Apply and Verify.
+	Readers map[string]Reading `json:"readers,omitempty"`
+	// RepairOffer is set if repair would cure some findings of a plan that has yet to be applied.
+	RepairOffer *RepairOffer `json:"repair_offer,omitempty"`
 	// Approved means that this run added an approval.
 	Approved bool `json:"approved,omitempty"`
 
@@ -100,7 +116,8 @@ type Finding struct {
 	Code     string         `json:"code"`
 	Severity plans.Severity `json:"severity"`
 	Message  string         `json:"message"`
-	Accepted bool           `json:"accepted,omitempty"`
+	// Accepted means that all of the table's findings with the code are.
+	Accepted bool `json:"accepted,omitempty"`
 	// Columns are those that the finding's advice speaks of.
 	Columns []string `json:"columns,omitempty"`
 }
@@ -122,11 +139,22 @@ func (t *Table) describe(plan *plans.Plan) {
 	t.Versions, t.Files, t.Bytes, t.Pending = len(plan.Versions), plan.Data.Files, plan.Data.Bytes, !plan.Empty()
 	if plan.Repair != nil {
 		t.Copies = plan.Repair.Files
+		t.CopyBytes = plan.Repair.Bytes
 	}
+	if plan.Revert != nil {
+		t.Reverts = plan.Revert.Versions
+	}
+	if plan.Cutover != nil {
+		t.Retain = plan.Cutover.Retain
+	}
+	t.Readers = readingsOf(plan)
+	t.RepairOffer = offerOf(plan)
 	t.Kind, t.Findings = plan.Kind, nil
+	openCodes := plans.Codes(plan.OpenDecisions())
 	for _, f := range plan.Findings {
 		if !slices.ContainsFunc(t.Findings, func(seen Finding) bool { return seen.Code == f.Code && seen.Severity == f.Severity }) {
-			t.Findings = append(t.Findings, Finding{f.Code, f.Severity, f.Message, plan.ApprovalOf(f) != nil, wording.ColumnsAtRisk(f)})
+			accepted := plan.ApprovalOf(f) != nil && !slices.Contains(openCodes, f.Code)
+			t.Findings = append(t.Findings, Finding{f.Code, f.Severity, f.Message, accepted, wording.ColumnsAtRisk(f)})
 		}
 	}
 	switch blockers, open := plan.Blockers(), plan.OpenDecisions(); {
@@ -161,8 +189,29 @@ func statusOf(err error) Status {
 	}
 }
 
-// total counts the tables by status and by finding.
+// Reviews reports whether the command is one that comes before a decision: any but apply and verify.
+func (r *Report) Reviews() bool { return r.Command != "apply" && r.Command != "verify" }
+
+// withdrawClaims takes back what a table's plan foretold, where the plan no longer counts or its time has passed.
+func (r *Report) withdrawClaims() {
+	for i := range r.Tables {
+		table := &r.Tables[i]
+		void := !r.Reviews() || table.Status == Failed || table.Status == Stale || table.Status == Interrupted
+		if void {
+			table.Readers = nil
+		}
+		// Published versions are never rewritten.
+		if void || table.Written > 0 {
+			table.RepairOffer = nil
+		}
+	}
+}
+
+// total counts the tables by status, by finding and by engine.
 func (r *Report) total() {
+	r.withdrawClaims()
+	r.Engines = enginesOf(r.Tables)
+	r.RepairOffers = repairTotalOf(r.Tables)
 	r.Counts, r.Findings = map[Status]int{}, []Group{}
 	for _, table := range r.Tables {
 		r.Counts[table.Status]++

@@ -42,6 +42,7 @@ func (f *Folder) newReport(command string, shard Shard) (*Report, []entry) {
 	report := &Report{
 		FormatVersion: plans.FormatVersion, Command: command, Folder: f.given, Shard: shard.String(),
 		BatchTables: len(f.index.Tables), Ignored: f.strays, Tables: make([]Table, len(entries)),
+		PlanArguments: f.index.planArguments(),
 	}
 	for i, e := range entries {
 		report.Tables[i] = Table{Name: e.Name, Status: Interrupted, Source: e.Source, To: e.To}
@@ -97,6 +98,9 @@ func (f *Folder) eachPlan(ctx context.Context, command, stage string, options Op
 	clashes := clashes(report.Tables)
 	each(ctx, stage, report.Tables, options, func(ctx context.Context, i int) error {
 		table, e := &report.Tables[i], entries[i]
+		if f.picking.lacks(e.Name) {
+			return nil
+		}
 		if clashes[i] != nil {
 			return clashes[i]
 		}
@@ -118,6 +122,7 @@ func (f *Folder) eachPlan(ctx context.Context, command, stage string, options Op
 		table.describe(plan)
 		return work(ctx, e, plan, table)
 	})
+	f.picking.narrow(report)
 	report.total()
 	return report
 }

@@ -23,10 +23,10 @@ func Batch(w io.Writer, report *batch.Report, format Format) error {
 	if format == JUnit {
 		return writeJUnit(w, batchSuite(report))
 	}
-	return write(w, format, report, func() *document { return batchDocument(report) })
+	return write(w, format, report, func() *document { return batchDocument(report, format) })
 }
 
-func batchDocument(report *batch.Report) *document {
+func batchDocument(report *batch.Report, format Format) *document {
 	groups := statusGroups(report)
 	d := &document{
 		Title:   "xlate " + report.Command,
@@ -40,16 +40,46 @@ func batchDocument(report *batch.Report) *document {
 		d.add("", block{Strip: statusStrip(groups)})
 	}
 	d.add("", block{Facts: batchFacts(report)})
+	var tables []section
 	for _, group := range groups {
-		d.Sections = append(d.Sections, section{
-			Title:  group.heading(),
-			Anchor: string(group.status),
-			Blocks: []block{{Grid: group.grid()}},
-		})
+		tables = append(tables, section{Title: group.heading(), Anchor: string(group.status), Blocks: []block{{Grid: group.grid(format)}}})
 	}
-	d.add("Findings", batchFindings(report)...)
-	d.add("", batchNext(report)...)
+	findings := []section{{"Findings", "findings", batchFindings(report)}}
+	engines, matrix := engineSections(report, format)
+	// A page is read from its top, and a terminal from its end.
+	sections := slices.Concat(tables, findings, engines, matrix, []section{{Blocks: batchNext(report)}})
+	if format == HTML {
+		sections = slices.Concat(engines, []section{{"What to do", "next", batchNext(report)}}, matrix, tables, findings)
+	}
+	d.Sections = append(d.Sections, slices.DeleteFunc(sections, func(s section) bool { return len(s.Blocks) == 0 })...)
+	d.Contents = len(matrix) > 0
 	return d
+}
+
+// engineSections answer who can read the targets and what a repair would cost: in all, and then table by table.
+func engineSections(report *batch.Report, format Format) (totals, byTable []section) {
+	if !report.Reviews() || report.Command == "approve" {
+		return nil, nil
+	}
+	labels := labelsOf(report.Tables)
+	engines := relevantEngines(report)
+	repair := section{"Cost of repair", "repair", repairBlocks(report, labels)}
+	if len(engines) == 0 {
+		return []section{repair}, nil
+	}
+	totals = []section{
+		{"Engines", "engines", engineBlocks(report, engines, format)},
+		repair,
+		{"What stops each engine", "obstacles", obstacleBlocks(report, engines, format != Text)},
+	}
+	switch format {
+	case HTML:
+		return totals, []section{{matrixTitle, "tables", []block{{Matrix: matrixOf(report, engines, labels)}}}}
+	case Markdown:
+		return totals, []section{{Title: matrixTitle, Blocks: matrixOf(report, engines, labels).blocks()}}
+	default:
+		return totals, nil // a terminal is too narrow
+	}
 }
 
 // statusGroup is the tables of one status.
@@ -62,7 +92,7 @@ type statusGroup struct {
 func statusGroups(report *batch.Report) []statusGroup {
 	var groups []statusGroup
 	for _, status := range batch.Statuses {
-		tables := slices.DeleteFunc(slices.Clone(report.Tables), func(t batch.Table) bool { return t.Status != status })
+		tables := tablesWhere(report.Tables, func(t batch.Table) bool { return t.Status == status })
 		if len(tables) > 0 {
 			groups = append(groups, statusGroup{status, tables})
 		}
@@ -72,12 +102,14 @@ func statusGroups(report *batch.Report) []statusGroup {
 
 var statusTitles = map[batch.Status]string{batch.NeedsDecision: "waiting for a decision", batch.Current: "up to date"}
 
-func (g statusGroup) heading() string {
-	return number(len(g.tables)) + " " + cmp.Or(statusTitles[g.status], string(g.status))
-}
+func statusTitle(status batch.Status) string { return cmp.Or(statusTitles[status], string(status)) }
 
-func (g statusGroup) tone() tone {
-	switch g.status {
+func (g statusGroup) heading() string { return number(len(g.tables)) + " " + statusTitle(g.status) }
+
+func (g statusGroup) tone() tone { return tableTone(g.status) }
+
+func tableTone(status batch.Status) tone {
+	switch status {
 	case batch.Ready, batch.Applied, batch.Current, batch.Identical:
 		return toneGood
 	case batch.Failed, batch.Stale, batch.Blocked, batch.Different:
@@ -87,20 +119,17 @@ func (g statusGroup) tone() tone {
 	}
 }
 
-func (g statusGroup) grid() *grid {
+func (g statusGroup) grid(format Format) *grid {
 	tables := &grid{Head: []string{"Source and plan", "Detail", "Target"}, Stacked: true}
 	for _, t := range g.tables {
 		tables.Rows = append(tables.Rows, []gridCell{{Text: t.Source, Note: t.PlanFile}, {Text: tableRemark(t)}, {Text: t.Target}})
 	}
 	shown := troubledTablesShown
-	if g.tone() == toneGood || g.status == batch.Interrupted {
+	// A page folds the rest away.
+	if g.tone() == toneGood || g.status == batch.Interrupted || format == HTML {
 		shown = goodTablesShown
 	}
-	if more := len(g.tables) - shown; more > 0 {
-		tables.All = tables.Rows
-		tables.Rows = tables.Rows[:shown]
-		tables.Rest = fmt.Sprintf("The HTML and JSON reports list %s more.", number(more))
-	}
+	tables.showFirst(shown)
 	return tables
 }
 
@@ -123,6 +152,9 @@ func batchVerdict(report *batch.Report, groups []statusGroup) string {
 	if report.Shard != "" {
 		tables = fmt.Sprintf("Shard %s has %s of %s", report.Shard, number(len(report.Tables)), counted(report.BatchTables, "table"))
 	}
+	if len(report.Picked) > 0 {
+		tables = fmt.Sprintf("%s of %s picked", number(len(report.Tables)), counted(report.BatchTables, "table"))
+	}
 	if len(groups) == 0 {
 		return tables + "."
 	}
@@ -133,74 +165,18 @@ func batchVerdict(report *batch.Report, groups []statusGroup) string {
 	return tables + ": " + strings.Join(parts, ", ") + "."
 }
 
-// batchFacts totals the work.
-func batchFacts(report *batch.Report) []fact {
-	var total batch.Table
-	var behind, approved int
-	for _, t := range report.Tables {
-		total.Versions += t.Versions
-		total.Written += t.Written
-		total.Files += t.Files
-		total.Bytes += t.Bytes
-		total.Copies += t.Copies
-		total.VersionsCompared += t.VersionsCompared
-		total.VersionsUncompared += t.VersionsUncompared
-		if t.SourceHead != "" {
-			behind++
-		}
-		if t.Approved {
-			approved++
-		}
-	}
-	facts := []fact{{"Folder", report.Folder}}
-	switch report.Command {
-	case "approve":
-		facts = append(facts, fact{"Approved", counted(approved, "plan")})
-	case "apply":
-		facts = append(facts, fact{"Written", counted(total.Written, "version")})
-	case "verify":
-		compared := counted(total.VersionsCompared, "version")
-		coverage := fmt.Sprintf("%s compared at depth %s, %s not", compared, report.Depth, number(total.VersionsUncompared))
-		if report.Latest {
-			coverage += "; only the heads were looked at"
-		}
-		facts = append(facts, fact{"Coverage", coverage})
-		facts = append(facts, lagFacts(report.Tables)...)
-	default:
-		data := counted(total.Files, "live file") + ", " + byteSize(total.Bytes)
-		copied := "no data is copied"
-		if total.Copies > 0 {
-			copied = counted(total.Copies, "data file") + " to write"
-		}
-		facts = append(facts, fact{"Planned", counted(total.Versions, "version") + " over " + data + "; " + copied})
-	}
-	if behind > 0 {
-		facts = append(facts, fact{"Behind", counted(behind, "source") + " moved on since the plan; plan again to catch up"})
-	}
-	if ignored := report.Ignored; len(ignored) > 0 {
-		facts = append(facts, fact{"Ignored", counted(len(ignored), "plan file") + " that the batch does not list, such as " + ignored[0]})
-	}
-	return facts
-}
-
-func lagFacts(tables []batch.Table) []fact {
-	lagging := slices.DeleteFunc(slices.Clone(tables), func(t batch.Table) bool { return t.VersionsBehind == 0 })
-	if len(lagging) == 0 {
-		return nil
-	}
-	worst := slices.MaxFunc(lagging, func(a, b batch.Table) int { return cmp.Compare(a.LagSeconds, b.LagSeconds) })
-	return []fact{{"Lag", fmt.Sprintf("%s behind; most of all %s, by %s and %s",
-		counted(len(lagging), "table"), worst.Source, counted(worst.VersionsBehind, "version"), period(worst.LagSeconds))}}
-}
-
 // tableRemark says what is wrong with a table or, failing that, what was done.
 func tableRemark(t batch.Table) string {
 	switch {
 	case t.Detail != "":
 		firstLine, _, _ := strings.Cut(t.Detail, "\n")
 		return firstLine
-	case t.Kind != plans.KindSync && (t.Status == batch.Ready || t.Status == batch.Applied):
-		return t.Kind
+	case t.Kind == plans.KindRevert && t.Status == batch.Current:
+		return "nothing to revert"
+	case t.Kind == plans.KindRevert && (t.Status == batch.Ready || t.Status == batch.Applied):
+		return "revert of a plan that wrote " + counted(t.Reverts, "version") + " to " + t.To
+	case t.Kind == plans.KindCutover && (t.Status == batch.Ready || t.Status == batch.Applied):
+		return "cutover to " + t.To + ", keeping " + keptVersions(t.Retain)
 	case t.Status == batch.Ready:
 		return counted(t.Versions, "version") + " to " + t.To
 	case t.Status == batch.Applied:

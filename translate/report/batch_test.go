@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -49,7 +50,7 @@ func TestALargeBatchStaysShortButItsPageHasEveryTable(t *testing.T) {
 	report := sampleBatch(2000, "t")
 	for _, format := range []Format{Text, Markdown, HTML} {
 		out := showBatch(t, report, format)
-		for _, want := range []string{"2,001 tables: 1 failed, 2,000 waiting for a decision.", "It means this.", "Do that.", "--accept t"} {
+		for _, want := range []string{"2,001 tables: 1 failed, 2,000 waiting for a decision.", "It means this.", "Do that.", "t (2,000 tables)"} {
 			if !strings.Contains(out, want) {
 				t.Errorf("%s lacks %q", format, want)
 			}
@@ -63,4 +64,19 @@ func TestALargeBatchStaysShortButItsPageHasEveryTable(t *testing.T) {
 
 func TestTableTextStaysTextInABatch(t *testing.T) {
 	expectTextStaysText(t, func(text string, format Format) string { return showBatch(t, sampleBatch(2, text), format) })
+}
+
+func TestABatchOfRevertsOrCutoversSaysWhatTheyDo(t *testing.T) {
+	for want, table := range map[string]batch.Table{
+		`Reverts +2 plans, which wrote 14 versions\n(?s).*revert of a plan that wrote 7`: {Kind: plans.KindRevert, Reverts: 7},
+		`Cutovers +2 tables, keeping versions for 90 days\n(?s).*cutover to x`:           {Kind: plans.KindCutover, To: "x", Retain: "2160h"},
+	} {
+		for command, status := range map[string]batch.Status{"plan": batch.Ready, "apply": batch.Applied} {
+			table.Status = status
+			out := showBatch(t, &batch.Report{Command: command, Tables: []batch.Table{table, table}}, Text)
+			if !regexp.MustCompile(want).MatchString(out) || strings.Contains(out, " 0 versions") || strings.Contains(out, "Engines") {
+				t.Errorf("%s does not match:\n%s", want, out)
+			}
+		}
+	}
 }

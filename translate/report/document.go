@@ -1,6 +1,9 @@
 package report
 
-import "github.com/xlate-tables/xlate/internal/terminal"
+import (
+	"github.com/xlate-tables/xlate/internal/terminal"
+	"github.com/xlate-tables/xlate/translate/batch"
+)
 
 // document is a report in no particular format. Every string in it is plain
 // text, which each format's writer escapes.
@@ -11,6 +14,8 @@ type document struct {
 	Tone    tone
 	// Sections may lack titles.
 	Sections []section
+	// Contents gives a page links to its sections that have anchors.
+	Contents bool
 	layout   textLayout
 }
 
@@ -45,12 +50,16 @@ type section struct {
 type block struct {
 	Text    string
 	Command string
-	Facts   []fact
-	Items   []string
-	Card    *card
-	Grid    *grid
-	Chart   *chart
-	Strip   *strip
+	// Aside is text of lesser weight, such as a table's key.
+	Aside string
+	Facts []fact
+	Items []string
+	Card  *card
+	Grid  *grid
+	Chart *chart
+	Strip *strip
+	// Matrix is only for a page.
+	Matrix *matrix
 }
 
 type fact struct{ Label, Text string }
@@ -101,6 +110,21 @@ type grid struct {
 	// Stacked means that the cells are too long for a terminal's columns. There
 	// each row shows its first cell, with its second below.
 	Stacked bool
+	// Figures means that every column but the first holds numbers.
+	Figures bool
+}
+
+// showFirst makes a selection of a long grid's rows.
+func (g *grid) showFirst(shown int) {
+	if more := len(g.Rows) - shown; more > 0 {
+		g.All = g.Rows
+		g.Rows = g.Rows[:shown]
+		g.Rest = listedElsewhere(more)
+	}
+}
+
+func listedElsewhere(more int) string {
+	return "The HTML and JSON reports list " + number(more) + " more."
 }
 
 type gridCell struct {
@@ -113,6 +137,15 @@ type gridCell struct {
 	// Anchor and Span, the number of columns to fill, apply to a page only.
 	Anchor string
 	Span   int
+	// Bar is drawn on a page, in place of any text.
+	Bar []barPart
+}
+
+// barPart is the share of one outcome, or with none of the tables that have no verdict.
+type barPart struct {
+	Outcome batch.Outcome
+	Count   int
+	Title   string
 }
 
 func (c gridCell) withNote() string {

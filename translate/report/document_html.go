@@ -9,7 +9,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/terminal"
 )
 
-//go:embed document.html page.css
+//go:embed document.html page.css matrix.html matrix.css
 var pageFiles embed.FS
 
 var documentPage = sync.OnceValue(func() *template.Template {
@@ -18,7 +18,8 @@ var documentPage = sync.OnceValue(func() *template.Template {
 		"counted": counted[int],
 		"comma":   number[int],
 		"next":    func(i int) int { return i + 1 },
-	}).ParseFS(pageFiles, "document.html", "page.css"))
+		"column":  func(engine int) int { return engine + 2 }, // CSS counts from 1, and the table's name comes first
+	}).ParseFS(pageFiles, "document.html", "page.css", "matrix.html", "matrix.css"))
 })
 
 // writeHTML writes one page that needs no other file and runs no script.

@@ -37,6 +37,8 @@ func (b block) writeMarkdown(out *strings.Builder) {
 		fmt.Fprintf(out, "%s\n\n```sh\n%s\n```\n", markdownLine(b.Text), terminal.Plain(b.Command))
 	case b.Text != "":
 		fmt.Fprintf(out, "%s\n", markdownLine(b.Text))
+	case b.Aside != "":
+		fmt.Fprintf(out, "%s\n", markdownLine(b.Aside))
 	case b.Card != nil:
 		b.Card.writeMarkdown(out)
 	case b.Grid != nil:

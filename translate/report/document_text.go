@@ -66,6 +66,8 @@ func (b block) text(layout textLayout) string {
 		return line(b.Text + " " + b.Command)
 	case b.Text != "":
 		return line(b.Text)
+	case b.Aside != "":
+		return line(b.Aside)
 	case b.Card != nil:
 		return b.Card.text(layout)
 	case b.Grid != nil:

@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/terminal"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate/batch"
 )
 
 // summaryMessages keeps a summary to a screen or two.
@@ -151,20 +153,33 @@ func planFacts(plan *plans.Plan) []fact {
 
 func nextBlocks(plan *plans.Plan, file string) []block {
 	open := plans.Codes(plan.OpenDecisions())
+	cure := planCure(plan)
 	switch {
 	case len(plan.Blockers()) > 0, plan.Empty() && len(open) == 0:
-		return nil
+		return cure
 	case file == "":
-		return []block{{Text: "The plan was not saved. To apply it, plan again with --out FILE."}}
+		return append(cure, block{Text: "The plan was not saved. To apply it, plan again with --out FILE."})
 	case len(open) == 0:
-		return []block{commandBlock("Next:", "xlate", "apply", file)}
+		return []block{commandBlock("Next:", "xlate", "apply", terminal.Operand(file))}
+	case len(cure) > 0:
+		return append(cure, commandBlock("Or, to live with those findings:", approveCommand(file, open)...))
 	default:
 		return []block{commandBlock("Next:", approveCommand(file, open)...)}
 	}
 }
 
+// planCure offers a repair if it would cure something that holds the plan up. A plan does not record all of its command's flags.
+func planCure(plan *plans.Plan) []block {
+	offer := plan.RepairOffer
+	if offer == nil || !sharesCode(offer.Cures, plans.Codes(append(plan.Blockers(), plan.OpenDecisions()...))) {
+		return nil
+	}
+	cost := costText(batch.Cost{Files: offer.Files, Bytes: offer.Bytes})
+	return []block{{Text: fmt.Sprintf("Next: plan again with --repair, which cures %s with %s.", strings.Join(offer.Cures, ", "), cost)}}
+}
+
 func approveCommand(planOrFolder string, codes []string) []string {
-	words := []string{"xlate", "approve", planOrFolder, "--by", "NAME"}
+	words := []string{"xlate", "approve", terminal.Operand(planOrFolder), "--by", "NAME"}
 	for _, code := range codes {
 		words = append(words, "--accept", code)
 	}

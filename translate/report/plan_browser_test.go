@@ -28,10 +28,6 @@ const measuringPage = `<!doctype html><body onload="document.body.textContent = 
 }))">`
 
 func TestPageInABrowser(t *testing.T) {
-	browser, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
-	if err != nil || testing.Short() {
-		t.Skip("needs chromium on PATH, or its path in CHROMIUM, and no -short")
-	}
 	pages := map[string]string{
 		"/large":   showPlan(t, samplePlan(10_000, 1000, "orders"), "p.json", "html"),
 		"/hostile": showPlan(t, samplePlan(7, 3, hostileText+strings.Repeat("W", 100)), "p.json", "html"),
@@ -41,17 +37,12 @@ func TestPageInABrowser(t *testing.T) {
 		page, width, _ := strings.Cut(frame, " ")
 		pages["/"] += fmt.Sprintf(`<iframe name="%s" src="/%s" width="%s"></iframe>`, frame, page, width)
 	}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(w, pages[r.URL.Path])
-	}))
-	defer server.Close()
-
 	var frames []struct {
 		Name                            string
 		Overflow, Height, Bars, Foreign int
 		Styled                          bool
 	}
-	if err := json.Unmarshal([]byte(bodyInBrowser(t, browser, server.URL)), &frames); err != nil || len(frames) != 3 {
+	if err := json.Unmarshal([]byte(bodyInBrowser(t, pages)), &frames); err != nil || len(frames) != 3 {
 		t.Fatalf("the browser measured %v: %v", frames, err)
 	}
 	for _, frame := range frames {
@@ -61,12 +52,21 @@ func TestPageInABrowser(t *testing.T) {
 	}
 }
 
-func bodyInBrowser(t *testing.T, browser, url string) string {
+// bodyInBrowser serves some pages by path, and returns the JSON that "/" leaves as its body.
+func bodyInBrowser(t *testing.T, pages map[string]string) string {
 	t.Helper()
+	browser, err := exec.LookPath(cmp.Or(os.Getenv("CHROMIUM"), "chromium"))
+	if err != nil || testing.Short() {
+		t.Skip("needs chromium on PATH, or its path in CHROMIUM, and no -short")
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.WriteString(w, pages[r.URL.Path])
+	}))
+	defer server.Close()
 	arguments := []string{
 		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-		"--no-proxy-server", "--user-data-dir=" + t.TempDir(), "--dump-dom", url,
+		"--no-proxy-server", "--user-data-dir=" + t.TempDir(), "--dump-dom", server.URL,
 	}
 	if os.Geteuid() == 0 {
 		arguments = append(arguments, "--no-sandbox") // it refuses to start as root otherwise

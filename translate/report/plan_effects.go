@@ -104,14 +104,20 @@ func retentionBlocks(plan *plans.Plan) []block {
 	return append(blocks, block{Text: warning})
 }
 
-func cutoverFacts(cutover *plans.Cutover) []fact {
-	keeps := "every version, for ever"
-	if length, err := time.ParseDuration(cutover.Retain); err == nil {
-		keeps = "versions for " + length.String()
-		if day := 24 * time.Hour; length%day == 0 {
-			keeps = "versions for " + counted(int64(length/day), "day")
-		}
+// keptVersions words how long a target keeps its versions after a cutover.
+func keptVersions(retain string) string {
+	const day = 24 * time.Hour
+	switch length, err := time.ParseDuration(retain); {
+	case err != nil:
+		return "every version, for ever"
+	case length%day == 0:
+		return "versions for " + counted(int64(length/day), "day")
+	default:
+		return "versions for " + length.String()
 	}
+}
+
+func cutoverFacts(cutover *plans.Cutover) []fact {
 	exposed := "no version is old enough to expire"
 	if len(cutover.Exposed) > 0 {
 		exposed = "source versions " + abridged(cutover.Exposed) + " are old enough to expire"
@@ -120,7 +126,7 @@ func cutoverFacts(cutover *plans.Cutover) []fact {
 	if cutover.Collect {
 		cleanUp = "the target's maintenance may delete data files"
 	}
-	return []fact{{"Keeps", keeps}, {"Exposed", exposed}, {"Clean-up", cleanUp}}
+	return []fact{{"Keeps", keptVersions(cutover.Retain)}, {"Exposed", exposed}, {"Clean-up", cleanUp}}
 }
 
 func wayBack(plan *plans.Plan, file string) []block {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/terminal"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/translate/batch"
 )
@@ -133,17 +134,16 @@ func statusNext(s *translate.Status) []block {
 	if s.PlanFile == "" || len(s.Blockers) > 0 || s.State != translate.NeedsDecision && s.State != translate.Absent {
 		return nil
 	}
-	plan := s.PlanFile
+	plan := terminal.Operand(s.PlanFile)
+	var pick []string
 	if !storage.IsLocal(plan) {
-		plan = storage.Dir(plan) // only a folder of plans may be in a bucket
+		// Only a folder of plans may be in a bucket.
+		pick = []string{"--table", storage.Base(plan)}
+		plan = storage.Dir(plan)
 	}
-	next := []block{commandBlock("Review:", "xlate", "show", plan)}
+	next := []block{commandBlock("Review:", append([]string{"xlate", "show", plan}, pick...)...)}
 	if len(s.Decisions) > 0 {
-		words := []string{"xlate", "approve", plan, "--by", "NAME"}
-		for _, code := range s.Decisions {
-			words = append(words, "--accept", code)
-		}
-		next = append(next, commandBlock("Decide:", words...))
+		next = append(next, commandBlock("Decide:", append(approveCommand(plan, s.Decisions), pick...)...))
 	}
 	if s.State == translate.Absent {
 		next = append(next, commandBlock("Write:", "xlate", "apply", plan))
