@@ -81,6 +81,7 @@ const (
 	CodeMappingUndeclared       = "mapping-undeclared"
 	CodeMetadataTableRequired   = "metadata-table-required"
 	CodeNamespaceCreated        = "namespace-created"
+	CodeNamespaceSimilar        = "namespace-similar"
 	CodeOnlyCopy                = "only-copy"
 	CodeOriginalUnreadable      = "original-unreadable"
 	CodePartitionValueAmbiguous = "partition-value-ambiguous"

@@ -171,7 +171,9 @@ func standsFor(saved, fresh *plans.Plan) bool {
 	asked := questionsOf(saved)
 	if len(fresh.Target.NewNamespaces) == 0 {
 		// The plan holds although another has created its namespace.
-		maps.DeleteFunc(asked, func(question [2]string, _ bool) bool { return question[0] == string(finding.NamespaceCreated) })
+		maps.DeleteFunc(asked, func(question [2]string, _ bool) bool {
+			return question[0] == string(finding.NamespaceCreated) || question[0] == string(finding.NamespaceSimilar)
+		})
 	}
 	return waits && maps.Equal(asked, questionsOf(fresh))
 }

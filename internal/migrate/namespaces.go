@@ -20,12 +20,13 @@ func (p *planner) planNamespaces() {
 	for _, namespace := range missing {
 		p.plan.Writes = append(p.plan.Writes, "Creates the namespace "+namespace+", unless it exists by then. A revert leaves it.")
 	}
-	hint := "Check its spelling."
-	if similar := abilities.SimilarNamespace; similar != "" {
-		hint = "Check that you did not mean " + similar + ", which exists."
-	}
 	own := missing[len(missing)-1]
-	p.survey.ReportOn(finding.NamespaceCreated, own, "The namespace %s does not exist, so the plan creates it. %s", own, hint)
+	p.survey.ReportOn(finding.NamespaceCreated, own, "The namespace %s does not exist, so the plan creates it.", own)
+	// This has a code of its own, so that it stands out in a batch that creates many.
+	if similar := abilities.SimilarNamespace; similar != "" {
+		p.survey.ReportOn(finding.NamespaceSimilar, missing[0],
+			"%s is new. Check that you did not mean %s, which exists.", missing[0], similar)
+	}
 }
 
 // checkNamespaces keeps a target, whose State has been read, from creating a namespace that the plan does not list.

@@ -69,7 +69,7 @@ func TestOnlyAListedNamespaceIsCreatedAndARevertLeavesIt(t *testing.T) {
 	}
 	mistyped := planAt("catalog://c/dbb.orders")
 	hints := func(f plans.Finding) bool {
-		return f.Code == "namespace-created" && strings.Contains(f.Message, "did not mean catalog://c/db,")
+		return f.Code == "namespace-similar" && strings.Contains(f.Message, "did not mean catalog://c/db,")
 	}
 	if !slices.ContainsFunc(mistyped.Findings, hints) || !strings.Contains(strings.Join(mistyped.Writes, " "), "Creates the namespace") {
 		t.Errorf("got %+v and %q", mistyped.Findings, mistyped.Writes)
@@ -94,14 +94,14 @@ func TestOnlyAListedNamespaceIsCreatedAndARevertLeavesIt(t *testing.T) {
 func TestASyncKeepsAWaitingPlanWhoseNamespaceHasAppeared(t *testing.T) {
 	l := newLake(t, "orders")
 	db := l.withSQLite()
-	l.list("orders, target: 'catalog://c/sales.orders'")
+	l.list("orders, target: 'catalog://c/dbs.orders'")
 	savedPlan := func() string {
 		syncer, err := batch.NewSyncer(l.ctx(), batch.Config{File: l.config}, translate.SyncOptions{Plans: l.plans}, l.options)
 		l.check(err)
 		return l.read(syncer.Round(l.ctx()).Tables[0].PlanFile)
 	}
 	before := savedPlan()
-	_, err := db.Exec("INSERT INTO iceberg_namespace_properties VALUES ('c', 'sales', 'exists', 'true')")
+	_, err := db.Exec("INSERT INTO iceberg_namespace_properties VALUES ('c', 'dbs', 'exists', 'true')")
 	l.check(err)
 	if !strings.Contains(before, "namespace-created") || savedPlan() != before {
 		t.Errorf("the plan under review was replaced:\n%s", before)
