@@ -51,4 +51,12 @@ func TestABatchInABucketKeepsToOneBoundOnRequests(t *testing.T) {
 	if most > 3 || written == 0 || writes.Load() != written {
 		t.Errorf("%d requests were in flight, and the rerun added %d writes to %d", most, writes.Load()-written, written)
 	}
+
+	runBatch(t, exitOK, "plan --config tables.yaml --out "+folder, tally{batch.Current: 4})
+	runLine(t, exitUsage, "plan --revert "+folder+" --out s3a://lake/plans/")
+	const revert = "plan --revert " + folder + "/earlier --out s3://lake/undo" + bound
+	runBatch(t, exitOK, revert, tally{batch.NeedsDecision: 4})
+	runBatch(t, exitOK, "approve s3://lake/undo --by data-owner --accept revert", tally{batch.Ready: 4})
+	runBatch(t, exitOK, "apply s3://lake/undo", tally{batch.Applied: 4})
+	runBatch(t, exitOK, "plan --config tables.yaml --out "+folder, tally{batch.Ready: 4})
 }

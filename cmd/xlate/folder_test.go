@@ -197,6 +197,11 @@ func TestXTablesFilesWorkAsTheyAre(t *testing.T) {
 	if !strings.Contains(out, "hr.people: it is the translation") {
 		t.Errorf("discover took a target for a source:\n%s", out)
 	}
+	// The folder of reverts takes over the path of the catalog's file.
+	runBatch(t, exitOK, "plan --revert plans/earlier --out undo", tally{batch.NeedsDecision: 2})
+	runLine(t, exitOK, "approve undo --by data-owner --accept revert")
+	runBatch(t, exitOK, "apply undo", tally{batch.Applied: 2})
+	runLine(t, exitFailed, "history catalog://prod/hr.people --iceberg-catalog-config catalog.yaml")
 	files, _ := filepath.Glob("plans/*.json")
 	for _, file := range files {
 		if strings.Contains(readText(t, file), "open-sesame") {

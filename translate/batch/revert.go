@@ -147,7 +147,7 @@ func (r *reverted) revertPlan(ctx context.Context, e entry) (*plans.Plan, error)
 	case applied == nil:
 		return nil, r.nothingToRevert(ctx, e, "", "it has no plan")
 	case applied.Empty():
-		return nil, r.nothingToRevert(ctx, e, applied.Source.Table, "its plan writes nothing")
+		return nil, r.nothingToRevert(ctx, e, applied.Source.Table, "its plan writes nothing, so the target stays")
 	case len(applied.Blockers()) > 0:
 		return nil, r.nothingToRevert(ctx, e, applied.Source.Table, "its plan is blocked")
 	default:
