@@ -111,6 +111,7 @@ func TestAServersRulesHoldInANewNamespace(t *testing.T) {
 		{polaris, "sales.t", ""},
 		{polaris, "hr.t", "below s3://lake/hr"},
 		{lakekeeper, "hr.t", ""},
+		{restNamespaces{have: lakekeeper.have, properties: `"namespace_id": "1", "location": "s3://other/1"`}, "hr.t", "its own storage"},
 		{lakekeeper, "hr.a+b", "plus sign"},
 		{restNamespaces{config: `"endpoints": ["` + registerEndpoint + `"]`}, "hr.t", "lets no client create one"},
 	} {

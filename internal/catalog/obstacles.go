@@ -154,7 +154,7 @@ func lakekeeperObstacle(table NewTable, namespaceLocation string) string {
 
 func bucketOf(location string) string {
 	scheme, rest := storage.SplitScheme(storage.Canonical(location))
-	bucket, _, _ := strings.Cut(rest, "/")
+	bucket, _, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "/")
 	return scheme + "://" + bucket
 }
 
