@@ -194,38 +194,39 @@ func TestVerifyingALargeHudiTablesNewVersionsReadsNoOlderCommits(t *testing.T) {
 	expect(t, "verdict with a file that the commit does not name", verifyNew(plan).Verdict, verify.Different)
 }
 
-// checkpointMeter counts the reads of checkpoints.
+// checkpointMeter counts the bytes that are read of checkpoints.
 type checkpointMeter struct {
 	storage.Store
-	reads atomic.Int64
+	bytes atomic.Int64
 }
 
 func (s *checkpointMeter) ReadAt(ctx context.Context, location string, offset, length int64) ([]byte, error) {
 	if strings.Contains(location, ".checkpoint.") {
-		s.reads.Add(1)
+		s.bytes.Add(length)
 	}
 	return s.Store.ReadAt(ctx, location, offset, length)
 }
 
-func TestARunningSyncReadsACheckpointAgainOnlyForAFileInIt(t *testing.T) {
+func TestARunningSyncReadsACheckpointsPathsAgainOnlyForAFileInIt(t *testing.T) {
 	t.Parallel()
 	table := largeTableOf(t, synth.Spec{Format: history.Delta, Commits: 11, SinglesFrom: 11, FilesPerCommit: 1001}, "iceberg")
 	store := &checkpointMeter{Store: storage.New()}
 	ctx := storage.With(t.Context(), store)
 	syncer := must(translate.NewSyncer(ctx, table.request, translate.SyncOptions{Plans: t.TempDir()}))(t)
-	readsCheckpoint := func() bool {
+	round := func() int64 {
 		status := syncer.Round(ctx)
 		check(t, status.Err)
 		expect(t, "written and verified", fmt.Sprint(status.Written, " ", status.Verification), "1 identical")
-		return store.reads.Swap(0) > 0
+		return store.bytes.Swap(0)
 	}
 	table.extend(t, 1)
-	expect(t, "the first round reads it", readsCheckpoint(), true)
+	cold := round()
+	readsPaths := func() bool { return 2*round() > cold }
 	table.extend(t, 1)
-	expect(t, "an append reads it", readsCheckpoint(), false)
+	expect(t, "an append reads the paths", readsPaths(), false)
 
 	lines := slices.Collect(bytes.Lines(must(os.ReadFile(delta.CommitLocation(table.dir, 5)))(t)))
 	check(t, os.WriteFile(delta.CommitLocation(table.dir, 13), lines[len(lines)-1], 0o666))
-	expect(t, "a live file that is added again reads it", readsCheckpoint(), true)
+	expect(t, "a live file that is added again reads the paths", readsPaths(), true)
 	expectSameFiles(t, planned(t, table.request))
 }

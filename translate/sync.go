@@ -85,7 +85,8 @@ type Syncer struct {
 	store    storage.Store
 	catalogs *catalog.Set
 
-	last Status
+	last   Status
+	memory *warm.Memory
 	// marker is nil unless the last round found nothing to do.
 	marker *watch.Marker
 	faults *backoff.ExponentialBackOff
@@ -120,7 +121,6 @@ func (s *Syncer) Round(ctx context.Context) Status {
 	if !storage.In(ctx) {
 		ctx = catalog.WithSet(storage.With(ctx, s.store), s.catalogs)
 	}
-	ctx = warm.With(ctx, betweenRounds)
 	began := time.Now()
 	status := s.last
 	status.Written, status.Dropped, status.Verified, status.VerifyTime = 0, 0, 0, 0

@@ -30,7 +30,9 @@ type syncRecord struct {
 	// Verified is the newest version that was verified, or that the target had before its first sync.
 	Verified *verify.Version `json:"verified"`
 	// Plan wrote that version. It is empty where a second process had gone further.
-	Plan     string    `json:"plan,omitempty"`
+	Plan string `json:"plan,omitempty"`
+	// Start is the target's at that time. A prune gives it another, whose checkpoint nothing has verified.
+	Start    string    `json:"start,omitempty"`
 	SyncedAt time.Time `json:"synced_at,omitzero"`
 }
 
@@ -100,6 +102,7 @@ func (f *syncFiles) trust(ctx context.Context, target *history.TargetState) erro
 	f.record.Verified = &verify.Version{
 		Source: head.ID, SourceTime: head.Time, Target: target.Head.ID, TargetTime: target.Head.Time, Status: verify.NotCompared,
 	}
+	f.record.Start = target.Start
 	f.record.Plan = target.Head.Stamps[history.StampPlan]
 	return f.Write(ctx, f.recordLocation(), f.record)
 }

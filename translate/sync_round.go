@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/approval"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/warm"
 	"github.com/xlate-tables/xlate/internal/watch"
 	"github.com/xlate-tables/xlate/plans"
 )
@@ -49,6 +51,10 @@ func (r *round) run(ctx context.Context) (err error) {
 		r.status.PlanFile = r.last.PlanFile // a first plan reads the whole history, and one is saved already
 		return nil
 	}
+	if r.headPlan() != r.last.headPlan {
+		r.memory = betweenRounds.Memory() // another writer may have put new files under the old names
+	}
+	ctx = warm.With(ctx, r.memory)
 	fresh, err := r.tables.plan(ctx)
 	if err != nil {
 		return err
@@ -152,6 +158,13 @@ func (r *round) finish(ctx context.Context, plan *plans.Plan, result *Result) er
 		if err := r.files.Keep(ctx, r.files.name, plan, r.options.Keep); err != nil {
 			return err
 		}
+	}
+	if plan.Target.Erase || plan.Target.Rebuild {
+		state, err := r.tables.job.Target.State(ctx)
+		if err != nil {
+			return err
+		}
+		r.tables.state = cmp.Or(state, r.tables.state)
 	}
 	return r.verifyNew(ctx, plan)
 }

@@ -1,17 +1,20 @@
 package translate_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/xlate-tables/xlate/internal/catalog/catalogtest"
+	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/sshsign/signtest"
@@ -392,6 +395,41 @@ func TestVersionsWrittenJustBeforeACrashAreVerifiedLater(t *testing.T) {
 	expect(t, "before", f.status(translate.Current, 0).Verification, verify.NotCompared)
 	f.misplace(3)
 	expect(t, "after", f.round(translate.Blocked, 0).Verification, verify.Different)
+}
+
+func TestAPrunesCheckpointIsVerifiedAlthoughNewVersionsComeWithIt(t *testing.T) {
+	for _, how := range []string{"by the sync", "by hand"} {
+		t.Run(how, func(t *testing.T) {
+			f := newFollowed(t, synth.Spec{Format: history.Iceberg, Commits: 4, FilesPerCommit: 1}, "delta")
+			first := f.plan()
+			f.applyByHand(first)
+			expire := func(version int) {
+				lists := must(filepath.Glob(filepath.Join(f.dir, "metadata", "*.avro")))(t)
+				at := slices.IndexFunc(lists, func(path string) bool {
+					return bytes.Contains(must(os.ReadFile(path))(t), []byte("\x16snapshot-id&"+first.Versions[version].Source))
+				})
+				check(t, os.Remove(lists[at]))
+			}
+			expire(0)
+			f.request.Prune = true
+			f.applyByHand(f.plan())
+			f.commit(1)
+			f.round(translate.Current, 1)
+
+			// The prune builds its checkpoint from this commit, which was verified before.
+			edit(t, delta.CommitLocation(f.dir, 2), func(commit []byte) []byte {
+				return bytes.Replace(commit, []byte(`{"region":"r`), []byte(`{"region":"X`), 1)
+			})
+			check(t, os.Remove(firstMatch(t, f.dir, "_delta_log", "*3.checkpoint.parquet")))
+			expire(1)
+			f.commit(1)
+			if how == "by hand" {
+				f.applyByHand(f.plan())
+			}
+			f.restart()
+			expect(t, "verification", f.syncer.Round(f.ctx).Verification, verify.Different)
+		})
+	}
 }
 
 func TestAFailingTableBacksOff(t *testing.T) {

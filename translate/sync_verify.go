@@ -47,7 +47,11 @@ func (r *round) verifyNew(ctx context.Context, plan *plans.Plan) error {
 		}
 	}
 	switch record := r.files.record; {
-	case record.Verified == nil, record.covers(r.status) && !r.wroteUnverified:
+	case record.Verified == nil:
+		return nil
+	case record.Start != r.tables.state.Start:
+		return r.compare(ctx, plan, nil)
+	case record.covers(r.status) && !r.wroteUnverified:
 		return nil
 	case record.Verified.Source == r.status.SyncedVersion:
 		return r.compare(ctx, plan, nil) // it was rebuilt, pruned or rolled back
@@ -96,6 +100,7 @@ func (r *round) compare(ctx context.Context, plan *plans.Plan, after *verify.Ver
 	if err != nil || r.files.failure.stops() {
 		return err
 	}
+	r.files.record.Start = r.tables.state.Start
 	for _, line := range slices.Backward(result.Versions) {
 		if line.Source != "" && line.Target != "" {
 			r.files.record.Verified = &verify.Version{

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/xlate-tables/xlate/internal/history"
@@ -108,12 +109,22 @@ func (c *comparison) checkStatsOf(ctx context.Context, file *history.File, schem
 		k = k.alone
 		schemas = schemas.targetAlone(k.pair)
 	}
-	if file.Stats == nil || r == nil || r.listed[sourceSide] == 0 || r.listed[targetSide] == 0 || r.info.layout == nil || r.info.rows == 0 {
+	if r == nil || r.listed[sourceSide] == 0 || r.listed[targetSide] == 0 || r.info.layout == nil {
 		return nil, nil
 	}
 	listed := *r.file(targetSide)
 	if listed.Path != file.Path || history.DeletesID(listed.Deletes) != history.DeletesID(file.Deletes) {
 		return nil, nil // a later commit has listed it again
+	}
+	if file.Rows != history.Unknown && file.Rows != r.info.rows {
+		return []problem{{
+			kind: KindRowCount, file: file.Path, rows: r.info.rows,
+			source: strconv.FormatInt(r.info.rows, 10), target: strconv.FormatInt(file.Rows, 10),
+			detail: fmt.Sprintf("They give the file's row count as %d, and it is %d.", file.Rows, r.info.rows),
+		}}, nil
+	}
+	if file.Stats == nil || r.info.rows == 0 {
+		return nil, nil
 	}
 	listed.Stats = file.Stats
 	in := &inspection{

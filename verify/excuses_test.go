@@ -1,6 +1,7 @@
 package verify_test
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"os"
@@ -8,7 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
 	"time"
+
+	"github.com/parquet-go/parquet-go"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/plans"
@@ -154,14 +158,15 @@ func TestACheckpointsStatisticsAreHeldToTheFiles(t *testing.T) {
 			file.Stats = history.StatsList(stats)
 		}
 	}
-	for kind, edit := range map[string]func(*history.ColumnStats){
-		"bounds": func(c *history.ColumnStats) {
+	for kind, edit := range map[string]func(*state){
+		"bounds": editStats(func(c *history.ColumnStats) {
 			c.Lower = history.IntValue(c.Upper.Int() + 1)
 			c.Upper = history.IntValue(c.Upper.Int() + 2)
-		},
-		"null-count": func(c *history.ColumnStats) { c.Nulls++ },
+		}),
+		"null-count": editStats(func(c *history.ColumnStats) { c.Nulls++ }),
+		"row-count":  func(s *state) { s.editFile(hasRows).Rows++ },
 	} {
-		m, head := withEditedCheckpoint(t, editStats(edit))
+		m, head := withEditedCheckpoint(t, edit)
 		for _, options := range []verify.Options{{Depth: verify.Files}, {Depth: verify.Rows}, {After: m.beforeHead()}} {
 			result := m.verify(options)
 			expectFirst(t, result, head, kind)
@@ -172,6 +177,25 @@ func TestACheckpointsStatisticsAreHeldToTheFiles(t *testing.T) {
 	}
 	m, _ := withEditedCheckpoint(t, editStats(func(c *history.ColumnStats) { c.Lower = history.IntValue(c.Lower.Int() - 1) }))
 	expect(t, m.verify(verify.Options{}), verify.Identical, len(m.plan.Versions))
+}
+
+func TestACheckpointThatListsAFileTwiceIsNoSuccess(t *testing.T) {
+	m := migrateFixture(t, "iceberg/py_history")
+	after := m.beforeHead()
+	path := must(filepath.Glob(filepath.Join(m.dir, "_delta_log", "*.checkpoint.parquet")))[0]
+	stored := must(os.ReadFile(path))
+	reader := parquet.NewReader(bytes.NewReader(stored))
+	var twice bytes.Buffer
+	writer := parquet.NewWriter(&twice, reader.Schema())
+	must(parquet.CopyRows(writer, reader))
+	must(parquet.CopyRows(writer, parquet.NewReader(bytes.NewReader(stored))))
+	check(writer.Close())
+	check(os.WriteFile(path, twice.Bytes(), 0o666))
+	for _, options := range []verify.Options{{Depth: verify.Metadata}, {After: after}} {
+		if _, err := verify.Plan(t.Context(), m.plan, options); err == nil || !strings.Contains(err.Error(), "a file twice") {
+			t.Errorf("got %v", err)
+		}
+	}
 }
 
 func TestTheReportSaysWhichHeadWasRead(t *testing.T) {

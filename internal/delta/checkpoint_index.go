@@ -16,6 +16,7 @@ type checkpointIndex struct {
 	parts    []storage.Object
 	protocol *Protocol
 	metadata *Metadata
+	sidecars []string
 	// hashedBy tells the locator that made paths, which is sorted.
 	hashedBy string
 	paths    []uint64
@@ -50,7 +51,7 @@ func (x *checkpointIndex) definition() *Actions {
 	metadata := *x.metadata
 	metadata.PartitionColumns = slices.Clone(metadata.PartitionColumns)
 	metadata.Configuration = maps.Clone(metadata.Configuration)
-	return &Actions{Protocol: &protocol, Metadata: &metadata}
+	return &Actions{Protocol: &protocol, Metadata: &metadata, sidecars: slices.Clone(x.sidecars)}
 }
 
 func (x *checkpointIndex) hasAny(wanted pathSet) bool {
@@ -70,7 +71,7 @@ func (l *Log) readWanted(
 	if index := l.indexOf(ctx, checkpoint); index != nil && index.hashedBy == hashedBy && !index.hasAny(wanted) {
 		return index.definition(), index.all, nil
 	}
-	cache := warm.From(ctx)
+	memory := warm.From(ctx)
 	index := &checkpointIndex{parts: checkpoint.Parts, hashedBy: hashedBy}
 	var mu sync.Mutex
 	keep := func(path string, vector *Vector) bool {
@@ -79,7 +80,7 @@ func (l *Log) readWanted(
 		mu.Lock()
 		defer mu.Unlock()
 		index.all = unreadFiles{index.all.count + 1, index.all.sum + identity}
-		if cache != nil {
+		if memory != nil {
 			index.paths = append(index.paths, hash)
 		}
 		if !wanted[hash] {
@@ -88,14 +89,15 @@ func (l *Log) readWanted(
 		return wanted[hash]
 	}
 	actions, err = l.readCheckpoint(ctx, checkpoint, reading{detail: detail, keep: keep})
-	if err != nil || cache == nil {
+	if err != nil || memory == nil {
 		return actions, unread, err
 	}
 	index.protocol = actions.Protocol
 	index.metadata = actions.Metadata
+	index.sidecars = actions.sidecars
 	own := index.definition()
 	own.Files = actions.Files
 	slices.Sort(index.paths)
-	cache.Put(indexKey{l.Root}, index, 8*cap(index.paths)+len(index.metadata.SchemaString))
+	memory.Put(indexKey{l.Root}, index, 8*cap(index.paths)+len(index.metadata.SchemaString))
 	return own, unread, nil
 }

@@ -103,6 +103,10 @@ func (r *replay) compareWithCheckpoint(ctx context.Context, checkpoint *Checkpoi
 	if err != nil {
 		return &DamageError{checkpoint.Parts[0].Location, err}
 	}
+	// Spark takes the last of a file's rows, and delta-rs reads the file once for each.
+	if r.table.Derived && len(files) != len(recorded.Files) {
+		return disagreement(checkpoint.Parts[0].Location, "a file twice")
+	}
 	for _, file := range files {
 		if !r.isListed(file.location, file.vectorID) {
 			return disagreement(checkpoint.Parts[0].Location, fmt.Sprintf("the file %s in a state that they do not give", file.Path))

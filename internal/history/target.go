@@ -34,6 +34,8 @@ type TargetState struct {
 	Properties map[string]string
 	// MetadataLocation is Iceberg's current metadata file, and Location the one that it records, canonical.
 	MetadataLocation, Location string
+	// Start is the oldest version that has its commit, where a checkpoint stands for those before it.
+	Start string
 	// Issues are reasons not to continue the target, such as a move.
 	Issues []Issue
 	// Remnant means that another program has deleted part of what xlate wrote.

@@ -70,6 +70,9 @@ func (t *Target) State(ctx context.Context) (*history.TargetState, error) {
 			Features: slices.Sorted(slices.Values(head.Protocol.WriterFeatures)),
 		},
 	}
+	if first := log.UnbrokenFrom(); first > 0 {
+		state.Start = strconv.FormatInt(first, 10)
+	}
 	if history.WrittenByXTable(state.Properties) {
 		state.Issues = append(state.Issues, history.XTableIssue(t.Ref(), storage.Join(t.root, "_delta")))
 	}
