@@ -17,8 +17,9 @@ type Repair struct {
 
 // RepairOffer is what planning again with Options.Repair would cure, and at what cost.
 type RepairOffer struct {
-	// Cures lists the codes of the findings that it cures. Other findings with such a code may remain.
-	Cures []string `json:"cures"`
+	// Cures lists the codes of the findings that it cures, and Partly those of them that the repaired plan still has.
+	Cures  []string `json:"cures"`
+	Partly []string `json:"partly,omitempty"`
 	// Files and Bytes are as in Repair.
 	Files int   `json:"files"`
 	Bytes int64 `json:"bytes"`

@@ -100,7 +100,8 @@ func TestPastingABatchsCommandsMakesNoUnreadableTarget(t *testing.T) {
 	}
 
 	single := runLine(t, exitOK, "show plans/"+batchReport(t, exitOK, "show plans").Tables[1].PlanFile)
-	if !regexp.MustCompile(`(?s)\nNext: plan again with --repair, which cures column-unreadable.*\nOr, .*xlate approve`).MatchString(single) {
+	const cureFirst = `(?s)\nNext: plan again with --repair, which cures column-unreadable, reader-misreads \(in part\).*\nOr, .*xlate approve`
+	if !regexp.MustCompile(cureFirst).MatchString(single) {
 		t.Errorf("a single plan does not offer the cure first:\n%s", single)
 	}
 }

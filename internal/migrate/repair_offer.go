@@ -83,6 +83,11 @@ func (p *planner) planRepaired(ctx context.Context, base *history.TargetState) (
 
 func offerOf(repaired *plans.Plan, cured []plans.Finding) *plans.RepairOffer {
 	offer := &plans.RepairOffer{Cures: plans.Codes(cured), Files: repaired.Repair.Files, Bytes: repaired.Repair.Bytes}
+	for _, code := range plans.Codes(repaired.Findings) {
+		if slices.Contains(offer.Cures, code) {
+			offer.Partly = append(offer.Partly, code)
+		}
+	}
 	if len(repaired.Blockers()) == 0 && !repaired.LeavesHeadOut() {
 		offer.Uses = repaired.Target.Uses
 		offer.UsesPast = repaired.Target.UsesPast

@@ -18,8 +18,9 @@ type Cost struct {
 // RepairOffer is what planning a table again with repair would do.
 type RepairOffer struct {
 	Cost
-	// Cures lists the codes of the findings that it cures.
-	Cures []string `json:"cures"`
+	// Cures and Partly are those of plans.RepairOffer.
+	Cures  []string `json:"cures"`
+	Partly []string `json:"partly,omitempty"`
 	// Readers is that of the repaired table, if it is known.
 	Readers map[string]Reading `json:"readers,omitempty"`
 
@@ -37,7 +38,7 @@ func offerOf(plan *plans.Plan) *RepairOffer {
 	if offer == nil {
 		return nil
 	}
-	described := &RepairOffer{Cost: Cost{offer.Files, offer.Bytes}, Cures: offer.Cures, uses: offer.Uses}
+	described := &RepairOffer{Cost: Cost{offer.Files, offer.Bytes}, Cures: offer.Cures, Partly: offer.Partly, uses: offer.Uses}
 	if len(offer.Uses) > 0 {
 		// A repair reads every footer.
 		limits := slices.DeleteFunc(limitsOf(plan), func(code string) bool {

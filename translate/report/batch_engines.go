@@ -180,7 +180,7 @@ var effects = map[batch.Outcome]string{
 	batch.Partial: "in part", batch.Fails: "fails", batch.Misreads: "wrong rows", batch.Unknown: "unknown",
 }
 
-// obstacleBlocks says what stops each engine. A terminal has no room for the remarks.
+// obstacleBlocks says what stops each engine. A terminal has no room for remarks, nor for what is only unknown.
 func obstacleBlocks(report *batch.Report, engines []batch.Engine, remarks bool) []block {
 	g := &grid{Head: []string{"Engine", "Cause", "Effect", "Tables", "Repair cures"}}
 	if remarks {
@@ -196,7 +196,7 @@ func obstacleBlocks(report *batch.Report, engines []batch.Engine, remarks bool) 
 				row = append(row, remarkOn(report, engine, obstacle))
 			}
 			g.All = append(g.All, row)
-			if i < shown {
+			if i < shown && (remarks || obstacle.Effect != batch.Unknown) {
 				g.Rows = append(g.Rows, row)
 			}
 		}

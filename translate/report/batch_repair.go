@@ -25,6 +25,16 @@ func costText(cost batch.Cost) string {
 	return fmt.Sprintf("%s, made from %s of the source's", counted(cost.Files, "data file"), byteSize(cost.Bytes))
 }
 
+func curesText(cures, partly []string) string {
+	cures = slices.Clone(cures)
+	for i, code := range cures {
+		if slices.Contains(partly, code) {
+			cures[i] += " (in part)"
+		}
+	}
+	return strings.Join(cures, ", ")
+}
+
 // costOf returns what repair writes for a table, whether it is offered or already in the plan.
 func costOf(t batch.Table) batch.Cost {
 	if t.RepairOffer != nil {
@@ -45,7 +55,7 @@ func repairBlocks(report *batch.Report, labels map[string]string) []block {
 		cost := costOf(t)
 		cures := "(in the plan already)"
 		if t.RepairOffer != nil {
-			cures = strings.Join(t.RepairOffer.Cures, ", ")
+			cures = curesText(t.RepairOffer.Cures, t.RepairOffer.Partly)
 		}
 		g.Rows = append(g.Rows, gridRow(labels[t.Source], number(cost.Files), byteSize(cost.Bytes), cures))
 	}

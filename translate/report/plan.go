@@ -175,7 +175,8 @@ func planCure(plan *plans.Plan) []block {
 		return nil
 	}
 	cost := costText(batch.Cost{Files: offer.Files, Bytes: offer.Bytes})
-	return []block{{Text: fmt.Sprintf("Next: plan again with --repair, which cures %s with %s.", strings.Join(offer.Cures, ", "), cost)}}
+	cures := curesText(offer.Cures, offer.Partly)
+	return []block{{Text: fmt.Sprintf("Next: plan again with --repair, which cures %s. It takes %s.", cures, cost)}}
 }
 
 func approveCommand(planOrFolder string, codes []string) []string {
