@@ -66,6 +66,9 @@ func openREST(ctx context.Context, client *http.Client, s settings) (Catalog, er
 		Endpoints           []string
 	}
 	if err := c.exchange(ctx, http.MethodGet, address, nil, &config); err != nil {
+		if errors.As(err, new(notFound)) && s["type"] == "" {
+			err = fmt.Errorf("%w; check the uri and the warehouse, and for Unity Catalog add type: unity", err)
+		}
 		return nil, fmt.Errorf("asking for the configuration of the warehouse %q: %w", s["warehouse"], err)
 	}
 	c.settings = merged(config.Defaults, s, config.Overrides)

@@ -160,6 +160,12 @@ func TestUnitySettingsThatAreWrong(t *testing.T) {
 	}
 }
 
+func TestUnityWithoutItsTypeGetsAHint(t *testing.T) {
+	if _, err := unityAgainst(t, settings{"type": ""}, nil); !strings.Contains(fmt.Sprint(err), "add type: unity") {
+		t.Error(err)
+	}
+}
+
 func FuzzUnityCommits(f *testing.F) {
 	f.Add(int64(2), `[{"version":2,"file-name":"00000000000000000002.a.json","file-size":1},
 		{"version":1,"file-name":"00000000000000000001.b.json","file-size":1}]`)
