@@ -39,7 +39,7 @@ func (m *managed) moveToBucket() *governed {
 		switch {
 		case vended && numberOfKey(login) <= g.expired.Load():
 			storagetest.Refuse(w, r, http.StatusBadRequest, "ExpiredToken")
-		case vended && !(inside && reads), !vended && inside && !g.open.Load():
+		case vended && (!inside || !reads), !vended && inside && !g.open.Load():
 			storagetest.Refuse(w, r, http.StatusForbidden, "AccessDenied")
 		default:
 			serve(w, r)
