@@ -112,6 +112,7 @@ const (
 // The codes of notes, for Finding.Code. Explain describes each.
 const (
 	CodeBoundsNotKept         = "bounds-not-kept"
+	CodeCatalogBehind         = "catalog-behind"
 	CodeCatalogOwnsFiles      = "catalog-owns-files"
 	CodeChangeFeedNotCarried  = "change-feed-not-carried"
 	CodeCleanupCanHarm        = "cleanup-can-harm"

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/storage/storagetest"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
+	"github.com/xlate-tables/xlate/translate/timeline"
 )
 
 // governed is a bucket in which the folder managed is read only with the catalog's newest credentials, and written with none.
@@ -81,6 +83,19 @@ func TestVendedCredentialsReadAndTheUsersOwnWrite(t *testing.T) {
 		m.round(translate.Current, 0)
 		expect(t, "an idle round asks for credentials", strings.Contains(strings.Join(m.requests(), " "), "credentials"), false)
 	})
+}
+
+func TestHistoryReadsATargetsFilesWithItsSourcesCredentials(t *testing.T) {
+	m := newManaged(t)
+	m.ratify(5)
+	m.moveToBucket()
+	m.request.Target = storagetest.S3 + "/own/iceberg"
+	read := must(timeline.Read(m.ctx, timeline.Request{Table: m.migrate().Target.Table, Other: catalogtest.Name}))(t)
+	expect(t, "versions", len(read.Versions), len(m.rows))
+	for i, v := range read.Versions {
+		expect(t, "the source's version", v.Other, strconv.Itoa(i))
+		expect(t, "rows", *v.Rows, m.rows[i])
+	}
 }
 
 func TestAPlanKnowsThatVendedCredentialsDoNotWrite(t *testing.T) {

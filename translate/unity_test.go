@@ -178,6 +178,38 @@ func TestAManagedTableIsBlockedWithoutItsCatalogsWord(t *testing.T) {
 	expect(t, "versions", sourcesOf(m.migrate()), "0 1 2 3 4 5 6")
 }
 
+func TestALogThatIsBehindItsCatalogMakesNoTargetWrong(t *testing.T) {
+	t.Parallel()
+	m := newManaged(t)
+	m.ratify(5)
+	m.publish(1, 2)
+	result := must(verify.Tables(m.ctx, "delta:"+m.dir, m.migrate().Target.Table, verify.Options{}))(t)
+	expect(t, "the verdict", result.Verdict, verify.Inconclusive)
+	expect(t, "differences", len(result.Differences), 0)
+}
+
+func TestACatalogThatIsBehindItsLogIsReported(t *testing.T) {
+	t.Parallel()
+	m := newManaged(t)
+	m.change(func() { m.entry.Type = "EXTERNAL" })
+	m.ratify(3)
+	m.publish(1, 2, 3)
+	m.stage(4)
+	expect(t, "a note for a staged commit", strings.Contains(codesOf(m.plan(), plans.Note), plans.CodeCatalogBehind), false)
+
+	m.publish(4)
+	expect(t, "the note", strings.Contains(codesOf(m.migrate(), plans.Note), plans.CodeCatalogBehind), true)
+	cutover := translate.Cutover{Retain: 30 * 24 * time.Hour}
+	asked := must(translate.PlanCutover(m.ctx, m.request, cutover))(t)
+	expect(t, "the decision", strings.Contains(codesOf(asked, plans.Decision), plans.CodeSourceLeftBehind), true)
+
+	check(t, asked.Approve(plans.Approval{By: "owner", At: time.Now(), Codes: plans.Codes(asked.OpenDecisions())}))
+	m.publish(5)
+	if _, err := translate.Apply(m.ctx, asked); !errors.Is(err, plans.ErrStale) {
+		t.Errorf("a version that was published after the plan gave %v", err)
+	}
+}
+
 func (m *managed) requests() (made []string) {
 	m.unity.Do(func(s *catalogtest.UnityState) {
 		made = s.Requests
@@ -317,7 +349,7 @@ func TestDiscoveryInUnity(t *testing.T) {
 		expect(t, "skipped", len(found.Skipped), 2)
 
 		for source, want := range map[string]string{
-			"db.a_view": "according to its catalog", "db.csv": "according to its catalog", "db.absent": "no such table",
+			"db.a_view": "copy the rows to a table", "db.csv": "according to its catalog", "db.absent": "no such table",
 			"c.db.orders": "write catalog://c/SCHEMA.TABLE",
 		} {
 			m.request.Source = "catalog://c/" + source

@@ -9,6 +9,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/audit"
 	"github.com/xlate-tables/xlate/internal/audit/facts"
+	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/progress"
 )
@@ -135,6 +136,11 @@ func (o *outline) blocker(c *commit) *history.Issue {
 		}
 	}
 	return c.omitIssue()
+}
+
+// needsCatalog reports whether the table can have versions that its log lacks.
+func (o *outline) needsCatalog() bool {
+	return slices.ContainsFunc(o.Issues, func(issue history.Issue) bool { return issue.Code == finding.CatalogManaged })
 }
 
 func (o *outline) errChangedDuringRead() error {

@@ -207,6 +207,9 @@ func (c *comparison) enterTargetOnly(e *entry, i int) {
 		e.markUncompared(ReasonNoChange, "Only the target has this version, which changes no rows.")
 	case !c.byXlate() && (i < c.lastPair || c.lastPair == none):
 		e.markUncompared(ReasonTargetOnly, "Only the target has this version.")
+	case source == none && mark.ID != "" && i > c.lastPair && c.source.needsCatalog():
+		e.markUncompared(ReasonUnreadable,
+			"The source's log lacks this version, which its catalog may hold (%s). Name it as catalog://NAME/schema.table.", finding.CatalogManaged)
 	case source != none:
 		e.addProblem(KindVersionRepeated, "The target has this version a second time, as %s.", version.ID)
 	case mark.ID != "":

@@ -36,6 +36,8 @@ type Table struct {
 	Name Name
 	// Format is empty for a view, or a table of no lake format.
 	Format history.Format
+	// Computed is the catalog's word for an entry whose rows come from a query, such as MATERIALIZED_VIEW.
+	Computed string
 	// Location is the root folder, as the catalog spells it. It may be empty for Iceberg.
 	Location string
 	// Metadata is an Iceberg table's current metadata file.

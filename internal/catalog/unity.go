@@ -157,9 +157,13 @@ type unityEntry struct {
 
 func (e *unityEntry) table(name Name) Table {
 	table := Table{Name: name, Location: literalLocation(e.URI), Ratified: e.ratified, OwnsFiles: e.Type == "MANAGED"}
-	// The files of a materialised view or a streaming table need not hold the rows that it shows.
-	if e.Format == "DELTA" && (e.Type == "MANAGED" || e.Type == "EXTERNAL") {
-		table.Format = history.Delta
+	switch e.Type {
+	case "MANAGED", "EXTERNAL":
+		if e.Format == "DELTA" {
+			table.Format = history.Delta
+		}
+	case "VIEW", "METRIC_VIEW", "MATERIALIZED_VIEW", "STREAMING_TABLE":
+		table.Computed = e.Type
 	}
 	return table
 }

@@ -35,6 +35,8 @@ type Log struct {
 	compactions map[int64][]compaction
 	// staged holds the commits that a catalog named, which overrule any published ones.
 	staged map[int64]history.RatifiedCommit
+	// publishedHead is the newest version in the listing, if a catalog chose the head.
+	publishedHead int64
 }
 
 // CommitFile is a commit's JSON file.

@@ -24,6 +24,7 @@ func listRatified(ctx context.Context, store storage.Store, root string, ratifie
 		return listed, err
 	}
 	log := listed.UpTo(ratified.Latest)
+	log.publishedHead = listed.Head()
 	maps.DeleteFunc(log.compactions, func(last int64, _ []compaction) bool { return last > ratified.Latest })
 	log.staged = make(map[int64]history.RatifiedCommit, len(ratified.Commits))
 	for _, commit := range ratified.Commits {

@@ -78,6 +78,10 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 	if checkpoint := log.CheckpointAtOrBefore(log.Head()); checkpoint != nil {
 		s.table.Checkpoint = strconv.FormatInt(checkpoint.Version, 10)
 	}
+	if log.publishedHead > log.Head() {
+		s.table.Issues = append(s.table.Issues, history.Issue{Code: finding.CatalogBehind, Detail: fmt.Sprintf(
+			"The catalog names version %d as the latest, and the log has published up to version %d.", log.Head(), log.publishedHead)})
+	}
 	if first := s.firstVersion(); first > 0 {
 		s.table.Issues = append(s.table.Issues, history.Issue{Code: finding.HistoryTruncated,
 			Detail: fmt.Sprintf("The log was cleaned up; the oldest version that it can rebuild is %d.", first)})

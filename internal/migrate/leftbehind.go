@@ -16,6 +16,7 @@ import (
 // leftBehind are the notes about what the source holds beside its line of versions.
 var leftBehind = []finding.Code{
 	finding.WritePending, finding.RefsNotCarried, finding.SnapshotsStaged, finding.SnapshotsUnlogged, finding.RowsAwaitCompaction,
+	finding.CatalogBehind,
 }
 
 // asLeftBehind turns such a note into the cutover's decision.

@@ -52,6 +52,9 @@ func Locate(ctx context.Context, store storage.Store, ref Ref) (Ref, error) {
 		return ref, fmt.Errorf("%w; xlate discover %s lists the namespace", err, name.Named(""))
 	case err != nil:
 		return ref, err
+	case entry.Computed != "":
+		return ref, fmt.Errorf("%s is a %s according to its catalog, so any files that it has need not hold the rows that it shows; "+
+			"copy the rows to a table, and translate that", name, entry.Computed)
 	case entry.Format == "" || !storage.IsAbsolute(cmp.Or(entry.Metadata, entry.Location)):
 		return ref, fmt.Errorf("%s is not a %s table according to its catalog; if it is one, give its location", name, Titles("or"))
 	case ref.Format != "" && ref.Format != entry.Format:

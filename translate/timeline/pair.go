@@ -110,7 +110,10 @@ func (p *pair) read(ctx context.Context, table string, options plans.Options, co
 
 func openPair(ctx context.Context, store storage.Store, request Request) (*pair, error) {
 	p := &pair{store: store}
-	var err error
+	err := p.admitOther(ctx, request.Other)
+	if err != nil {
+		return nil, err
+	}
 	p.own, err = p.read(ctx, request.Table, request.Options, true)
 	if err != nil {
 		return nil, err
@@ -131,6 +134,18 @@ func openPair(ctx context.Context, store storage.Store, request Request) (*pair,
 		link(p.other, p.own)
 	}
 	return p, nil
+}
+
+// admitOther comes first, since a target's data files may be open only to the credentials of its source's catalog.
+func (p *pair) admitOther(ctx context.Context, other string) error {
+	if other == "" {
+		return nil
+	}
+	ref, err := tables.ParseRef(other)
+	if err == nil && tables.IsCatalog(ref.Location) {
+		_, err = tables.Locate(ctx, p.store, ref)
+	}
+	return err
 }
 
 func (p *pair) findOther(ctx context.Context, request Request) (err error) {
