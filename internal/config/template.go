@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -75,7 +77,15 @@ func plain(name string, escaped bool) string {
 		name = catalogUnescaper.Replace(name)
 	}
 	unaccented := accent.ReplaceAllString(norm.NFD.String(name), "")
-	return notPlain.ReplaceAllString(strings.ToLower(unaccented), "_")
+	return notPlain.ReplaceAllStringFunc(strings.ToLower(norm.NFC.String(unaccented)), plainCharacter)
+}
+
+// plainCharacter gives other alphabets' letters their numbers, since all names of one length would else be the same.
+func plainCharacter(character string) string {
+	if r, _ := utf8.DecodeRuneInString(character); unicode.IsLetter(r) || unicode.IsDigit(r) {
+		return fmt.Sprintf("u%04x", r)
+	}
+	return "_"
 }
 
 func inCatalog(ref string) bool {

@@ -30,6 +30,8 @@ func TestPlaceholders(t *testing.T) {
 		{"catalog://old/a%2F%2E%2E.t", folder, "/ice/a%2F%2E%2E/t"},
 		{"catalog://old/EU.sales.web%2Eorders", plain, "catalog://p/eu_sales.web_orders"},
 		{"/lake/Café-Data.db/Web Events", plain, "catalog://p/cafe_data.web_events"},
+		{"/lake/销售/订单", plain, "catalog://p/u9500u552e.u8ba2u5355"},
+		{"/lake/Юг/한-1", plain, "catalog://p/u044eu0433.ud55c_1"},
 		{"/lake/sales/orders", "CATALOG://p/ice_{namespace}.{name}", "catalog://p/ice_sales.orders"},
 	} {
 		if got := load(t, withTarget(c.target, c.source), Overrides{})[0].Target; got != c.want {
