@@ -13,13 +13,13 @@ var (
 		"Drop or convert the column in the source, then plan again.")
 	TypeChangeUnsupported = define("type-change-unsupported", Blocker,
 		"A live file stores a column in a type that the target format's readers do not convert to the column's type.",
-		"Rewrite the old files in the source so that they hold the current type, then plan again.")
+		"Plan with --repair, which lists converted copies if it can convert the type. Or rewrite the old files in the source.")
 	ColumnUnresolvable = define("column-unresolvable", Blocker,
 		"No metadata makes the target format read this column from the same place in every live file as the source does.",
-		"Rewrite the named file and its like in the source, then plan again.")
+		"Plan with --repair, which lists relabelled copies if those cure it. Or rewrite the named file and its like in the source.")
 	DefaultUnrepresentable = define("default-unrepresentable", Blocker,
 		"The source fills a column with a default where a file lacks it, and the target would fill null.",
-		"Rewrite the old files in the source so that they hold the column, then plan again.")
+		"Plan with --repair, which lists copies that hold the default. Or rewrite the old files in the source.")
 	FileDamaged = define("file-damaged", Blocker,
 		"A data file or a file of deleted rows is corrupt, so the versions that hold it cannot be read.",
 		"To keep those versions, take the step that the message gives for the file.")
@@ -29,12 +29,14 @@ var (
 	CalendarLegacy = define("calendar-legacy", Blocker,
 		"Spark stored days before 1582, or instants before 1900, in its legacy calendar. "+
 			"Only some readers convert them back, so the formats would disagree.",
-		"Rewrite the named file and its like with Spark 3 or later in CORRECTED mode, then plan again.")
+		"Plan with --repair, which lists copies in the standard calendar. "+
+			"Or rewrite the named file and its like with Spark 3 or later in CORRECTED mode.")
 	TimestampsMisfiltered = define("timestamps-misfiltered", Blocker,
 		"Data files store a timestamp in milliseconds. Iceberg's Java reader, which Spark and Flink use, "+
 			"compares such a file's own statistics as microseconds, "+
 			"so filters on the column silently lose rows whatever the metadata says.",
-		"Rewrite the files with microsecond timestamps. If no such reader will filter on the column, plan with --allow-millis-timestamps.")
+		"Plan with --repair, which lists copies in microseconds, or rewrite the files so. "+
+			"If no such reader will filter on the column, plan with --allow-millis-timestamps.")
 	NamesAmbiguous = define("names-ambiguous", Blocker,
 		"Two columns have the same name once nested names are joined by dots, and Iceberg's readers refuse such a schema.",
 		"Rename one of them in the source, then plan again.")
@@ -85,7 +87,8 @@ var (
 	ColumnUnreadable = define("column-unreadable", Decision,
 		"The target format's reference reader, which Spark uses, fails on this column as the data files store it, "+
 			"whatever the metadata says. Some other readers work.",
-		"Accept if the named engines need not read the column, or rewrite the files in the source first.")
+		"Accept if the named engines need not read the column, or rewrite the files in the source first. "+
+			"Where --repair cures it, the plan says so.")
 	ReaderMisreads = define("reader-misreads", Decision,
 		"The target is right by its format's specification, but a tested engine gives wrong rows from it, and no error.",
 		"Accept if nobody will use that engine on the named columns. Later plans remember the answer.")

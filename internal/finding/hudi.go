@@ -42,10 +42,11 @@ var (
 			"than the plan assumes. Travel by time would give the rows of another hour.",
 		"Plan with --source-timezone set to the writers' zone. Accept if the files' times are those of a copy.")
 	PartitionValueDiffers = define("partition-value-differs", Decision,
-		"A file's footer does not confirm the partition value in its folder's name, as with empty strings in the default partition. "+
-			"The target shows the folder's value, as Hudi does in Spark; "+
-			"readers that prefer the stored column, such as PyIceberg, show the file's.",
-		"For a timestamp, check --source-timezone. Otherwise accept, or rewrite the named file's partition.")
+		"A Hudi or plain Parquet file stores a partition column in another type, or not just with the value in its folder's name, "+
+			"as with empty strings in the default partition. The target shows the folder's value, as Spark does for the source; "+
+			"readers that prefer the stored column, such as PyIceberg, show the file's or fail.",
+		"For a timestamp, check --source-timezone. For plain Parquet, name the stored type with --column-type. "+
+			"Otherwise accept, or rewrite the named file's partition.")
 
 	CompactionNeeded = define("compaction-needed", Note,
 		"The newest commit has live log files, so no snapshot shows the table's current rows.",
