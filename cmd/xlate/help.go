@@ -102,6 +102,9 @@ func showHelp(c *cli.Context, topic string) error {
 	if c.App.Command(topic) != nil {
 		return cli.ShowCommandHelp(c, topic)
 	}
+	if topic != "" && topic != "help" {
+		return usageError("there is no help on %q. %s See xlate --help", topic, cli.SuggestCommand(c.App.Commands, topic))
+	}
 	return cli.ShowAppHelp(c)
 }
 

@@ -1,4 +1,4 @@
-// Command xlate gives a Delta Lake, Iceberg, Hudi or Paimon table a second format's
+// Command xlate gives a Delta Lake, Iceberg, Hudi, Paimon or plain Parquet table a second format's
 // metadata for its whole history, and proves that the two agree.
 package main
 
@@ -57,7 +57,7 @@ func execute(ctx context.Context, app *cli.App, args []string) error {
 func newApp(stdout, stderr io.Writer) *cli.App {
 	app := &cli.App{
 		Name:        "xlate",
-		Usage:       "give a Delta Lake, Iceberg, Hudi or Paimon table a second format, for its whole history",
+		Usage:       "give a Delta Lake, Iceberg, Hudi, Paimon or plain Parquet table a second format, for its whole history",
 		Description: migrationGuide,
 		Commands: []*cli.Command{
 			inBatches(onTables(planCommand())), inBatches(showCommand()), inBatches(approveCommand()),

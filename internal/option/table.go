@@ -36,7 +36,7 @@ func Reading() []Option {
 
 var options = []Option{{
 	Name: "target", Field: "Target",
-	Usage: "write at `LOCATION` (default SOURCE/_iceberg, or SOURCE for Delta)",
+	Usage: "write at `LOCATION` (default SOURCE/_iceberg, or SOURCE for Delta and Hudi)",
 	text:  func(v *Values) *string { return &v.Target },
 }, {
 	Name: "rewrite-prefix", Field: "Options.RewritePrefixes", Kind: List, Group: groupReading,

@@ -13,7 +13,7 @@ import (
 // plansShown is how many cards a terminal or a job summary gets.
 const plansShown = 20
 
-// appliedBlocks gives a card to each plan, and one to each run of syncs that nobody approved and that differ in nothing else.
+// appliedBlocks gives a card to each plan, and one to each run of plans that nobody approved and that differ in nothing else.
 func appliedBlocks(applied []plans.Applied, format Format) []block {
 	type likeness struct{ plan, appliedBy, continues string }
 	runs := runsOf(applied, func(p plans.Applied) likeness {
@@ -36,9 +36,13 @@ func appliedBlocks(applied []plans.Applied, format Format) []block {
 
 func appliedCard(run []plans.Applied) *card {
 	first, last := run[0], run[len(run)-1]
-	c := &card{Tone: toneQuiet, Code: first.Kind + " " + cmp.Or(first.Plan, "without an id"), Messages: first.Problems}
+	kind := first.Kind
+	if kind == plans.KindSync {
+		kind = "plan" // a target's first plan has that kind too
+	}
+	c := &card{Tone: toneQuiet, Code: kind + " " + cmp.Or(first.Plan, "without an id"), Messages: first.Problems}
 	if len(run) > 1 {
-		c.Code = fmt.Sprintf("%s, from %s to %s", counted(len(run), "sync"), first.Plan, last.Plan)
+		c.Code = fmt.Sprintf("%s, from %s to %s", counted(len(run), "plan"), first.Plan, last.Plan)
 	}
 	versions := 0
 	for _, p := range run {
@@ -56,7 +60,7 @@ func appliedCard(run []plans.Applied) *card {
 	if first.Continues != "" {
 		c.Facts = append(c.Facts, fact{"approved", "as a continuation of the signed plan " + first.Continues})
 	} else if len(first.Approvals) == 0 {
-		c.Facts = append(c.Facts, fact{"approved", "no approval is recorded"})
+		c.Facts = append(c.Facts, fact{"approval", "none is recorded"})
 	}
 	if len(first.AppliedBy) > 0 {
 		c.Facts = append(c.Facts, fact{"applied", "by " + strings.Join(first.AppliedBy, ", ")})
