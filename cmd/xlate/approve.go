@@ -1,15 +1,19 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/crypto/ssh"
 
 	"github.com/xlate-tables/xlate/internal/approval"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/translate/batch"
 )
 
@@ -31,30 +35,40 @@ func approveAction(c *cli.Context) error {
 	if strings.TrimSpace(c.String("by")) == "" {
 		return usageError("say who approves with --by NAME")
 	}
-	approval := plans.Approval{By: c.String("by"), At: time.Now(), Codes: acceptedCodes(c), Reason: c.String("reason")}
+	given := plans.Approval{By: c.String("by"), At: time.Now(), Codes: acceptedCodes(c), Reason: c.String("reason")}
 	key, err := openKey(c)
 	if err != nil {
 		return err
 	}
+	var signer ssh.Signer
 	if key != nil {
 		defer key.Close()
+		signer = key
 	}
 	if onFolder(c) {
 		return runFolder(c, c.Args().First(), func(ctx context.Context, f *batch.Folder, options batch.Options) (*batch.Report, error) {
 			if key != nil {
-				return f.Sign(ctx, approval, key, options)
+				return f.Sign(ctx, given, key, options)
 			}
-			return f.Approve(ctx, approval, options)
+			return f.Approve(ctx, given, options)
 		})
 	}
 	plan, file, err := loadPlan(c)
 	if err != nil {
 		return err
 	}
+	switch err := checkApprovable(c.Context, plan); {
+	case errors.Is(err, plans.ErrStale) && approval.Repeats(plan, given, signer):
+		// A job that approves and applies may be run again.
+		_, _ = fmt.Fprintln(c.App.ErrWriter, "The plan is applied and has that approval already, so it is unchanged.")
+		return withPlanLocked(c, file, func() error { return saveAndPrint(c, plan, file) })
+	case err != nil:
+		return fmt.Errorf("%s: %w", file, err)
+	}
 	if key != nil {
-		err = plan.Sign(approval, key)
+		err = plan.Sign(given, key)
 	} else {
-		err = plan.Approve(approval)
+		err = plan.Approve(given)
 	}
 	if err != nil {
 		return err
@@ -69,6 +83,12 @@ func approveAction(c *cli.Context) error {
 		}
 		return saveAndPrint(c, plan, file)
 	})
+}
+
+func checkApprovable(ctx context.Context, plan *plans.Plan) error {
+	brief, cancel := context.WithTimeout(ctx, approval.Patience)
+	defer cancel()
+	return cmp.Or(translate.CheckApprovable(brief, plan), ctx.Err())
 }
 
 // addToSaved gives a plan's newest approval to the plan as its file now has it, with whatever others have added.

@@ -1,18 +1,38 @@
 package approval
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"golang.org/x/crypto/ssh"
+
+	"github.com/xlate-tables/xlate/internal/sshsign"
 	"github.com/xlate-tables/xlate/plans"
 )
+
+// Patience is how long an approver waits to learn from a target that a plan is applied already.
+const Patience = 5 * time.Second
 
 // Given reports whether a plan has an approval that planning again would not give it.
 func Given(plan *plans.Plan) bool {
 	return slices.ContainsFunc(plan.Approvals, func(a plans.Approval) bool { return !a.At.IsZero() && a.CarriedFrom == "" })
+}
+
+// Repeats reports whether a person has given a plan an approval with those codes already, signed with the key if there is one.
+func Repeats(plan *plans.Plan, approval plans.Approval, key ssh.Signer) bool {
+	return slices.ContainsFunc(plan.Approvals, func(a plans.Approval) bool {
+		lacks := func(code string) bool { return !slices.Contains(a.Codes, code) }
+		return a.By == approval.By && a.CarriedFrom == "" && (key == nil || signedWith(a, key)) && !slices.ContainsFunc(approval.Codes, lacks)
+	})
+}
+
+func signedWith(approval plans.Approval, key ssh.Signer) bool {
+	signer, err := sshsign.Check(plans.SignatureNamespace, approval.Statement, approval.Signature)
+	return err == nil && bytes.Equal(signer.Marshal(), key.PublicKey().Marshal())
 }
 
 // AddNewest gives the newest approval of a plan to a copy of it that was read later.
@@ -116,7 +136,8 @@ func compareRecorded(p *applied, own []*given, v *verdict) {
 
 // compareMissing finds what the file has and the target has lost, as far as the places where it was put remain.
 func compareMissing(p *applied, plan *plans.Plan, own []*given, v *verdict) {
-	const cause = "it was removed, or given after the plan was applied"
+	const cause = "it was removed, or given after the plan was applied, and then does not count. " +
+		"If it came late, delete its entry from the approvals in the plan's file, and verify again"
 	remains := len(plan.Versions) == 0 && (p.cutover || p.inProperties || len(p.mends) > 0)
 	if n := len(plan.Versions); n > 0 {
 		remains = slices.ContainsFunc(p.versions, func(version *Version) bool {

@@ -3,9 +3,12 @@ package batch
 import (
 	"context"
 	"strings"
+	"sync/atomic"
 
+	"github.com/xlate-tables/xlate/internal/approval"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
+	"github.com/xlate-tables/xlate/translate"
 )
 
 // applied is status/NAME.applied. It is only for Show: the target alone says what Apply has left to do.
@@ -42,4 +45,21 @@ func (f *Folder) noteReverted(ctx context.Context, e entry, revert *plans.Plan) 
 func (f *Folder) wasApplied(ctx context.Context, e entry, plan *plans.Plan) bool {
 	var noted applied
 	return !f.loose && f.readJSON(ctx, f.appliedLocation(e), &noted) == nil && noted.Plan == plan.Checksum
+}
+
+// targetAsker finds the applied plans that have no note. It gives up once a target
+// has kept it waiting, so that an approver without access does not wait for each table.
+type targetAsker struct{ gaveUp atomic.Bool }
+
+func (a *targetAsker) showsApplied(ctx context.Context, plan *plans.Plan) bool {
+	if a.gaveUp.Load() {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, approval.Patience)
+	defer cancel()
+	err := translate.CheckApprovable(ctx, plan)
+	if ctx.Err() != nil {
+		a.gaveUp.Store(true)
+	}
+	return err != nil
 }

@@ -1,7 +1,6 @@
 package batch
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/approval"
 	"github.com/xlate-tables/xlate/internal/option"
-	"github.com/xlate-tables/xlate/internal/sshsign"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
 	"github.com/xlate-tables/xlate/verify"
@@ -42,24 +40,30 @@ func (f *Folder) Sign(ctx context.Context, approval plans.Approval, key ssh.Sign
 	return f.approve(ctx, approval, key, options)
 }
 
-func (f *Folder) approve(ctx context.Context, approval plans.Approval, key ssh.Signer, options Options) (*Report, error) {
-	if err := f.checkCodes(ctx, approval.Codes, options); err != nil {
+func (f *Folder) approve(ctx context.Context, asked plans.Approval, key ssh.Signer, options Options) (*Report, error) {
+	if err := f.checkCodes(ctx, asked.Codes, options); err != nil {
 		return nil, err
 	}
+	// An approver need not have the catalog's file.
+	if reaching, err := f.reachTables(ctx, options); err == nil {
+		ctx = reaching
+	}
+	var targets targetAsker
 	return f.eachPlan(ctx, "approve", "Approving plans", options, func(ctx context.Context, e entry, plan *plans.Plan, table *Table) error {
-		own := approval
-		own.Codes = codesToAccept(plan, approval.Codes, key != nil)
-		given := slices.ContainsFunc(plan.Approvals, func(a plans.Approval) bool {
-			lacks := func(code string) bool { return !slices.Contains(a.Codes, code) }
-			return a.By == own.By && a.CarriedFrom == "" && (key == nil || signedWith(a, key)) && !slices.ContainsFunc(own.Codes, lacks)
-		})
+		own := asked
+		own.Codes = codesToAccept(plan, asked.Codes, key != nil)
+		given := approval.Repeats(plan, own, key)
 		// A later approval would differ from what the target has recorded.
 		done := f.wasApplied(ctx, e, plan)
 		if done && table.Status == Ready {
 			table.markApplied(plan)
 		}
-		wanted := len(own.Codes) > 0 || table.Pending && (len(approval.Codes) == 0 || key != nil)
+		wanted := len(own.Codes) > 0 || table.Pending && (len(asked.Codes) == 0 || key != nil)
 		if table.Status == Blocked || given || done || !wanted {
+			return nil
+		}
+		if targets.showsApplied(ctx, plan) {
+			table.markApplied(plan)
 			return nil
 		}
 		var err error
@@ -97,11 +101,6 @@ func codesToAccept(plan *plans.Plan, codes []string, signing bool) []string {
 	return plans.Codes(slices.DeleteFunc(slices.Clone(plan.Findings), func(f plans.Finding) bool {
 		return f.Severity != plans.Decision || !slices.Contains(codes, f.Code) || !signing && plan.ApprovalOf(f) != nil
 	}))
-}
-
-func signedWith(approval plans.Approval, key ssh.Signer) bool {
-	signer, err := sshsign.Check(plans.SignatureNamespace, approval.Statement, approval.Signature)
-	return err == nil && bytes.Equal(signer.Marshal(), key.PublicKey().Marshal())
 }
 
 // checkCodes refuses, before anything is written, a code that no plan of any shard has as a decision.
