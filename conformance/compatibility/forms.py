@@ -48,6 +48,8 @@ class Packing:
     """For PyArrow's writer."""
     encoding: str = ""
     """For every column but the id."""
+    map_entries: str = ""
+    """The name of a map's repeated group, which PyArrow calls key_value."""
 
 
 INSTANTS = (datetime(1969, 12, 31, 23, 59, 59, 1000, UTC), datetime(2024, 2, 29, 12, 0, 0, 123000, UTC))
@@ -128,6 +130,7 @@ FORMS = {
     "a_map": Form(
         pa.map_(_child("key", pa.string(), 102, False), _child("value", pa.int32(), 103)), MAP, ([], [("k", 1)])
     ),
+    "plain_map": Form(pa.map_(pa.string(), pa.int32()), MAP, ([], [("k", 1)])),
     "a_struct": Form(pa.struct([_child("x", pa.int32(), 104)]), STRUCT, ({"x": 1}, {"x": 2})),
     "strict_struct": Form(pa.struct([_child("x", pa.int32(), 104, False)]), STRUCT, ({"x": 1}, {"x": 2})),
 }
@@ -153,6 +156,8 @@ def write(
     for number, (name, form) in enumerate(columns.items(), 2):
         if form.annotation:
             _annotate(path, name, number, form.annotation)
+    if packing.map_entries:
+        _rename(path, "key_value", packing.map_entries)
     read = {"id": ids} | {name: [*(form.read_as or form.values), None] for name, form in columns.items()}
     return [{name: values[row] for name, values in read.items()} for row in range(len(ids))]
 
@@ -170,9 +175,18 @@ def _annotate(path: Path, name: str, number: int, annotation: Annotation) -> Non
     edited = after_name(fields | {9: number})
     if annotation.logical:
         edited += bytes([0x1C, 0x0C, annotation.logical * 2, 0, 0])  # field 10, a union that holds an empty struct
+    assert _edit_footer(path, after_name({9: number}), edited) == 1, f"the schema element of {name} was not found"
+
+
+def _rename(path: Path, old: str, new: str) -> None:
+    """Renames a field in the schema and in each column's path, where a short name follows its length."""
+    assert _edit_footer(path, bytes([len(old)]) + old.encode(), bytes([len(new)]) + new.encode()), f"no field is {old}"
+
+
+def _edit_footer(path: Path, old: bytes, new: bytes) -> int:
+    """Returns how many places it changed."""
     data = path.read_bytes()
     start = len(data) - 8 - int.from_bytes(data[-8:-4], "little")
-    footer, plain = data[start:-8], after_name({9: number})
-    assert footer.count(plain) == 1, f"the schema element of {name} was not found"
-    footer = footer.replace(plain, edited)
+    footer = data[start:-8].replace(old, new)
     path.write_bytes(data[:start] + footer + len(footer).to_bytes(4, "little") + b"PAR1")
+    return data[start:-8].count(old)

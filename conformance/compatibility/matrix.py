@@ -70,6 +70,7 @@ SPECIMENS = {
     "uuid": Specimen("uuid_bytes"),
     "capitals": Specimen("int32", numbered=False, capitals=True),
     "item-lists": Specimen("item_list", (Packing({"use_compliant_nested_type": False}),), nulls=False, numbered=False),
+    "map-entries": Specimen("plain_map", (Packing(map_entries="entries"),), nulls=False, numbered=False),
     "v2-pages": Specimen(SCALARS, (Packing(VERSION_2), Packing(VERSION_2 | {"use_dictionary": False}))),
     "rle-booleans": Specimen("boolean", (Packing(VERSION_2, "RLE"), Packing(encoding="RLE"))),
     "delta-integers": Specimen(INTEGERS, (Packing(VERSION_2, "DELTA_BINARY_PACKED"),)),
@@ -163,6 +164,8 @@ def _commit_iceberg(root: Path, columns: dict[str, Form], counts: dict[Path, int
     for entry, column in zip(mapping, fields, strict=True):
         if column["type"] == ICEBERG_TYPES["array"]:
             entry["fields"] = [{"field-id": 101, "names": ["element", "item"]}]
+        elif column["type"] == ICEBERG_TYPES["map"]:
+            entry["fields"] = [{"field-id": 102, "names": ["key"]}, {"field-id": 103, "names": ["value"]}]
     properties = {"schema.name-mapping.default": json.dumps(mapping)} if by_name else {}
     table = catalog.create_table("db.t", Schema(), location=str(root), properties=properties)
     with table.transaction() as transaction:

@@ -30,6 +30,7 @@ features:
     - {name: unannotated-strings, repairable: true, about: "strings stored as BINARY without an annotation"}
     - {name: unsigned-integers, repairable: true, about: "integers annotated as unsigned"}
     - {name: two-level-lists, repairable: true, about: "lists in Parquet's older two-level layout"}
+    - {name: renamed-map-entries, repairable: true, about: "maps without field ids whose entries are not named key_value, as delta-rs writes them"}
     - {name: unnumbered-elements, repairable: true, about: "a field id on a list or map, and none on its elements"}
     - {name: unnumbered-nested-elements, repairable: true, about: "no field id on the keys of a map of structs, or on elements inside two structs"}
     - {name: null-lists-of-structs, about: "lists of structs that may be null"}
@@ -168,6 +169,7 @@ readers:
           remark: "Iceberg's Java reader fails on lists and maps whose elements have no field id."
           symptom: "is not in the store"
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}
+        renamed-map-entries: {reads: yes, tested: matrix/map-entries}
         null-lists-of-structs: {reads: yes, tested: delta/collections}
         delta-rs-files: {reads: yes, tested: delta/rs_history}
         respelled-columns: {reads: yes, tested: matrix/capitals}
@@ -326,6 +328,7 @@ readers:
           remark: "Iceberg's Java reader fails on lists and maps whose elements have no field id."
           symptom: "is not in the store"
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}
+        renamed-map-entries: {reads: yes, tested: matrix/map-entries}
         null-lists-of-structs: {reads: yes, tested: delta/collections}
         delta-rs-files: {reads: yes, tested: delta/rs_history}
         respelled-columns: {reads: yes, tested: matrix/capitals}
@@ -416,6 +419,7 @@ readers:
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements: {reads: yes, tested: delta/mapped_collections}
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}
+        renamed-map-entries: {reads: yes, tested: matrix/map-entries}
         null-lists-of-structs: {reads: yes, tested: delta/collections}
         delta-rs-files: {reads: yes, tested: delta/rs_history}
         respelled-columns: {reads: yes, tested: matrix/capitals}
@@ -656,6 +660,11 @@ readers:
           tested: delta/mapped_nested
           remark: "It fails on such lists and maps."
           symptom: "did not map to a value"
+        renamed-map-entries:
+          reads: no
+          tested: matrix/map-entries
+          remark: "It fails on such maps."
+          symptom: "did not map to a value"
         null-lists-of-structs: {reads: yes, tested: delta/collections}
         delta-rs-files: {reads: yes, tested: delta/rs_history}
         respelled-columns: {reads: yes, tested: matrix/capitals}
@@ -830,6 +839,7 @@ readers:
           tested: delta/mapped_nested
           remark: "It fails on such lists and maps."
           symptom: "failed to resolve Iceberg column mapping"
+        renamed-map-entries: {reads: yes, tested: matrix/map-entries}
         null-lists-of-structs: {reads: yes, tested: delta/collections}
         delta-rs-files: {reads: yes, tested: delta/rs_history}
         respelled-columns: {reads: yes, tested: matrix/capitals}
@@ -1029,6 +1039,7 @@ readers:
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements: {reads: yes, tested: delta/mapped_collections}
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}
+        renamed-map-entries: {reads: yes, tested: matrix/map-entries}
         null-lists-of-structs:
           reads: partial
           tested: delta/collections
@@ -1240,6 +1251,7 @@ readers:
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements: {reads: yes, tested: delta/mapped_collections}
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}
+        renamed-map-entries: {reads: yes, tested: matrix/map-entries}
         null-lists-of-structs:
           reads: wrong
           tested: delta/collections

@@ -66,6 +66,7 @@ var layoutFeatures = []struct {
 	{"unsigned-integers", func(s stored) bool { return s.node.Unsigned }},
 	{"annotated-times", storedAs(history.Long, history.Time)},
 	{"two-level-lists", func(s stored) bool { return s.node.TwoLevel }},
+	{"renamed-map-entries", func(s stored) bool { return s.node.RenamedEntries && !s.layout.HasIDs }},
 	{"unnumbered-elements", func(s stored) bool { return s.layout.PrunedByJava(s.node) }},
 	{"unnumbered-nested-elements", func(s stored) bool {
 		return s.layout.HasIDs && s.node.HasUnnumberedValues() && !s.layout.PrunedByJava(s.node)

@@ -78,6 +78,8 @@ type Node struct {
 	Defined, Repetition int
 	// TwoLevel marks a list whose repeated field is the element itself.
 	TwoLevel bool
+	// RenamedEntries marks a map whose repeated group has another name than key_value.
+	RenamedEntries bool
 }
 
 // Fits reports whether readers give the node's values unchanged when told

@@ -97,6 +97,7 @@ func (p *parsedLayout) node(g group, defined, repetition int) history.Node {
 		n.TwoLevel = true
 		n.Children = []history.Node{p.node(g.members[0], defined+1, repetition+1)}
 	case wraps && (n.Type.Kind == history.List || n.Type.Kind == history.Map):
+		n.RenamedEntries = n.Type.Kind == history.Map && g.members[0].node.Name != "key_value"
 		n.Children = p.nodes(g.members[0].members, defined+1, repetition+1)
 	default:
 		if n.Type.Kind != history.Variant {
