@@ -137,6 +137,13 @@ func compareRefs(ctx context.Context, source, target string, plan *plans.Plan, o
 		if err != nil {
 			return nil, err
 		}
+		// A cutover writes no versions, so the tables agree just as well without it.
+		if plan != nil && plan.Kind == plans.KindCutover && !opened.target.cutOver {
+			return nil, fmt.Errorf(
+				"%s has not been cut over: the plan was not applied, or was reverted; run xlate apply, or give the two tables instead",
+				target,
+			)
+		}
 		return compare(ctx, store, opened, options)
 	}
 	result, err := changesFirst(openerIn(store, named...), options.After, compareWith)
