@@ -62,8 +62,16 @@ func (o SyncOptions) Validate(ctx context.Context) error {
 	case o.Depth != "" && o.Depth != verify.Metadata && o.Depth != verify.Files && o.Depth != verify.Rows:
 		return fmt.Errorf("%w: there is no depth %q; choose metadata, files or rows", plans.ErrUsage, o.Depth)
 	}
-	_, err := planfolder.Open(ctx, o.Plans)
-	return err
+	folder, err := planfolder.Open(ctx, o.Plans)
+	if err != nil {
+		return err
+	}
+	// A folder that cannot be reached is left to the rounds, which try again.
+	if _, err := folder.Store.Stat(ctx, storage.Join(folder.Location, planfolder.BatchIndex)); err == nil {
+		return fmt.Errorf("%w: %s is a batch's folder, where nobody would see a sync's plans; give the sync a folder of its own",
+			plans.ErrUsage, o.Plans)
+	}
+	return nil
 }
 
 // Sync is one round of a new [Syncer]. A table that waits for a person is a State, not an error.

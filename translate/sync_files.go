@@ -69,7 +69,9 @@ func openSyncFiles(ctx context.Context, dir, name string) (*syncFiles, error) {
 	return f, errors.Join(f.readState(ctx, f.recordLocation(), &f.record), f.readState(ctx, f.failureLocation(), &f.failure))
 }
 
-func (f *syncFiles) planLocation() string { return storage.Join(f.Location, f.name+".sync.json") }
+func (f *syncFiles) planLocation() string {
+	return storage.Join(f.Location, f.name+planfolder.SyncSuffix)
+}
 
 func (f *syncFiles) recordLocation() string {
 	return storage.Join(f.Location, "state", f.name+".verified")

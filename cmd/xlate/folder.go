@@ -53,7 +53,7 @@ func planInto(c *cli.Context, flag string, plan func(context.Context, string, ba
 		return usageError("%s is a file; with %s, give --out the folder for the plans", dir, flag)
 	}
 	options, err := batchOptions(c)
-	if err != nil {
+	if err := cmp.Or(err, checkPlansFolder("--out", dir)); err != nil {
 		return err
 	}
 	options.Round = c.String("round")

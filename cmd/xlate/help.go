@@ -16,7 +16,7 @@ A migration, step by step:
   3. Decide    xlate approve plan.json --by NAME --accept CODE   (if the plan asks)
   4. Write     xlate apply plan.json
   5. Check     xlate verify --plan plan.json
-  6. Sync      xlate sync TABLE --to iceberg --plans plans --every 1m
+  6. Sync      xlate sync TABLE --to iceberg --plans synced --every 1m
   7. Cut over  xlate plan TABLE --to iceberg --cutover --retain 90d --out cutover.json
 
 To go back:    xlate plan --revert plan.json --out revert.json

@@ -29,7 +29,7 @@ func checkOverwrite(c *cli.Context, flag, path string, replaceable ...outfile.Co
 		return nil
 	}
 	if folder := enclosingLog(path); folder != "" {
-		return usageError("%s is in a table's %s folder, where it could damage the table; give another %s", path, folder, flag)
+		return errInLog(flag, path, folder)
 	}
 	info, err := os.Stat(path)
 	switch {
@@ -71,6 +71,18 @@ func isSameFile(a, b string) bool {
 	}
 	second, err := os.Stat(b)
 	return err == nil && os.SameFile(first, second)
+}
+
+func errInLog(flag, path, folder string) error {
+	return usageError("%s is in a table's %s folder, where it could damage the table; give another %s", path, folder, flag)
+}
+
+// checkPlansFolder refuses a folder of plans that is, or lies in, a table's log.
+func checkPlansFolder(flag, dir string) error {
+	if folder := enclosingLog(filepath.Join(dir, "plan.json")); folder != "" {
+		return errInLog(flag, dir, folder)
+	}
+	return nil
 }
 
 // enclosingLog returns the name of the table's log folder that a path lies in, if any.

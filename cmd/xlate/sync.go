@@ -102,7 +102,7 @@ func syncOptions(c *cli.Context) (options translate.SyncOptions, err error) {
 	case c.IsSet("recheck") && options.Recheck == 0:
 		return options, usageError("--recheck is zero; give a length of time, such as 10m")
 	default:
-		return options, nil
+		return options, checkPlansFolder("--plans", options.Plans)
 	}
 }
 

@@ -28,7 +28,7 @@ import (
 )
 
 const (
-	indexFile    = "batch.json"
+	indexFile    = planfolder.BatchIndex
 	statusFolder = "status"
 	planSuffix   = ".plan.json"
 	planAgain    = "plan the batch again"

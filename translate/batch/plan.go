@@ -19,6 +19,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/targets"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
+	"github.com/xlate-tables/xlate/translate/internal/planfolder"
 )
 
 // Config says which tables a batch has.
@@ -69,11 +70,25 @@ func planAll(ctx context.Context, batch Config, dir string, options Options) (*R
 	}
 	if f.readIndex(ctx) == nil {
 		list.Former = list.formerPlaces(f.index)
+	} else if err := f.checkNoSyncs(ctx); err != nil {
+		return nil, err
+	}
+	if f.index.Reverts != "" {
+		return nil, fmt.Errorf("%w: %s holds reverts, which other plans must not replace; give --out a new folder", plans.ErrUsage, dir)
 	}
 	others := list.otherTargets()
 	return f.planEach(ctx, list, options, func(ctx context.Context, e entry) (*plans.Plan, error) {
 		return makePlan(targets.WithKnown(ctx, others[e.Name]), byName[e.Name])
 	})
+}
+
+// checkNoSyncs keeps a batch's list from hiding a sync's plans, which are on no list.
+func (f *Folder) checkNoSyncs(ctx context.Context) error {
+	objects, err := f.store.List(ctx, f.location, storage.Names)
+	if slices.ContainsFunc(objects, func(object storage.Object) bool { return strings.HasSuffix(object.Location, planfolder.SyncSuffix) }) {
+		return fmt.Errorf("%w: %s is a sync's folder, whose plans a batch would hide; give --out a new folder", plans.ErrUsage, f.given)
+	}
+	return err
 }
 
 // planner makes one table's plan.

@@ -32,6 +32,8 @@ type reverted struct {
 	// earlier means that the entries stand for the tables of its subfolder of that name.
 	earlier bool
 	rounds  rounds
+	// retargeted has the sources that had other targets under earlier configs.
+	retargeted map[string]bool
 }
 
 func planReverts(ctx context.Context, applied, dir string, options Options) (*Report, error) {
@@ -87,7 +89,11 @@ func openReverted(ctx context.Context, dir string) (*reverted, error) {
 		return nil, fmt.Errorf("%w: %s holds reverts, which cannot be reverted; apply %s again", plans.ErrUsage, dir, f.index.Reverts)
 	}
 	rounds, err := f.readRounds(ctx)
-	return &reverted{Folder: f, rounds: rounds}, err
+	retargeted := map[string]bool{}
+	for _, former := range f.index.Former {
+		retargeted[config.RootIdentity(former.Source)] = true
+	}
+	return &reverted{Folder: f, rounds: rounds, retargeted: retargeted}, err
 }
 
 // openEarlier lists no table if the folder only has that name, and plans of its own.
@@ -150,9 +156,12 @@ func (r *reverted) revertPlan(ctx context.Context, e entry) (*plans.Plan, error)
 		return nil, r.nothingToRevert(ctx, e, applied.Source.Table, "its plan writes nothing, so the target stays")
 	case len(applied.Blockers()) > 0:
 		return nil, r.nothingToRevert(ctx, e, applied.Source.Table, "its plan is blocked")
-	default:
-		return translate.PlanRevert(ctx, applied)
 	}
+	revert, err := translate.PlanRevert(ctx, applied)
+	if err == nil && removesNothing(revert) {
+		return nil, r.nothingToRevert(ctx, e, applied.Source.Table, "its plan was never applied, or is reverted already")
+	}
+	return revert, err
 }
 
 // vouchedPlan returns nil for a table whose planning gave no plan.
@@ -179,16 +188,19 @@ func (r *reverted) vouchedPlan(ctx context.Context, e entry) (*plans.Plan, error
 
 // nothingToRevert tells of earlier plans, lest a target that stays pass for one that is gone.
 func (r *reverted) nothingToRevert(ctx context.Context, e entry, source, reason string) error {
-	kept, err := r.files().Kept(ctx, strings.TrimSuffix(e.Name, ".sync.json"))
+	kept, err := r.files().Kept(ctx, strings.TrimSuffix(e.Name, planfolder.SyncSuffix))
 	if err != nil {
 		return err
 	}
 	detail := "nothing to revert: " + reason
-	if len(kept) > 0 {
+	if len(kept) > 0 || r.hadOtherTarget(e) {
 		detail += "; to take back its earlier plans, revert " + storage.Join(r.location, planfolder.Earlier)
 	}
 	return noPlan{status: Current, detail: detail, source: source}
 }
+
+// hadOtherTarget means that any earlier plans of a table are kept under another name, since that follows from the target.
+func (r *reverted) hadOtherTarget(e entry) bool { return r.retargeted[config.RootIdentity(e.Source)] }
 
 // revertNewestKept goes back to the first plan that the target still has, but not past the one
 // that an earlier run chose, so that a rerun does only what is left.
@@ -219,6 +231,7 @@ func mayBeGone(revert *plans.Plan, err error) bool {
 	if err != nil {
 		return errors.Is(err, plans.ErrStale)
 	}
-	blockers := plans.Codes(revert.Blockers())
-	return slices.Contains(blockers, plans.CodeTargetBuiltOn) || len(blockers) == 0 && revert.Empty()
+	return slices.Contains(plans.Codes(revert.Blockers()), plans.CodeTargetBuiltOn) || removesNothing(revert)
 }
+
+func removesNothing(revert *plans.Plan) bool { return len(revert.Blockers()) == 0 && revert.Empty() }

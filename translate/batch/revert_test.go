@@ -148,6 +148,7 @@ func TestPlanningACutoverAgainDoesOnlyWhatIsLeft(t *testing.T) {
 	l.apply()
 	l.want(cutOver(), counts{batch.Applied: 1, batch.NeedsDecision: 1})
 	final.accept(plans.CodeCutover, plans.CodeRetentionSet)
+	l.want(final.verify(), counts{batch.Identical: 1, batch.Failed: 1})
 	final.apply()
 	l.want(final.verify(), counts{batch.Identical: 2})
 
@@ -155,5 +156,56 @@ func TestPlanningACutoverAgainDoesOnlyWhatIsLeft(t *testing.T) {
 	l.want(l.planRevert(final.plans, undo.plans), counts{batch.NeedsDecision: 2})
 	undo.accept(plans.CodeRevert)
 	l.want(undo.apply(), counts{batch.Applied: 2})
+	if detail := l.want(final.verify(), counts{batch.Failed: 2}).Tables[0].Detail; !strings.Contains(detail, "has not been cut over") {
+		t.Errorf("verifying a reverted cutover gave %q", detail)
+	}
 	l.want(cutOver(), counts{batch.Ready: 2})
+}
+
+func TestRevertingAnUnappliedPlanTellsOfTheAppliedOneThatItReplaced(t *testing.T) {
+	l := emptyLake(t)
+	l.generate("grown", history.Delta)
+	l.generate("moved", history.Delta)
+	l.list("grown", "moved")
+	l.plan()
+	l.apply()
+	l.extend("grown", history.Delta, 3)
+	l.list("grown", "moved, target: elsewhere")
+	l.want(l.plan(), counts{batch.Ready: 2})
+	for _, table := range l.want(l.planRevert(l.plans, l.plans+"-undo"), counts{batch.Current: 2}).Tables {
+		if !strings.Contains(table.Detail, l.plans+"/earlier") {
+			t.Errorf("the target of %s stays, and the detail is %q", table.Name, table.Detail)
+		}
+	}
+}
+
+func TestEachKindOfFolderIsKeptApart(t *testing.T) {
+	l := emptyLake(t)
+	l.generate("a", history.Delta)
+	l.list("a")
+	l.plan()
+	l.apply()
+	config := batch.Config{File: l.config}
+	undo, synced := l.plans+"-undo", l.plans+"-synced"
+	l.planRevert(l.plans, undo)
+	l.extend("a", history.Delta, 3)
+	syncer, err := batch.NewSyncer(l.ctx(), config, translate.SyncOptions{Plans: synced}, l.options)
+	l.check(err)
+	syncer.Round(l.ctx())
+
+	l.unchanged(l.root+"/..", func() {
+		for _, dir := range []string{undo, synced} {
+			if _, err := batch.Plan(l.ctx(), config, dir, l.options); !errors.Is(err, plans.ErrUsage) {
+				t.Errorf("planning into %s gave %v", dir, err)
+			}
+		}
+		for _, dir := range []string{undo, l.plans} {
+			options := translate.SyncOptions{Plans: dir}
+			_, ofAll := batch.NewSyncer(l.ctx(), config, options, l.options)
+			_, ofOne := translate.Sync(l.ctx(), translate.Request{Source: l.root + "/a", To: "iceberg"}, options)
+			if !errors.Is(ofAll, plans.ErrUsage) || !errors.Is(ofOne, plans.ErrUsage) {
+				t.Errorf("syncing into %s gave %v and %v", dir, ofAll, ofOne)
+			}
+		}
+	})
 }

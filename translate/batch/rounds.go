@@ -22,6 +22,10 @@ const (
 	appliedRound = "applied"
 )
 
+// rerunWithin is how soon a shard must follow its last run to pass for a rerun. Nothing else
+// tells one from a scheduled round in which the other shards never start.
+const rerunWithin = time.Hour
+
 // shardRun is status/rounds/I-of-N.json.
 type shardRun struct {
 	Round int `json:"round"`
@@ -131,9 +135,11 @@ func (f *Folder) beginRun(ctx context.Context, options Options) (*planning, erro
 		opens = true
 	default:
 		last := f.lastRun(ctx, p.shard, round, runs)
-		opens = last.Finished && last.Failed == 0
-		p.failedBefore = last.Failed
-		p.movedOn.Store(last.Failed > 0 && f.wasRoundApplied(ctx, round))
+		opens = last.Finished && (last.Failed == 0 || !f.ranLately(ctx, p.shard))
+		if !opens {
+			p.failedBefore = last.Failed
+			p.movedOn.Store(last.Failed > 0 && f.wasRoundApplied(ctx, round))
+		}
 	}
 	if opens {
 		p.Round++
@@ -162,6 +168,19 @@ func (f *Folder) lastRun(ctx context.Context, shard Shard, round int, runs round
 		return nil
 	})
 	return shardRun{Finished: len(entries) > 0, Failed: countFailed(report.Tables)}
+}
+
+// ranLately goes by the shard's note, which each run writes twice. In round 0 it may have none, and the statuses tell.
+func (f *Folder) ranLately(ctx context.Context, shard Shard) bool {
+	isRecent := func(object storage.Object) bool { return !object.IsDir && time.Since(object.Modified) < rerunWithin }
+	if note, err := f.store.Stat(ctx, f.runLocation(shard)); err == nil {
+		return isRecent(note)
+	}
+	statuses, _ := f.store.List(ctx, storage.Join(f.location, statusFolder), storage.SizesAndTimes) // in doubt, a new round is safe
+	return slices.ContainsFunc(statuses, func(object storage.Object) bool {
+		name, isRecord := strings.CutSuffix(storage.Base(object.Location), ".json")
+		return isRecord && shard.has(name) && isRecent(object)
+	})
 }
 
 func countFailed(tables []Table) (failed int) {

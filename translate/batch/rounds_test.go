@@ -98,6 +98,14 @@ func (s *shardedLake) breakOneInEachShard() {
 	}
 }
 
+// nextDay makes the folder's files a day old.
+func (s *shardedLake) nextDay() {
+	then := time.Now().Add(-24 * time.Hour)
+	s.check(filepath.Walk(s.plans, func(path string, _ os.FileInfo, err error) error {
+		return errors.Join(err, os.Chtimes(path, then, then))
+	}))
+}
+
 func TestNoCommandTakesLastRoundsPlans(t *testing.T) {
 	s := newShardedLake(t)
 	s.planShards("", 0, 1, 2)
@@ -185,6 +193,21 @@ func TestWhichRoundAShardJoins(t *testing.T) {
 				s.wantUnplanned()
 				s.apply()
 			}
+			s.planShards("", 0, 1)
+			s.wantUnplanned(2)
+		},
+		"broken tables, and a round on each day": func(s *shardedLake) {
+			s.breakOneInEachShard()
+			s.plan()
+			for range 2 {
+				s.nextDay()
+				s.planShards("", 0, 1, 1)
+				s.wantUnplanned(2)
+				s.planShards("", 2)
+				s.wantUnplanned()
+			}
+			s.nextDay()
+			clear(s.broken)
 			s.planShards("", 0, 1)
 			s.wantUnplanned(2)
 		},

@@ -22,7 +22,7 @@ import (
 type Options struct {
 	Shard Shard
 	// Round, if set, is a name that the shards of one planning share, and the next planning does not.
-	// Without it, a shard that is planned again after it had planned all its tables starts a new round.
+	// Without it, a shard that is planned again starts a new round, unless some of its tables failed within the last hour.
 	Round string
 	// CatalogFile is an XTable catalog file, which defines a catalog. Later
 	// calls on a folder use the one with which it was planned.

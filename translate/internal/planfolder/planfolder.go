@@ -14,6 +14,12 @@ import (
 	"github.com/xlate-tables/xlate/plans"
 )
 
+// These tell a batch's folder from a sync's.
+const (
+	BatchIndex = "batch.json"
+	SyncSuffix = ".sync.json"
+)
+
 // Folder has a store that changes nothing outside its location.
 type Folder struct {
 	Store    *storage.Confined
