@@ -51,13 +51,21 @@ def running(catalogs: Catalogs | None = None, drivers: Sequence[Path] = ()) -> I
         with log.open("w") as output, subprocess.Popen(command, cwd=folder, stdout=output, stderr=output) as server:
             try:
                 deadline = time.monotonic() + START_SECONDS
-                while "SERVER STARTED" not in log.read_text():
+                while "SERVER STARTED" not in log.read_text() or not _takes_work(port):
                     if server.poll() is not None or time.monotonic() > deadline:
                         raise RuntimeError(f"Trino did not start:\n{log.read_text()[-3000:]}")
                     time.sleep(1)
                 yield partial(_execute, port)
             finally:
                 server.kill()
+
+
+def _takes_work(port: int) -> bool:
+    """A server that has started still fails queries until it has discovered its own node."""
+    try:
+        return bool(_execute(port, "SELECT 1 FROM system.runtime.nodes WHERE state = 'active'"))
+    except QueryError:
+        return False
 
 
 def _execute(port: int, statement: str) -> list[list[Any]]:

@@ -153,7 +153,16 @@ func (l *Local) Parallelism(string) int { return runtime.GOMAXPROCS(0) }
 func (l *Local) Admit(string, Access) {}
 
 // Obstacle implements Store.
-func (l *Local) Obstacle(context.Context, string, Change) (string, error) { return "", nil }
+func (l *Local) Obstacle(_ context.Context, dir string, _ Change) (string, error) {
+	for ; IsAbsolute(dir) && !isTop(dir); dir = Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && !info.IsDir() {
+			return dir + " is a file, so no folder can be made there. Move it, or give another --target.", nil
+		} else if err == nil {
+			break
+		}
+	}
+	return "", nil
+}
 
 // Encryption implements Store.
 func (l *Local) Encryption(context.Context, string) (string, error) { return "", nil }
