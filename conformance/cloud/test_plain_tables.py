@@ -67,20 +67,20 @@ def test_glue(catalog_named, xlate, tmp_path):
             "Columns": [{"Name": "id", "Type": "bigint"}],
         }
 
-    root = tmp_path / "events"
+    root = tmp_path / "clicks"
     keys = [{"Name": "hour", "Type": "string"}]
     glue.create_table(
-        DatabaseName="db", TableInput={"Name": "events", "StorageDescriptor": described(root), "PartitionKeys": keys}
+        DatabaseName="db", TableInput={"Name": "clicks", "StorageDescriptor": described(root), "PartitionKeys": keys}
     )
-    flags = ["--target", "catalog://glue/db.events_iceberg"]
-    migration = Migration(xlate, "catalog://glue/db.events", "iceberg", tmp_path / "plans", flags)
+    flags = ["--target", "catalog://glue/db.clicks_iceberg"]
+    migration = Migration(xlate, "catalog://glue/db.clicks", "iceberg", tmp_path / "plans", flags)
     for number in (1, 2):
         folder = root / "2024" / f"0{number}"
         folder.mkdir(parents=True)
         pq.write_table(pa.table({"id": [number], "unlisted": ["x"]}), folder / "data")
         partition = {"Values": [f"0{number}"], "StorageDescriptor": described(folder)}
-        glue.create_partition(DatabaseName="db", TableName="events", PartitionInput=partition)
+        glue.create_partition(DatabaseName="db", TableName="clicks", PartitionInput=partition)
         migration.sync()
     assert not migration.blockers + migration.verdicts
-    read = catalog.load_table("db.events_iceberg").scan().to_arrow().sort_by("id").to_pylist()
+    read = catalog.load_table("db.clicks_iceberg").scan().to_arrow().sort_by("id").to_pylist()
     assert read == [{"id": 1, "hour": "01"}, {"id": 2, "hour": "02"}]
