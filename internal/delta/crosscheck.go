@@ -104,7 +104,7 @@ func (r *replay) compareWithCheckpoint(ctx context.Context, checkpoint *Checkpoi
 		return &DamageError{checkpoint.Parts[0].Location, err}
 	}
 	// Spark takes the last of a file's rows, and delta-rs reads the file once for each.
-	if r.table.Derived && len(files) != len(recorded.Files) {
+	if r.table.Derived && !r.table.IsCutOver() && len(files) != len(recorded.Files) {
 		return disagreement(checkpoint.Parts[0].Location, "a file twice")
 	}
 	for _, file := range files {
