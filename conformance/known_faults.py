@@ -89,6 +89,13 @@ FAULTS = [
     ),
     Fault(
         "pyiceberg",
+        ("delta/payments",),
+        r"Arrow\w+Error: .*string_view",
+        "As for delta/rs_history.",
+        columns=("payee", "status"),
+    ),
+    Fault(
+        "pyiceberg",
         ("delta/rs_statistics",),
         r"filter at version \d+ on [df] = 'NaN':",
         "PyArrow prunes row groups for is_nan by bounds that leave NaN out. It does so on the bare Parquet file too.",
