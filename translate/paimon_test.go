@@ -84,6 +84,32 @@ func TestAPaimonSchemaChangeIsAVersionUntilTheNextSnapshot(t *testing.T) {
 	})
 }
 
+func TestANameThatPassesToAnotherColumnTakesARebuildUnderMappingByID(t *testing.T) {
+	table := fixture.Extract(t, "paimon/evolution")
+	request := translate.Request{Source: table.Dir, To: "delta", Options: plans.Options{ColumnMapping: plans.ColumnMappingID}}
+	restoreSnapshot := setAside(t, table.Dir, "snapshot/snapshot-2")
+	restoreSchemas := setAside(t, table.Dir, "schema/schema-[1-9]")
+	synced(t, request)
+	restoreSnapshot()
+	restoreSchemas()
+	repairing := request
+	repairing.Options.Repair = true
+	for _, request := range []translate.Request{request, repairing} {
+		expect(t, "blockers", codesOf(planned(t, request), plans.Blocker), "rebuild-required")
+	}
+
+	check(t, os.RemoveAll(filepath.Join(table.Dir, "_delta_log")))
+	plan, _ := synced(t, request)
+	// As a sync would have left it.
+	check(t, os.Remove(firstMatch(t, table.Dir, "_delta_log", "*.checkpoint.parquet")))
+	for _, commit := range must(filepath.Glob(filepath.Join(table.Dir, "_delta_log", "*.json")))(t) {
+		edit(t, commit, func(text []byte) []byte {
+			return bytes.ReplaceAll(text, []byte(`physicalName\":\"c\"`), []byte(`physicalName\":\"a\"`))
+		})
+	}
+	expectText(t, "verify", verdictOn(t, request, plan), "column")
+}
+
 func TestAPaimonRollbackShowsThoughItsIDsAreReused(t *testing.T) {
 	eachPaimonTarget(t, "rollback", func(t *testing.T, table fixture.Table, request translate.Request) {
 		// The branch's second snapshot stands for the one that was rolled back.

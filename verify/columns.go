@@ -45,6 +45,9 @@ func (s *schemas) bind(tables *pair, layout *history.Layout) *binding {
 		if source == target && target != nil {
 			b.quirks = append(b.quirks, quirksOf(tables, c, target, layout)...)
 		}
+		if s.of[targetSide].Lookup == history.ByID {
+			b.quirks = append(b.quirks, b.reusedName(c, layout)...)
+		}
 		if target != nil && s.of[targetSide].ExactTypes && isNarrower(target, c.fields[targetSide].Type) {
 			b.quirks = append(b.quirks, undeclaredWidening(c, target))
 		}

@@ -63,6 +63,25 @@ func undeclaredWidening(c *column, node *history.Node) quirk {
 	return quirk{column: c, detail: fmt.Sprintf(detail, c.path, node.Type, c.fields[targetSide].Type), sameRows: true}
 }
 
+// reusedName finds another column under the physical name of one that the target maps by id.
+func (b *binding) reusedName(c *column, layout *history.Layout) []quirk {
+	siblings := layout.Nodes
+	if c.parent != nil {
+		holder := b.node(targetSide, c.parent)
+		if holder == nil || holder.Type.Kind != history.Struct {
+			return nil
+		}
+		siblings = holder.Children
+	}
+	physical := c.fields[targetSide].Physical
+	if other := layout.NamedInAnyCase(siblings, physical); other == nil || other == b.node(targetSide, c) {
+		return nil
+	}
+	const detail = "The target gives %q the physical name %q, which is another column's in the file. " +
+		"Spark filters by that name, and loses rows. Translate the table again."
+	return []quirk{{column: c, detail: fmt.Sprintf(detail, c.path, physical)}}
+}
+
 // checkQuirks holds a file to what a plan that had read its footer would have blocked or asked about.
 func (in *inspection) checkQuirks(ctx context.Context) error {
 	for _, q := range in.binding.quirks {

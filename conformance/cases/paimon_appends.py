@@ -55,7 +55,8 @@ def typed_partitions(t: SparkPaimon) -> None:
 
 @case(
     Run(),
-    Run("by-id", "--column-mapping id", to="delta", decisions="protocol-upgrade reader-misreads"),
+    Run("by-id", "--column-mapping id", to="delta", decisions="protocol-upgrade reader-misreads", stepwise=False),
+    Run("by-id-synced", "--column-mapping id", to="delta", decisions="protocol-upgrade", blockers="rebuild-required"),
     Run("repair", "--repair", to="delta", decisions="protocol-upgrade files-rewritten"),
     subfolder=SUBFOLDER,
 )

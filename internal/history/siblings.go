@@ -1,6 +1,9 @@
 package history
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // fewSiblings is how many nodes are searched as quickly without an index.
 const fewSiblings = 16
@@ -83,4 +86,10 @@ func (s siblings) numbered(id int32) int32 {
 func (l *Layout) Named(nodes []Node, name string) *Node {
 	among := l.siblings(nodes)
 	return among.at(among.named(name))
+}
+
+// NamedInAnyCase is Named as Spark resolves names.
+func (l *Layout) NamedInAnyCase(nodes []Node, name string) *Node {
+	among := l.siblings(nodes)
+	return among.at(cmp.Or(among.named(name), among.namedInAnyCase(name)))
 }

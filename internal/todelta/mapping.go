@@ -72,6 +72,11 @@ func (r rules) settleColumnMapping(surveyed *survey.Survey, chosen *choices) (co
 	var best trial
 	for i, mode := range allowed {
 		t := try(surveyed, chosen, names.mapping(mode, r.pinnedNames(surveyed, names, mode)), surveyed.BaseSchema)
+		if t.reusedName != "" && surveyed.Base != nil {
+			surveyed.ReportOn(finding.RebuildRequired, "column mapping",
+				"%s The target must keep that name; a new one takes another.", t.reusedName)
+			return t.mapping, nil
+		}
 		if i == 0 || t.beats(best) || surveyed.Options.Repair {
 			best = t
 		}
@@ -181,6 +186,8 @@ type trial struct {
 	headFails bool
 	// respelled means that some column is found only by ignoring its case.
 	respelled bool
+	// reusedName describes the first column whose physical name some file gives to another.
+	reusedName string
 }
 
 func (t trial) beats(other trial) bool {
@@ -199,6 +206,7 @@ func try(surveyed *survey.Survey, chosen *choices, mapping columnMapping, previo
 	var failure history.Issue
 	misreads := survey.NewLayoutCheck(surveyed, func(piece history.Piece, layout survey.LayoutExample) []misreading {
 		t.respelled = t.respelled || len(respelledKeys(piece.Target, layout.Fact)) > 0
+		t.reusedName = cmp.Or(t.reusedName, findReusedName(piece.Target, layout))
 		return misread(piece, layout)
 	}, func(misreading) bool { return true })
 	for _, v := range surveyed.Kept() {
@@ -238,6 +246,22 @@ func misread(piece history.Piece, layout survey.LayoutExample) []misreading {
 		}
 	}
 	return nil
+}
+
+// findReusedName matters under mapping by id, where Spark still hands filters to a file by the physical name.
+func findReusedName(target *history.Schema, layout survey.LayoutExample) string {
+	if target.Lookup != history.ByID {
+		return ""
+	}
+	nodes := target.Bind(layout.Fact)
+	for column := range target.Columns() {
+		other := layout.Fact.NamedInAnyCase(namedSiblings(target, column, layout.Fact, nodes), column.Physical)
+		if other != nil && other != nodes[column.Key] {
+			return fmt.Sprintf("Column %s has the physical name %s, which is another column's in %s, so Spark's filters would lose rows.",
+				column.Path, column.Physical, layout.Path)
+		}
+	}
+	return ""
 }
 
 // firstFailure says what is wrong with the first layout that the target cannot read, if any.

@@ -82,16 +82,26 @@ func foundOnlyByID(schema *history.Schema, layout *history.Layout, nodes map[str
 		return nil
 	}
 	for column := range schema.Columns() {
-		holder := &history.Node{Type: history.Type{Kind: history.Struct}, Children: layout.Nodes}
-		if column.Parent != nil {
-			holder = nodes[column.Parent.Key]
-		}
-		named := holder != nil && holder.Type.Kind == history.Struct && !schema.PartitionedBy(column.Key)
-		if named && layout.Named(holder.Children, column.Physical) != nodes[column.Key] {
+		siblings := namedSiblings(schema, column, layout, nodes)
+		if len(siblings) > 0 && layout.Named(siblings, column.Physical) != nodes[column.Key] {
 			columns = append(columns, column)
 		}
 	}
 	return columns
+}
+
+// namedSiblings returns the file's nodes among which a reader would look a column up by name, if it does.
+func namedSiblings(schema *history.Schema, column history.Column, layout *history.Layout, nodes map[string]*history.Node) []history.Node {
+	switch {
+	case schema.PartitionedBy(column.Key):
+		return nil
+	case column.Parent == nil:
+		return layout.Nodes
+	}
+	if holder := nodes[column.Parent.Key]; holder != nil && holder.Type.Kind == history.Struct {
+		return holder.Children
+	}
+	return nil
 }
 
 // respelledKeys lists the columns whose physical names differ by case from a file's.
