@@ -203,11 +203,12 @@ func TestSyncsLeaveBytesInProportionToTheirNumber(t *testing.T) {
 type blocking struct {
 	storage.Store
 	location string
+	failure  error
 }
 
 func (b blocking) Publish(ctx context.Context, turn storage.Turn, files ...storage.File) error {
 	if slices.ContainsFunc(files, func(file storage.File) bool { return file.Location == b.location }) {
-		return errors.New("the run dies")
+		return b.failure
 	}
 	return b.Store.Publish(ctx, turn, files...)
 }
@@ -217,7 +218,7 @@ func TestARivalFinishesAnAbandonedJournal(t *testing.T) {
 	table := newTable(t)
 	must(table.apply(0, false, []int{0, 1}, []int{0}))
 	obstacle := table.inTimeline(instantAt(timeOf(2)) + plainSuffix)
-	table.store = blocking{table.store, obstacle}
+	table.store = blocking{table.store, obstacle, errors.New("the run dies")}
 	if _, err := table.apply(0, false, []int{0, 1}, []int{1}); err == nil {
 		t.Fatal("the run did not fail")
 	}
@@ -231,6 +232,16 @@ func TestARivalFinishesAnAbandonedJournal(t *testing.T) {
 	}
 	table.states = abandoned
 	table.expectStates()
+}
+
+func TestARivalsJournalThatVanishesIsALostRace(t *testing.T) {
+	table := newTable(t)
+	must(table.apply(0, false, []int{0}))
+	next := must(table.look(t.Context())).newest() + 1
+	table.store = blocking{table.store, table.journalOf(next), fs.ErrNotExist}
+	if _, err := table.apply(0, false, []int{1}); !errors.Is(err, fs.ErrExist) {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestATableThatHasLostAFileIsARemnant(t *testing.T) {

@@ -39,10 +39,14 @@ func (t *Target) claim(ctx context.Context, j *journal) error {
 		c.sort()
 	}
 	data, _ := json.Marshal(j) // strings and numbers always encode
-	if err := t.store.Publish(ctx, storage.AtOnce, storage.File{Location: t.journalOf(j.Generation), Data: data}); err != nil {
+	switch err := t.store.Publish(ctx, storage.AtOnce, storage.File{Location: t.journalOf(j.Generation), Data: data}); {
+	case errors.Is(err, fs.ErrNotExist):
+		return t.overtaken() // a rival had the name, and finished before its journal could be compared
+	case err != nil:
 		return err
+	default:
+		return t.finish(ctx, j, data)
 	}
-	return t.finish(ctx, j, data)
 }
 
 // settled finishes what other runs have claimed, and returns what the folder then holds.
