@@ -67,7 +67,7 @@ func edited(t *testing.T, path string, edit func(metadata map[string]any)) strin
 func TestSyncAfterEveryCommit(t *testing.T) {
 	for name, mode := range map[string]string{
 		"plain": "", "rolled_back": "", "deletion_vectors": "", "position_deletes": "", "flink_upserts": "", "transforms": "",
-		"version_1": "", "promoted": "", "imported": "", "py_history": "", "renamed": "name", "swapped": "id", "renamed_later": "id",
+		"version_1": "", "promoted": "", "imported": "", "py_history": "", "renamed": "name", "renamed_later": "id",
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -81,6 +81,17 @@ func TestSyncAfterEveryCommit(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSwappedNamesTakeARebuildEvenUnderMappingByID(t *testing.T) {
+	dir := fixture.Extract(t, "iceberg/swapped").Dir
+	byID := plans.Options{ColumnMapping: plans.ColumnMappingID}
+	apply(t, plan(t, translate.Request{Source: states(t, dir)[1], Options: byID}))
+	blockers := plan(t, translate.Request{Source: dir}).Blockers()
+	if len(blockers) != 1 || blockers[0].Code != "rebuild-required" || !strings.Contains(blockers[0].Message, "physical name a") {
+		t.Fatalf("after the swap: %+v", blockers)
+	}
+	apply(t, plan(t, translate.Request{Source: dir, Target: t.TempDir(), Options: byID}))
 }
 
 func TestRenameUpgradesToNameAndThenNeedsARebuild(t *testing.T) {
