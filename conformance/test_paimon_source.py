@@ -37,7 +37,7 @@ def test_paimons_maintenance(case, run, table, migration):
         targets.report(compare.differences(target(migration.location), pairs), migration)
 
         # An ordinary commit expires what is past the retention, here the files of the target's head.
-        paimon.set({"snapshot.time-retained": "1 ms", "snapshot.num-retained.min": "1"})
+        paimon.set({"snapshot.num-retained.min": "1", "snapshot.num-retained.max": "1"})
         paimon.sql("INSERT OVERWRITE $t SELECT * FROM $t WHERE id = 1")
         assert written <= files_under(case.root)
         assert isinstance(target(migration.location).attempt(Query()), Failure), "an error, and not fewer rows"
