@@ -48,10 +48,7 @@ func (b *binder) find(field *Field, among siblings) int32 {
 	if b.lookup != ByName {
 		return among.numbered(field.ID)
 	}
-	if found := among.named(field.Physical); found != 0 {
-		return found
-	}
-	return among.namedInAnyCase(field.Physical)
+	return among.bestNamed(field.Physical)
 }
 
 // bindByMapping gives a name the id of the last entry that has it, and an id to the last node that gets it.

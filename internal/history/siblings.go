@@ -1,9 +1,6 @@
 package history
 
-import (
-	"cmp"
-	"strings"
-)
+import "strings"
 
 // fewSiblings is how many nodes are searched as quickly without an index.
 const fewSiblings = 16
@@ -75,6 +72,14 @@ func (s siblings) namedInAnyCase(name string) int32 {
 	return s.search(func(n *Node) bool { return strings.ToLower(n.Name) == name })
 }
 
+// bestNamed prefers the exact name to one in another case.
+func (s siblings) bestNamed(name string) int32 {
+	if found := s.named(name); found != 0 {
+		return found
+	}
+	return s.namedInAnyCase(name)
+}
+
 func (s siblings) numbered(id int32) int32 {
 	if s.index != nil {
 		return s.index.ids[id]
@@ -91,5 +96,5 @@ func (l *Layout) Named(nodes []Node, name string) *Node {
 // NamedInAnyCase is Named as Spark resolves names.
 func (l *Layout) NamedInAnyCase(nodes []Node, name string) *Node {
 	among := l.siblings(nodes)
-	return among.at(cmp.Or(among.named(name), among.namedInAnyCase(name)))
+	return among.at(among.bestNamed(name))
 }

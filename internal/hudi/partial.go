@@ -159,14 +159,18 @@ func (w *writerSearch) notePath(below string) {
 	}
 }
 
+func partitionsOf[T any](groups map[groupID]T) []string {
+	partitions := map[string]bool{}
+	for id := range groups {
+		partitions[id.partition] = true
+	}
+	return slices.Sorted(maps.Keys(partitions))
+}
+
 // findWriters lists the touched partitions, since a commit need not say that it supersedes a file. It
 // reads the cleans since the origin for the files that are gone, and is not sure if it may lack one of those.
 func (s *Source) findWriters(ctx context.Context, w *writerSearch) (sure bool, err error) {
-	partitions := map[string]bool{}
-	for id := range w.last {
-		partitions[id.partition] = true
-	}
-	folders := slices.Sorted(maps.Keys(partitions))
+	folders := partitionsOf(w.last)
 	list := func(ctx context.Context, i int) ([]storage.Object, error) {
 		return s.store.List(ctx, strings.TrimSuffix(storage.Join(s.root, folders[i]), "/"), storage.Names)
 	}

@@ -2,7 +2,6 @@ package hudi
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/parallel"
@@ -50,11 +49,7 @@ func (s *Source) listedRoute(ctx context.Context, origin int, commits []*commit)
 
 // listGroups returns the base file that each of some groups had at an instant. It is nil if the folders leave a doubt.
 func (s *Source) listGroups(ctx context.Context, groups map[groupID]bool, at string) ([]*dataFile, error) {
-	partitions := map[string]bool{}
-	for id := range groups {
-		partitions[id.partition] = true
-	}
-	folders := slices.Sorted(maps.Keys(partitions))
+	folders := partitionsOf(groups)
 	list := func(ctx context.Context, i int) (folderListing, error) {
 		return listFolder(ctx, s.store, s.root, folders[i], func(id groupID, named string) bool {
 			_, wanted := groups[id]

@@ -10,9 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
+
+	"github.com/xlate-tables/xlate/internal/tempfile"
 )
 
 // record is a row of one version.
@@ -108,7 +109,7 @@ type sorter struct {
 	block, encoded []byte
 	size           int
 	// file holds the sorted runs, each of which ends at one of ends.
-	file *os.File
+	file *tempfile.File
 	ends []int64
 }
 
@@ -137,11 +138,10 @@ func diskError(err error) error {
 
 func (s *sorter) spill() (err error) {
 	if s.file == nil {
-		s.file, err = os.CreateTemp("", "xlate-diff-")
+		s.file, err = tempfile.Create("diff")
 		if err != nil {
 			return diskError(err)
 		}
-		_ = os.Remove(s.file.Name()) // so that no crash leaves rows behind; where that is refused, close does it
 	}
 	slices.SortFunc(s.held, compareEncoded)
 	out := bufio.NewWriterSize(s.file, 1<<20)
@@ -162,12 +162,7 @@ func (s *sorter) spill() (err error) {
 	return nil
 }
 
-func (s *sorter) close() {
-	if s.file != nil {
-		_ = s.file.Close() // nothing in it is wanted
-		_ = os.Remove(s.file.Name())
-	}
-}
+func (s *sorter) close() { s.file.Discard() }
 
 // each passes on the records in order. Their bytes last until the next.
 func (s *sorter) each(ctx context.Context, take func(record) error) error {

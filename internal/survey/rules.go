@@ -2,6 +2,7 @@ package survey
 
 import (
 	"encoding/json"
+	"fmt"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
@@ -55,4 +56,12 @@ type Notes struct {
 	// Inspect finds the traits of which Report speaks.
 	Inspect Inspector
 	Report  func(*Survey)
+}
+
+// DecodeRules reads the choices that a plan saved.
+func DecodeRules(saved json.RawMessage, choices any) error {
+	if err := json.Unmarshal(saved, choices); err != nil {
+		return fmt.Errorf("the plan's rules are malformed: %w", err)
+	}
+	return nil
 }

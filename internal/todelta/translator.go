@@ -2,7 +2,6 @@ package todelta
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/history"
@@ -13,8 +12,8 @@ import (
 // Translator implements survey.Rules.
 func (rules) Translator(saved json.RawMessage, _ history.Protocol) (survey.Translator, error) {
 	t := &translator{}
-	if err := json.Unmarshal(saved, &t.choices); err != nil {
-		return nil, fmt.Errorf("the plan's rules are malformed: %w", err)
+	if err := survey.DecodeRules(saved, &t.choices); err != nil {
+		return nil, err
 	}
 	return t, nil
 }

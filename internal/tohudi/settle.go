@@ -2,7 +2,6 @@ package tohudi
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -145,8 +144,8 @@ func notePartitioning(surveyed *survey.Survey, partitioning []string) {
 // Translator implements survey.Rules.
 func (rules) Translator(saved json.RawMessage, _ history.Protocol) (survey.Translator, error) {
 	t := &translator{}
-	if err := json.Unmarshal(saved, &t.choices); err != nil {
-		return nil, fmt.Errorf("the plan's rules are malformed: %w", err)
+	if err := survey.DecodeRules(saved, &t.choices); err != nil {
+		return nil, err
 	}
 	return t, nil
 }

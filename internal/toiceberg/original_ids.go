@@ -178,8 +178,8 @@ func (x *mappingExtender) extend(mapping []history.MappedName, fields []history.
 // Translator implements survey.Rules.
 func (originalRules) Translator(saved json.RawMessage, protocol history.Protocol) (survey.Translator, error) {
 	var c originalChoices
-	if err := json.Unmarshal(saved, &c); err != nil {
-		return nil, fmt.Errorf("the plan's rules are malformed: %w", err)
+	if err := survey.DecodeRules(saved, &c); err != nil {
+		return nil, err
 	}
 	return c.translator(protocol.IcebergVersion), nil
 }

@@ -24,8 +24,8 @@ type translator struct {
 
 func (r rules) Translator(saved json.RawMessage, protocol history.Protocol) (survey.Translator, error) {
 	t := &translator{rules: r, version: protocol.IcebergVersion, byKey: map[string]fieldChoice{}}
-	if err := json.Unmarshal(saved, &t.choices); err != nil {
-		return nil, fmt.Errorf("the plan's rules are malformed: %w", err)
+	if err := survey.DecodeRules(saved, &t.choices); err != nil {
+		return nil, err
 	}
 	for _, rule := range t.Fields {
 		t.byKey[rule.Key] = rule
