@@ -36,6 +36,8 @@ type config struct {
 	writerZone string
 }
 
+var errNoProperties = errors.New("is missing and has no .backup beside it")
+
 // readConfig falls back on the backup, which Hudi keeps while it rewrites the file.
 func readConfig(ctx context.Context, store storage.Store, root string) (*config, error) {
 	location := storage.Join(root, metaFolder, propertiesFile)
@@ -47,7 +49,7 @@ func readConfig(ctx context.Context, store storage.Store, root string) (*config,
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%s is missing and has no .backup beside it; check the table's path, or restore the file", location)
+		return nil, fmt.Errorf("%s %w; check the table's path, or restore the file", location, errNoProperties)
 	}
 	return cfg, err
 }

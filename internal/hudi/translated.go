@@ -71,10 +71,10 @@ func DescribeTranslation(ctx context.Context, store storage.Store, root string) 
 	if err == nil {
 		_, err = openTranslated(ctx, s)
 	}
-	if err != nil {
-		return nil, nil, err
-	} else if len(s.commits) == 0 {
+	if errors.Is(err, errNoProperties) || err == nil && len(s.commits) == 0 {
 		return nil, nil, fmt.Errorf("%s: the commits were reverted meanwhile (%w); run the command again", root, fs.ErrNotExist)
+	} else if err != nil {
+		return nil, nil, err
 	}
 	schema, err := (&schemas{source: s, avro: s.newestSchema}).current(&commit{instant: s.commits[len(s.commits)-1]})
 	if err != nil {

@@ -244,6 +244,17 @@ func TestARivalsJournalThatVanishesIsALostRace(t *testing.T) {
 	}
 }
 
+func TestPropertiesThatARivalRevertHasJustDeletedAreALostRace(t *testing.T) {
+	table := newTable(t)
+	must(table.apply(0, false, []int{0}))
+	if err := table.store.Delete(t.Context(), table.inTimeline(propertiesFile)); err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := hudi.DescribeTranslation(t.Context(), table.store, table.root); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestATableThatHasLostAFileIsARemnant(t *testing.T) {
 	patterns := []string{"hoodie.properties", "*0000000.commit", "*0100000.commit", "metadata/files/*.hfile", "metadata/.hoodie/0*"}
 	for _, pattern := range patterns {
