@@ -38,6 +38,7 @@ linters:
             - {pkg: github.com/xlate-tables/xlate/internal/iceberg/icebergwrite, desc: the verifier reads manifests through iceberg-go}
             - {pkg: github.com/xlate-tables/xlate/internal/repair, desc: the verifier must not share the translator's mistakes}
             - {pkg: github.com/xlate-tables/xlate/internal/survey, desc: the verifier must not share the translator's mistakes}
+            - {pkg: github.com/xlate-tables/xlate/internal/measurecache, desc: the verifier must not share the translator's mistakes}
             - {pkg: github.com/xlate-tables/xlate/internal/to, desc: the verifier must not share the translator's mistakes}
             - {pkg: github.com/xlate-tables/xlate/internal/targets, desc: the verifier must not share the translator's mistakes}
         no-format:

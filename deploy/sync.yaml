@@ -39,6 +39,8 @@ spec:
             - --log-format=json
             - --applied-by=xlate-sync
             - --memory=2GiB
+          env:
+            - {name: XDG_CACHE_HOME, value: /tmp}
           ports:
             - {name: metrics, containerPort: 9464}
           livenessProbe:

@@ -50,6 +50,7 @@ func (r *round) run(ctx context.Context) (err error) {
 		return nil
 	}
 	ctx = warm.With(ctx, r.memory)
+	r.tables.job.KeepMeasures = true
 	fresh, err := r.tables.plan(ctx)
 	if err != nil {
 		return err

@@ -17,7 +17,7 @@ import (
 func planCommand() *cli.Command {
 	return &cli.Command{
 		Name: "plan", ArgsUsage: "SOURCE | --config FILE", Action: planAction,
-		Usage:       "read a table and work out its translation, a cutover or a revert, changing nothing",
+		Usage:       "read a table and work out its translation, a cutover or a revert, changing no table",
 		Description: planExamples,
 		Flags: append(requestFlags(),
 			&cli.StringFlag{

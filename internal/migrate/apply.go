@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/measurecache"
 	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
 )
@@ -30,6 +31,7 @@ func Apply(ctx context.Context, job Job, plan *plans.Plan) (*Applied, error) {
 	switch {
 	case err == nil && !plan.Empty():
 		job.Target.Sweep(ctx)
+		measurecache.Forget(plan.Target.Table, plan.Checksum)
 	case errors.Is(err, fs.ErrExist) && job.Target.Abilities().OnlyAppends && unmoved(ctx, job.Target, plan):
 		// A server can call a conflict what it will never take, and planning again would not help.
 		return nil, errors.New("the catalog keeps reporting a conflict, although nobody else has written to the table: " + err.Error())

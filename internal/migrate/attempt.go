@@ -7,6 +7,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/approval"
 	"github.com/xlate-tables/xlate/internal/harmless"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/measurecache"
 	"github.com/xlate-tables/xlate/internal/progress"
 	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
@@ -149,7 +150,9 @@ func (a *application) write(ctx context.Context, writer history.Writer) error {
 	if len(remaining) == 0 {
 		return a.checkSameSource(ctx)
 	}
-	restater, err := a.newRestater()
+	measured := measurecache.Open(a.plan.Target.Table, a.plan.Checksum)
+	defer measured.Close()
+	restater, err := a.newRestater(measured)
 	if err != nil {
 		return err
 	}

@@ -41,7 +41,9 @@ type Job struct {
 	SampleFooters bool
 	// CheckInherited looks for every file that the target has already, however many.
 	CheckInherited bool
-	Window         history.Window
+	// KeepMeasures means that the plan is made to be applied, and may leave that apply a cache.
+	KeepMeasures bool
+	Window       history.Window
 	// Readers are the engines that must be able to read the target.
 	Readers []string
 	// WayBack is nil unless the target is the source's original.

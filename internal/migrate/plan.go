@@ -8,6 +8,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/measurecache"
 	"github.com/xlate-tables/xlate/internal/survey"
 	"github.com/xlate-tables/xlate/plans"
 )
@@ -19,6 +20,8 @@ type planner struct {
 	features featureLog
 	// repair is nil without --repair.
 	repair *repairPlanner
+	// measured is nil unless an apply will want the measures of the files.
+	measured *measurecache.Writer
 }
 
 func newPlanner(job Job, base *history.TargetState) *planner {
@@ -51,7 +54,7 @@ func newPlanner(job Job, base *history.TargetState) *planner {
 func (p *planner) draft() Draft { return Draft{Job: p.job, Plan: p.plan, Survey: p.survey} }
 
 // Plan surveys a source and returns a sealed plan. Base is the target's state.
-// It writes nothing.
+// It changes neither table.
 func Plan(ctx context.Context, job Job, base *history.TargetState) (*plans.Plan, error) {
 	if job.WayBack != nil {
 		return planWayBack(ctx, job, base)
@@ -65,6 +68,10 @@ func Plan(ctx context.Context, job Job, base *history.TargetState) (*plans.Plan,
 	}
 	if err := p.startRepair(); err != nil {
 		return nil, err
+	}
+	if job.KeepMeasures && job.Target.Abilities().ColumnSizes {
+		p.measured = measurecache.NewWriter(job.Target.Ref())
+		defer p.measured.Reset()
 	}
 	p.noteUnrepairedPast()
 	steps := []func(context.Context) error{p.run, p.retireOld, p.checkMetadataSize, p.mend}
@@ -106,6 +113,9 @@ func Plan(ctx context.Context, job Job, base *history.TargetState) (*plans.Plan,
 	}
 	if err := p.plan.Seal(); err != nil {
 		return nil, err
+	}
+	if footers := p.plan.Footers; footers.Read == footers.Files && !footers.Overrule && !p.survey.Blocked() {
+		p.measured.Keep(p.plan.Checksum)
 	}
 	// A rebuild has no base, and inherits nothing: it deletes the record of earlier approvals.
 	return p.plan, carryApprovals(ctx, p.plan, p.survey.Base)
@@ -156,7 +166,9 @@ func (p *planner) askAboutMoves() {
 // reaches the target's head.
 func (p *planner) surveyFrom(ctx context.Context, start survey.Origin) (survey.Origin, error) {
 	start.Partial = p.mayReadInPart(start)
-	err := p.survey.Run(ctx, p.scope(), start)
+	scope := p.scope()
+	scope.Measured = p.measured
+	err := p.survey.Run(ctx, scope, start)
 	start.Partial = p.survey.Partial
 	if start.Partial {
 		p.plan.Target.Base.Partial = true
@@ -164,7 +176,7 @@ func (p *planner) surveyFrom(ctx context.Context, start survey.Origin) (survey.O
 	if errors.Is(err, history.ErrVersionGone) && p.sameTable(start) {
 		start.Jump = true
 		p.plan.Target.Base.Jump = true
-		err = p.survey.Run(ctx, p.scope(), start)
+		err = p.survey.Run(ctx, scope, start)
 		if err == nil && len(p.survey.Versions) == 0 {
 			err = survey.ErrDiverged
 		} else if err == nil && p.survey.Versions[0].ErasedParent != start.From.ID {

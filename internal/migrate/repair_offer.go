@@ -72,6 +72,7 @@ func (p *planner) planRepaired(ctx context.Context, base *history.TargetState) (
 	job := p.job
 	job.Options.Repair = true
 	job.Window.Prune = false
+	job.KeepMeasures = false
 	// The option can change what a source's versions hold.
 	source, err := job.Reopen(ctx, job.Options)
 	if err != nil {

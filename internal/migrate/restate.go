@@ -11,6 +11,7 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/harmless"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/measurecache"
 	"github.com/xlate-tables/xlate/internal/parallel"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
 	"github.com/xlate-tables/xlate/internal/survey"
@@ -33,7 +34,7 @@ type restater struct {
 	gapSizes map[int]int
 }
 
-func (a *application) newRestater() (*restater, error) {
+func (a *application) newRestater(measured *measurecache.Reader) (*restater, error) {
 	translator, err := a.job.rules().Translator(a.plan.Rules, history.Protocol(a.plan.Target.Protocol))
 	if err != nil {
 		return nil, err
@@ -47,11 +48,12 @@ func (a *application) newRestater() (*restater, error) {
 	sizes := a.job.Target.Abilities().ColumnSizes
 	// Whoever had the plan sample the footers does not want them all read now.
 	use := survey.FooterUse{Overrule: footers.Overrule, Sizes: sizes, ReadAll: sizes && footers.Read == footers.Files}
-	r.completer = survey.NewCompleter(a.job.Store, a.job.Source, use)
 	if a.copier != nil {
 		r.copyCompleter = survey.NewCompleter(a.job.Everywhere, a.job.Source, use)
 		r.cured = strings.Join(a.plan.Repair.Features, ",")
 	}
+	use.Measured = measured
+	r.completer = survey.NewCompleter(a.job.Store, a.job.Source, use)
 	gaps := map[int][]history.Omission{}
 	for _, run := range a.plan.Omitted {
 		gaps[run.Before] = append(gaps[run.Before], history.Omission{First: run.First, Last: run.Last, Count: run.Count, Code: run.Code})

@@ -10,8 +10,9 @@ import (
 // Columns gives footers' statistics in the terms of a table's schema. The zero
 // value is ready, and safe for concurrent use.
 type Columns struct {
-	bound  sync.Map // schemaAndLayout to *boundColumns
-	stored sync.Map // schemaAndLayout to *storedColumns
+	bound    sync.Map // schemaAndLayout to *boundColumns
+	stored   sync.Map // schemaAndLayout to []storedColumn
+	measured sync.Map // schema to *measuredColumns
 }
 
 type schemaAndLayout struct {

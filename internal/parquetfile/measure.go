@@ -8,30 +8,30 @@ import (
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
-// storedColumns lists the columns of a schema that files of one layout hold values for.
-type storedColumns = history.Keyed[storedColumn]
+// Measures is a footer's column sizes and null counts: two varints for each primitive column of a schema.
+// A version can add millions of files, so they stay packed until a writer asks.
+type Measures []byte
 
+// absent is the size of a column that a file lacks.
+const absent = -1
+
+// measuredColumns lists a schema's primitive columns.
+type measuredColumns = history.Keyed[history.Column]
+
+// storedColumn is where the files of one layout hold one of those.
 type storedColumn struct {
+	present bool
 	// leaves has several for a variant.
 	leaves []*history.Node
 	// counted means that the footer's null count is one of rows.
 	counted bool
 }
 
-// measured adds a footer's column sizes and null counts to other statistics.
-// A version can add millions of files, so they stay packed until a writer asks.
-type measured struct {
-	history.Stats
-	columns *storedColumns
-	// packed holds two varints for each column: its size and its null count.
-	packed []byte
-}
-
-// Measure returns stats with the sizes of the file's columns, and with the null counts that they lack.
-func (c *Columns) Measure(stats history.Stats, schema *history.Schema, footer *Footer) (history.Stats, error) {
+// Measure reads the sizes and null counts of a schema's columns.
+func (c *Columns) Measure(schema *history.Schema, footer *Footer) (Measures, error) {
 	columns := c.storedColumns(schema, footer)
-	packed := make([]byte, 0, 4*len(columns.Values))
-	for _, column := range columns.Values {
+	packed := make(Measures, 0, 4*len(columns))
+	for _, column := range columns {
 		var size int64
 		nulls := int64(history.Unknown)
 		for _, leaf := range column.leaves {
@@ -44,30 +44,59 @@ func (c *Columns) Measure(stats history.Stats, schema *history.Schema, footer *F
 				nulls = totals.Nulls
 			}
 		}
-		packed = binary.AppendVarint(binary.AppendVarint(packed, max(size, 0)), nulls)
+		size = max(size, 0)
+		if !column.present {
+			size = absent
+		}
+		packed = binary.AppendVarint(binary.AppendVarint(packed, size), nulls)
 	}
-	return &measured{stats, columns, packed}, nil
+	return packed, nil
 }
 
-func (c *Columns) storedColumns(schema *history.Schema, footer *Footer) *storedColumns {
-	if known, ok := c.stored.Load(schemaAndLayout{schema, footer.Layout}); ok {
-		return known.(*storedColumns)
+// WithMeasures returns stats with the sizes of the file's columns, and with the null counts that they lack.
+func (c *Columns) WithMeasures(stats history.Stats, schema *history.Schema, measures Measures) history.Stats {
+	return &measured{stats, c.measuredColumns(schema), measures}
+}
+
+func (c *Columns) measuredColumns(schema *history.Schema) *measuredColumns {
+	if known, ok := c.measured.Load(schema); ok {
+		return known.(*measuredColumns)
 	}
-	columns := new(storedColumns)
-	nodes := footer.Bind(schema)
+	columns := new(measuredColumns)
 	for column := range schema.Columns() {
-		node := nodes[column.Key]
-		if node == nil || column.Type.Kind.Nested() || column.Type.Kind == history.Void {
-			continue
+		if !column.Type.Kind.Nested() && column.Type.Kind != history.Void {
+			columns.Add(column.Key, column)
 		}
-		columns.Add(column.Key, storedColumn{leaves: appendLeaves(nil, []history.Node{*node}), counted: node.Leaf >= 0 && !column.Repeated})
+	}
+	c.measured.Store(schema, columns)
+	return columns
+}
+
+func (c *Columns) storedColumns(schema *history.Schema, footer *Footer) []storedColumn {
+	if known, ok := c.stored.Load(schemaAndLayout{schema, footer.Layout}); ok {
+		return known.([]storedColumn)
+	}
+	nodes := footer.Bind(schema)
+	measured := c.measuredColumns(schema).Values
+	columns := make([]storedColumn, len(measured))
+	for i, column := range measured {
+		if node := nodes[column.Key]; node != nil {
+			columns[i] = storedColumn{present: true, leaves: appendLeaves(nil, []history.Node{*node}), counted: node.Leaf >= 0 && !column.Repeated}
+		}
 	}
 	c.stored.Store(schemaAndLayout{schema, footer.Layout}, columns)
 	return columns
 }
 
+// measured adds a footer's measures to other statistics.
+type measured struct {
+	history.Stats
+	columns *measuredColumns
+	packed  Measures
+}
+
 // unpack returns the first column's figures, and the rest.
-func unpack(packed []byte) (size, nulls int64, rest []byte) {
+func unpack(packed Measures) (size, nulls int64, rest Measures) {
 	size, width := binary.Varint(packed)
 	packed = packed[width:]
 	nulls, width = binary.Varint(packed)
@@ -81,7 +110,7 @@ func (m *measured) ColumnSizes() iter.Seq2[string, int64] {
 		for _, key := range m.columns.Keys {
 			var size int64
 			size, _, rest = unpack(rest)
-			if !yield(key, size) {
+			if size != absent && !yield(key, size) {
 				return
 			}
 		}

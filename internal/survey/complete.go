@@ -6,6 +6,7 @@ import (
 	"io/fs"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/measurecache"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
 	"github.com/xlate-tables/xlate/internal/storage"
 )
@@ -23,6 +24,8 @@ type FooterUse struct {
 	Overrule bool
 	// Sizes takes the columns' sizes from the footers that are read, and ReadAll reads them all.
 	Sizes, ReadAll bool
+	// Measured stands in for the footers that would be read only for that. It may be nil.
+	Measured *measurecache.Reader
 }
 
 // NewCompleter returns one for a source's files.
@@ -40,8 +43,11 @@ func (c *Completer) Complete(
 	probes := make([]probe, 0, addedIn(steps))
 	stepOf := make([]int, 0, addedIn(steps))
 	for i, s := range steps {
+		c.Measured.Advance(s.ID)
 		for _, file := range s.Added {
-			probes = append(probes, probe{file: file, schema: s.Schema, wantFooter: c.Overrule || c.ReadAll || lacksMetadata(file)})
+			measures := c.Measured.Of(file)
+			wantFooter := c.Overrule || c.ReadAll && measures == nil || lacksMetadata(file)
+			probes = append(probes, probe{file: file, schema: s.Schema, wantFooter: wantFooter, measures: measures})
 			stepOf = append(stepOf, i)
 		}
 	}
@@ -68,19 +74,17 @@ func (c *Completer) complete(p *probe, version string) (*history.File, error) {
 	if p.deleted != nil && !p.deleted.IsEmpty() {
 		file.Deletes = history.LoadedDeletes{Name: p.file.Deletes.ID(), Bitmap: p.deleted}
 	}
-	if p.footer == nil {
-		return &file, nil
-	}
 	var err error
-	// A file of another size or length than the source says may have other values too.
-	if c.Overrule || lacksMetadata(p.file) || file.Size != p.file.Size || file.Rows != p.file.Rows {
+	if p.footer != nil && (c.Overrule || !p.bearsOutSource()) {
 		file.Stats, err = c.footerStats(p)
 	}
-	if err != nil || !c.Sizes {
-		return &file, err
+	if err == nil && p.footer != nil && c.Sizes {
+		err = c.measure(p)
 	}
-	file.Stats, err = c.columns.Measure(file.Stats, p.schema, p.footer)
-	return &file, p.malformed(err)
+	if p.measures != nil {
+		file.Stats = c.columns.WithMeasures(file.Stats, p.schema, p.measures)
+	}
+	return &file, err
 }
 
 func (c *Completer) footerStats(p *probe) (history.Stats, error) {

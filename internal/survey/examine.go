@@ -20,6 +20,8 @@ type probe struct {
 	file       *history.File
 	schema     *history.Schema
 	wantFooter bool
+	// measures is set beforehand if the plan kept them.
+	measures parquetfile.Measures
 
 	size    int64
 	footer  *parquetfile.Footer
@@ -164,6 +166,16 @@ func (p *probe) rows() int64 {
 		return p.footer.Rows
 	}
 	return p.file.Rows
+}
+
+// bearsOutSource needs the footer. A file of another size or length than the source says may have other values too.
+func (p *probe) bearsOutSource() bool {
+	return !lacksMetadata(p.file) && p.size == p.file.Size && p.footer.Rows == p.file.Rows
+}
+
+func (e *examiner) measure(p *probe) (err error) {
+	p.measures, err = e.columns.Measure(p.schema, p.footer)
+	return p.malformed(err)
 }
 
 // statsBuffer is reused for each file's statistics, to save allocations.

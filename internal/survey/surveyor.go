@@ -12,6 +12,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/features"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/measurecache"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
 	"github.com/xlate-tables/xlate/internal/progress"
 	"github.com/xlate-tables/xlate/internal/storage"
@@ -34,6 +35,8 @@ type Scope struct {
 	MayList func(ctx context.Context, paths []string) (bool, error)
 	// Shapes, if not nil, is given the shape of each sound file, by its path. It needs every footer read.
 	Shapes map[string]Shape
+	// Measured, if not nil, is given the measures of the files whose footers an apply would read for nothing else.
+	Measured *measurecache.Writer
 }
 
 // Run adds the source's versions after an origin to the survey.
@@ -51,6 +54,7 @@ func (s *Survey) Run(ctx context.Context, scope Scope, start Origin) error {
 func (s *Survey) run(ctx context.Context, scope Scope, start Origin) error {
 	s.Footers = plans.Footers{}
 	s.Done = ctx.Done()
+	scope.Measured.Reset()
 	reader := &surveyor{
 		examiner: newExaminer(scope.Store, scope.Source),
 		scope:    scope,
@@ -120,7 +124,9 @@ func (s *surveyor) run(ctx context.Context, start Origin) error {
 			if err := cmp.Or(s.record(ctx, v, found[:len(v.Added)]), ctx.Err()); err != nil {
 				return err
 			}
+			s.scope.Measured.AddVersion(v.Version, func(i int) parquetfile.Measures { return probes[i].measures })
 			found = found[len(v.Added):]
+			probes = probes[len(v.Added):]
 		}
 		progress.From(ctx)("Reading versions", len(s.survey.Versions), 0)
 	}
@@ -136,10 +142,13 @@ func (s *surveyor) run(ctx context.Context, start Origin) error {
 func (s *surveyor) gather(ctx context.Context, probes []probe) ([]*facts, error) {
 	found := make([]*facts, len(probes))
 	return found, s.examine(ctx, probes, func(i int) error {
-		found[i] = s.factsOf(&probes[i])
-		err := s.checkCalendar(ctx, &probes[i], found[i])
-		probes[i].release()
-		return err
+		p := &probes[i]
+		defer p.release()
+		found[i] = s.factsOf(p)
+		if s.scope.Measured != nil && p.footer != nil && found[i].fault == nil && p.bearsOutSource() {
+			found[i].fault = s.measure(p)
+		}
+		return s.checkCalendar(ctx, p, found[i])
 	})
 }
 

@@ -26,6 +26,7 @@ func makePlan(ctx context.Context, request *option.Values, pairs []survey.Notes)
 	if err != nil {
 		return nil, err
 	}
+	job.KeepMeasures = true
 	plan, err := PlanOpened(ctx, job, state, pairs)
 	if err != nil {
 		return nil, err
