@@ -73,16 +73,11 @@ func (p *publication) encodeList(ctx context.Context, list filelist.List, added 
 // withoutRetired drops the files that only retired commits had, and lists the others from the first commit that stays.
 func (p *publication) withoutRetired(ctx context.Context, entries []filelist.Entry, first string) ([]filelist.Entry, error) {
 	replaced := map[filelist.GroupID]bool{}
-	for c, err := range p.readCommits(ctx, replacing(p.earlier[:min(p.retired()+1, len(p.earlier))])) {
+	for c, err := range p.readCommits(ctx, replacing(p.earlier[:p.retired()+1])) {
 		if err != nil {
 			return nil, err
 		}
 		for id := range c.replacedGroups() {
-			replaced[id] = true
-		}
-	}
-	if p.retiresAll() {
-		for id := range p.Commits[0].replacedGroups() {
 			replaced[id] = true
 		}
 	}
@@ -104,15 +99,8 @@ func (p *publication) withoutRetired(ctx context.Context, entries []filelist.Ent
 	return kept, nil
 }
 
-// retiresAll reports whether no earlier commit stays. Only a journal that an earlier release has left retires the last one.
-func (p *publication) retiresAll() bool { return p.retired() == len(p.earlier) }
-
 // restateFirst has the first commit that stays say nothing of the files that it took out, which the list no longer has.
 func (p *publication) restateFirst(ctx context.Context) error {
-	if p.retiresAll() {
-		p.Commits[0].forgetRemovals()
-		return nil
-	}
 	first, err := p.readCommit(ctx, p.earlier[p.retired()])
 	if err == nil {
 		first.forgetRemovals()

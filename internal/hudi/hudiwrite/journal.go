@@ -162,7 +162,7 @@ type publication struct {
 
 // run publishes the list before the commits, since readers ignore the entries of an instant that is not committed.
 func (p *publication) run(ctx context.Context, digest string, begun bool) error {
-	if p.retiresAll() && len(p.Commits) == 0 {
+	if p.retired() == len(p.earlier) && (len(p.Commits) == 0 || p.RetireThrough != "") {
 		return p.list.Damaged(p.journalOf(p.Generation), errors.New("it would leave the table without a commit"))
 	}
 	from := p.Generation - 1

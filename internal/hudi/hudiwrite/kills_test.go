@@ -34,22 +34,15 @@ func (t *table) abandon(retire int, states ...[]int) (*journal, []byte) {
 	return must(j, err), data
 }
 
-func TestAnEarlierReleasesJournalThatRetiresEveryVersionIsFinished(t *testing.T) {
-	for n, died := 1, true; died; n++ {
-		table := newTable(t)
-		must(table.apply(0, false, []int{0, 3}, []int{0, 1}))
-		j, _ := table.abandon(2, []int{0, 2, 3}, []int{1, 2})
-		j.RetireThrough = j.ThenRetireThrough
-		j.ThenRetireThrough = ""
-		must(0, os.WriteFile(table.journalOf(j.Generation), must(json.Marshal(j)), 0o666))
-
-		dying, hasDied := table.dyingAt(n)
-		_, _ = dying.settled(t.Context())
-		died = hasDied()
-		if _, err := table.settled(t.Context()); err != nil {
-			t.Fatalf("after a death at change %d: %v", n, err)
-		}
-		table.expectStates()
+func TestAJournalThatRetiresEveryEarlierVersionAtOnceIsDamaged(t *testing.T) {
+	table := newTable(t)
+	must(table.apply(0, false, []int{0, 3}, []int{0, 1}))
+	j, _ := table.abandon(2, []int{0, 2, 3})
+	j.RetireThrough = j.ThenRetireThrough
+	j.ThenRetireThrough = ""
+	must(0, os.WriteFile(table.journalOf(j.Generation), must(json.Marshal(j)), 0o666))
+	if _, err := table.settled(t.Context()); !errors.Is(err, history.ErrDamaged) {
+		t.Errorf("got %v", err)
 	}
 }
 
