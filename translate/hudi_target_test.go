@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/synth"
@@ -236,4 +237,32 @@ func TestSyncFinishesWhatADeadRunClaimedInHudi(t *testing.T) {
 	result := must(verify.Plan(f.ctx, died, verify.Options{RequireCurrent: true}))(t)
 	expect(t, "verdict", result.Verdict, verify.Identical)
 	expect(t, "versions", result.VersionsCompared, 8)
+}
+
+func TestAnIdleSyncMendsWhatAStalledRunLeftInHudi(t *testing.T) {
+	f := newFollowed(t, synth.Spec{Format: history.Delta, Commits: 1, FilesPerCommit: 3}, "hudi")
+	var adds [][]byte
+	for line := range bytes.Lines(must(os.ReadFile(delta.CommitLocation(f.dir, 0)))(t)) {
+		if bytes.HasPrefix(line, []byte(`{"add":`)) {
+			adds = append(adds, line)
+		}
+	}
+	removes := bytes.ReplaceAll(slices.Concat(adds...), []byte(`{"add":`), []byte(`{"remove":`))
+	check(t, os.WriteFile(delta.CommitLocation(f.dir, 1), removes, 0o666))
+	first := f.plan()
+	f.applyByHand(first)
+	removal := firstMatch(t, f.dir, ".hoodie", "*.replacecommit")
+
+	check(t, os.WriteFile(delta.CommitLocation(f.dir, 2), adds[0], 0o666))
+	f.round(translate.Current, 1)
+	outdated := must(os.ReadFile(removal))(t)
+	check(t, os.WriteFile(delta.CommitLocation(f.dir, 3), adds[1], 0o666))
+	f.round(translate.Current, 1)
+
+	check(t, os.WriteFile(removal, outdated, 0o666))
+	f.status(translate.Behind, 0)
+	f.restart()
+	f.round(translate.Current, 0)
+	expect(t, "verdict", must(verify.Plan(f.ctx, first, verify.Options{RequireCurrent: true}))(t).Verdict, verify.Identical)
+	expect(t, "the next plan is empty", f.plan().Empty(), true)
 }

@@ -31,6 +31,8 @@ type Generation struct {
 	Instants int    `json:"instants"`
 	// Erased means that no earlier HFile was kept.
 	Erased bool `json:"erased,omitempty"`
+	// Reworked names the commits that have had more than one restated form, so that a run which stalled may put back an outdated one.
+	Reworked []string `json:"reworked,omitempty"`
 	// Properties are the table's, beyond those of hoodie.properties, which never changes.
 	Properties map[string]string `json:"properties"`
 }

@@ -113,6 +113,11 @@ func (c *namedCommit) letReturn(returning map[filelist.GroupID]bool) (restated [
 	return restated
 }
 
+// isRestated reports whether the commit takes out a file that returns.
+func (c *namedCommit) isRestated() bool {
+	return slices.ContainsFunc(c.entries(), func(entry filelist.Entry) bool { return entry.Size == 0 })
+}
+
 // replaceForGood undoes letReturn.
 func (c *namedCommit) replaceForGood(gone map[filelist.GroupID]bool) {
 	for partition, stats := range c.Writes {
@@ -194,6 +199,14 @@ func (t *Target) readCommit(ctx context.Context, name string) (*namedCommit, err
 func (t *Target) readCommits(ctx context.Context, names []string) iter.Seq2[*namedCommit, error] {
 	return parallel.Ordered(ctx, t.store.Parallelism(t.root), len(names), func(ctx context.Context, i int) (*namedCommit, error) {
 		return t.readCommit(ctx, names[i])
+	})
+}
+
+// among returns the wanted names that a sorted list has.
+func among(names, wanted []string) []string {
+	return slices.DeleteFunc(slices.Clone(wanted), func(name string) bool {
+		_, found := slices.BinarySearch(names, name)
+		return !found
 	})
 }
 

@@ -36,16 +36,26 @@ func (p *publication) extend(ctx context.Context, generation int) (list filelist
 		if err != nil {
 			return list, nil, err
 		}
+		again := c.isRestated()
 		restated := c.letReturn(later)
 		for _, id := range restated {
 			added = append(added, filelist.Entry{GroupID: id, Instant: instantOf(c.Name)})
 		}
 		if len(restated) > 0 {
-			p.restated = append(p.restated, c)
+			p.restate(c, again)
 		}
 	}
 	filelist.Sort(added)
 	return list, slices.Compact(added), nil
+}
+
+// restate has a commit rewritten, in only the last of the forms that it is given.
+func (p *publication) restate(c *namedCommit, again bool) {
+	p.restated = slices.DeleteFunc(p.restated, func(other *namedCommit) bool { return other.Name == c.Name })
+	p.restated = append(p.restated, c)
+	if again && !slices.Contains(p.reworked, c.Name) {
+		p.reworked = append(p.reworked, c.Name)
+	}
 }
 
 // encodeList returns the HFile of the journal's generation. Only retiring has it decode the earlier entries.
@@ -72,19 +82,9 @@ func (p *publication) encodeList(ctx context.Context, list filelist.List, added 
 
 // withoutRetired drops the files that only retired commits had, and lists the others from the first commit that stays.
 func (p *publication) withoutRetired(ctx context.Context, entries []filelist.Entry, first string) ([]filelist.Entry, error) {
-	replaced := map[filelist.GroupID]bool{}
-	for c, err := range p.readCommits(ctx, replacing(p.earlier[:p.retired()+1])) {
-		if err != nil {
-			return nil, err
-		}
-		for id := range c.replacedGroups() {
-			replaced[id] = true
-		}
-	}
-	for _, c := range p.Commits {
-		for _, entry := range c.entries() {
-			delete(replaced, entry.GroupID) // it returns, and the commit that replaced it is yet to be restated
-		}
+	replaced, err := p.replacedBy(ctx, p.earlier[:p.retired()+1], entries)
+	if err != nil {
+		return nil, err
 	}
 	var kept []filelist.Entry
 	for i, entry := range entries {
@@ -99,12 +99,34 @@ func (p *publication) withoutRetired(ctx context.Context, entries []filelist.Ent
 	return kept, nil
 }
 
+// replacedBy returns the groups that some commits end for good. One that the entries list again is not among them:
+// its commit is yet to be restated, or a run that stalled has just undone that.
+func (t *Target) replacedBy(ctx context.Context, names []string, entries []filelist.Entry) (map[filelist.GroupID]bool, error) {
+	endedAt := map[filelist.GroupID]string{}
+	for c, err := range t.readCommits(ctx, replacing(names)) {
+		if err != nil {
+			return nil, err
+		}
+		for id := range c.replacedGroups() {
+			endedAt[id] = instantOf(c.Name)
+		}
+	}
+	replaced := make(map[filelist.GroupID]bool, len(endedAt))
+	for _, entry := range entries {
+		if instant, ended := endedAt[entry.GroupID]; ended {
+			replaced[entry.GroupID] = entry.Instant < instant // a group's newest entry comes last
+		}
+	}
+	return replaced, nil
+}
+
 // restateFirst has the first commit that stays say nothing of the files that it took out, which the list no longer has.
 func (p *publication) restateFirst(ctx context.Context) error {
 	first, err := p.readCommit(ctx, p.earlier[p.retired()])
 	if err == nil {
+		again := first.isRestated()
 		first.forgetRemovals()
-		p.restated = append(p.restated, first)
+		p.restate(first, again)
 	}
 	return err
 }

@@ -113,7 +113,7 @@ func (t *Target) finish(ctx context.Context, j *journal, data []byte) error {
 	p := &publication{Target: t, journal: j, earlier: c.commits}
 	p.earlier = slices.DeleteFunc(p.earlier, func(name string) bool { return instantOf(name) > j.After })
 	if !begun {
-		err = p.deleteRevived(ctx)
+		err = p.takeOver(ctx)
 	}
 	if err == nil {
 		err = p.run(ctx, digest, begun)
@@ -158,6 +158,8 @@ type publication struct {
 	earlier []string
 	// restated holds those of them that took out a file which now returns.
 	restated []*namedCommit
+	// reworked becomes the generation's Reworked.
+	reworked []string
 }
 
 // run publishes the list before the commits, since readers ignore the entries of an instant that is not committed.
@@ -170,11 +172,11 @@ func (p *publication) run(ctx context.Context, digest string, begun bool) error 
 		from = p.Generation
 	}
 	list, added, err := p.extend(ctx, from)
-	if err == nil && !begun {
-		err = p.publishList(ctx, list, added, digest)
-	}
 	if err == nil && p.RetireThrough != "" {
 		err = p.restateFirst(ctx)
+	}
+	if err == nil && !begun {
+		err = p.publishList(ctx, list, added, digest)
 	}
 	for i := 0; err == nil && i < len(p.restated); i++ {
 		// Once the journal is gone, a later one may have restated the commit further.
@@ -243,7 +245,7 @@ func (p *publication) publishList(ctx context.Context, earlier filelist.List, ad
 	}
 	commit := p.list.EncodeCommit(p.Generation, filelist.Generation{
 		Plan: p.Plan, Journal: digest, Properties: p.Properties, Erased: p.RetireThrough != "",
-		First: instantOf(kept[0]), Head: instantOf(kept[len(kept)-1]), Instants: len(kept),
+		First: instantOf(kept[0]), Head: instantOf(kept[len(kept)-1]), Instants: len(kept), Reworked: among(kept, p.reworked),
 	})
 	return p.store.Publish(ctx, storage.AtOnce, storage.File{Location: p.list.CommitOf(p.Generation), Data: commit})
 }

@@ -153,3 +153,93 @@ func TestASweepReachesTheCopiesInAPartition(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+// dyingAwake returns a run that stalls before its nth change, makes that change, and dies.
+func (t *table) dyingAwake(n int, meanwhile func()) (*Target, func() bool) {
+	return must(New(pausing{storage.New(), func(changes bool) error {
+		if n <= 0 {
+			return errors.New("the run dies")
+		}
+		if changes {
+			n--
+		}
+		if n == 0 {
+			meanwhile()
+		}
+		return nil
+	}}, t.root)), func() bool { return n <= 0 }
+}
+
+// syncIdle does what a sync does that has no version to write.
+func (t *table) syncIdle() {
+	must(t.State(t.Context()))
+	if len(t.Steps()) > 0 {
+		must(t.apply(0, false))
+	}
+	must(t.State(t.Context()))
+	if steps := t.Steps(); len(steps) > 0 {
+		t.Errorf("a sync leaves the steps %q", steps)
+	}
+}
+
+// Three files leave with one commit. The stalled run brings one back, and those that overtake it the others.
+func TestTheNextSyncMendsWhatARunWroteBetweenAStallAndItsDeath(t *testing.T) {
+	for _, retire := range [][2]int{{0, 0}, {0, 1}, {0, 2}, {0, 3}, {1, 0}, {2, 0}} {
+		for n, stalled := 2, true; stalled; n++ {
+			table := newTable(t)
+			must(table.apply(0, false, []int{0, 1, 2, 3}, []int{0}))
+			var image map[string]string
+			run, hasStalled := table.dyingAwake(n, func() {
+				must(table.settled(t.Context()))
+				must(table.apply(retire[1], false, []int{0, 2}))
+				must(table.apply(0, false, []int{1, 2, 3}))
+				image = table.image()
+			})
+			_ = table.applyThrough(run, retire[0], []int{1})
+			stalled = hasStalled()
+			table.syncIdle()
+			table.expectStates()
+			for path, content := range table.image() {
+				if stalled && commitName.MatchString(storage.Base(path)) && content != image[path] {
+					t.Errorf("retiring %v, a stall at change %d leaves %s changed", retire, n, path)
+				}
+			}
+		}
+	}
+}
+
+func TestASyncThatWritesMendsACommitThatIsNoLongerRestated(t *testing.T) {
+	table := newTable(t)
+	must(table.apply(0, false, []int{0, 1, 2}, []int{0}, []int{0, 1}))
+	restated := table.inTimeline(instantAt(timeOf(1)) + replaceSuffix)
+	outdated := must(os.ReadFile(restated))
+	must(table.apply(0, false, []int{0, 1, 2}))
+	must(0, os.WriteFile(restated, outdated, 0o666))
+	must(table.apply(0, false, []int{0, 1, 2, 3}))
+	table.expectStates()
+}
+
+// No check at a run's start can help here, and a file that the list has dropped is gone for good.
+func TestAnOutdatedCommitThatTurnsUpDuringARunDoesNotMisleadIt(t *testing.T) {
+	for _, retire := range []int{0, 1, 2} {
+		table := newTable(t)
+		must(table.apply(0, false, []int{0, 1, 2}, []int{0}, []int{0, 1}))
+		restated := table.inTimeline(instantAt(timeOf(1)) + replaceSuffix)
+		outdated := must(os.ReadFile(restated))
+		must(table.apply(0, false, []int{0, 1, 2}))
+		commit := history.Commit{Plan: "late", Base: must(table.State(t.Context()))}
+		for ; table.retired < retire; table.retired++ {
+			commit.Retire = append(commit.Retire, history.Retirement{ID: instantAt(timeOf(table.retired))})
+		}
+		w := must(table.Begin(t.Context(), commit))
+		must(0, os.WriteFile(restated, outdated, 0o666))
+		must(w.Write(t.Context(), &history.Version{
+			Mark: history.Mark{Time: timeOf(4)}, Schema: schema, Whole: true, Added: []*history.File{table.file(0)},
+			Stamps: map[string]string{history.StampPlan: commit.Plan},
+		}))
+		must(0, w.Publish(t.Context()))
+		table.states = append(table.states, []int{0})
+		table.syncIdle()
+		table.expectStates()
+	}
+}

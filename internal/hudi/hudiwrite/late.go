@@ -43,26 +43,16 @@ func (p *publication) conformTo(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
-	_, emptied, err := p.list.Read(ctx, number, func(entry filelist.Entry) bool { return entry.Size == 0 })
+	emptied, err := p.readEmptied(ctx, number)
 	if err != nil {
 		return err
 	}
 	for i, c := range slices.Concat(p.restated, p.Commits) {
-		switch instant := instantOf(c.Name); {
-		case instant < generation.First:
+		switch {
+		case instantOf(c.Name) < generation.First:
 			err = p.store.Delete(ctx, p.inTimeline(c.Name))
-		case i >= len(p.restated): // it was published only if absent
-		case instant == generation.First:
-			c.forgetRemovals()
-			err = p.rewrite(ctx, c)
-		default:
-			returning := map[filelist.GroupID]bool{}
-			for _, entry := range emptied {
-				if entry.Instant == instant {
-					returning[entry.GroupID] = true
-				}
-			}
-			c.letReturn(returning)
+		case i < len(p.restated): // the others were published only if absent
+			c.conform(generation, emptied)
 			err = p.rewrite(ctx, c)
 		}
 		if err != nil {
@@ -72,13 +62,87 @@ func (p *publication) conformTo(ctx context.Context, number int) error {
 	return p.deleteOldLists(ctx, number, generation.Erased)
 }
 
-// deleteRevived deletes the retired commits that a run which stalled has brought back, and has not lived to undo or has yet to.
-// The new generation would take them for the table's, and a file that one of them replaced could never return.
-func (p *publication) deleteRevived(ctx context.Context) error {
-	if len(p.earlier) < 2 {
+// emptiedGroups holds, by instant, the files that a list takes out with the size 0.
+type emptiedGroups map[string]map[filelist.GroupID]bool
+
+func emptiedBy(entries []filelist.Entry) emptiedGroups {
+	emptied := emptiedGroups{}
+	for _, entry := range entries {
+		if emptied[entry.Instant] == nil {
+			emptied[entry.Instant] = map[filelist.GroupID]bool{}
+		}
+		emptied[entry.Instant][entry.GroupID] = true
+	}
+	return emptied
+}
+
+func (t *Target) readEmptied(ctx context.Context, generation int) (emptiedGroups, error) {
+	_, entries, err := t.list.Read(ctx, generation, func(entry filelist.Entry) bool { return entry.Size == 0 })
+	return emptiedBy(entries), err
+}
+
+// conform restates a commit as far as a generation has, and reports whether that changes it.
+func (c *namedCommit) conform(generation filelist.Generation, emptied emptiedGroups) bool {
+	if instant := instantOf(c.Name); instant != generation.First {
+		return len(c.letReturn(emptied[instant])) > 0
+	}
+	changes := len(c.Replaced) > 0 || c.isRestated()
+	c.forgetRemovals()
+	return changes
+}
+
+// findLateWrites returns the commits that a run which stalled has written, and has not lived to undo or has yet to.
+// Those that are retired come without their content.
+func (t *Target) findLateWrites(ctx context.Context, c *contents, newest filelist.Generation) (late []*namedCommit, err error) {
+	if c.head() != newest.Head || slices.Contains(c.journals, c.newest()) {
+		return nil, nil // a revert or a publication is changing the commits
+	}
+	for _, name := range c.commits {
+		if instantOf(name) < newest.First {
+			late = append(late, &namedCommit{Name: name})
+		}
+	}
+	reworked := among(c.commits, newest.Reworked)
+	if len(reworked) == 0 {
+		return late, nil
+	}
+	emptied, err := t.readEmptied(ctx, c.newest())
+	if err != nil {
+		return nil, err
+	}
+	for commit, err := range t.readCommits(ctx, reworked) {
+		if err != nil {
+			return nil, err
+		}
+		if commit.conform(newest, emptied) {
+			late = append(late, commit)
+		}
+	}
+	return late, nil
+}
+
+// mendLateWrites undoes them on that run's behalf, and takes the retired commits out of the contents. It may stall in its turn.
+func (t *Target) mendLateWrites(ctx context.Context, c *contents, newest filelist.Generation) error {
+	late, err := t.findLateWrites(ctx, c, newest)
+	if err != nil || len(late) == 0 {
+		return err
+	}
+	p := &publication{Target: t, journal: &journal{Generation: c.newest()}, restated: late}
+	if err := p.conformTo(ctx, p.Generation); err != nil {
+		return err
+	}
+	c.commits = slices.DeleteFunc(c.commits, func(name string) bool { return instantOf(name) < newest.First })
+	return p.undoLateWrites(ctx, false)
+}
+
+// takeOver starts from the generation before the journal's. It deletes the retired commits that have come back since the run
+// began. The new generation would take them for the table's, and a file that one of them replaced could never return.
+func (p *publication) takeOver(ctx context.Context) error {
+	if len(p.earlier) == 0 {
 		return nil
 	}
 	previous, err := p.list.Generation(ctx, p.Generation-1)
+	p.reworked = previous.Reworked
 	for err == nil && len(p.earlier) > 1 && instantOf(p.earlier[0]) < previous.First {
 		err = deleteAll(ctx, p.store, []string{p.inTimeline(p.earlier[0])})
 		p.earlier = p.earlier[1:]

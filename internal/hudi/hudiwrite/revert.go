@@ -181,13 +181,7 @@ func (r *reversal) restore(ctx context.Context) error {
 		return err
 	}
 	_, needless := asOf(entries, r.kept.head())
-	gone := map[string]map[filelist.GroupID]bool{}
-	for _, entry := range needless {
-		if gone[entry.Instant] == nil {
-			gone[entry.Instant] = map[filelist.GroupID]bool{}
-		}
-		gone[entry.Instant][entry.GroupID] = true
-	}
+	gone := emptiedBy(needless)
 	restated := slices.DeleteFunc(replacing(r.kept.commits), func(name string) bool { return gone[instantOf(name)] == nil })
 	for c, err := range r.readCommits(ctx, restated) {
 		if err == nil {

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
@@ -39,6 +40,8 @@ type Target struct {
 	journalBudget int
 	// copyFolders has, as keys, the partitions' folders of the copies that were listed. Finding them all takes a listing of the table.
 	copyFolders sync.Map
+	// needsMending means that the last state had a commit as a run which stalled has left it.
+	needsMending atomic.Bool
 }
 
 // New returns the target whose timeline is in root/.hoodie.
@@ -57,8 +60,13 @@ func (t *Target) inTimeline(name ...string) string {
 // Abilities implements history.Target.
 func (t *Target) Abilities() history.Abilities { return history.Abilities{RelativePaths: true} }
 
-// Steps implements history.Target.
-func (t *Target) Steps() []string { return nil }
+// Steps implements history.Target. With a step, even a plan that has no version to write is applied.
+func (t *Target) Steps() []string {
+	if !t.needsMending.Load() {
+		return nil
+	}
+	return []string{"Puts right the commits that a stalled run wrote after others had restated or retired them."}
+}
 
 // Ref implements history.Target.
 func (t *Target) Ref() string { return string(history.Hudi) + ":" + t.spelled }
@@ -185,6 +193,7 @@ func (t *Target) steadyState(ctx context.Context) (*contents, *history.TargetSta
 }
 
 func (t *Target) stateOf(ctx context.Context, c *contents) (*history.TargetState, error) {
+	t.needsMending.Store(false)
 	if foreign, err := t.isForeign(ctx, c); err != nil {
 		return nil, err
 	} else if foreign {
@@ -203,10 +212,16 @@ func (t *Target) stateOf(ctx context.Context, c *contents) (*history.TargetState
 	if state.Head.Stamps[history.StampPlan] == "" {
 		return state, nil
 	}
-	state.Remnant, err = t.hasLostFiles(ctx, c)
-	if err != nil || state.Remnant {
+	newest, whole, err := t.newestIfWhole(ctx, c)
+	state.Remnant = !whole && err == nil
+	if !whole {
 		return state, err
 	}
+	late, err := t.findLateWrites(ctx, c, newest)
+	if err != nil {
+		return state, err
+	}
+	t.needsMending.Store(len(late) > 0)
 	state.Properties, state.Schema, err = hudi.DescribeTranslation(ctx, t.store, t.root)
 	return state, err
 }
@@ -225,22 +240,23 @@ func (t *Target) foreignState(ctx context.Context) (*history.TargetState, error)
 	return state, nil
 }
 
-// hasLostFiles reports whether something other than a revert, which takes the newest commits, has deleted part of the table.
-func (t *Target) hasLostFiles(ctx context.Context, c *contents) (bool, error) {
+// newestIfWhole reads the newest generation, unless something other than a revert,
+// which takes the newest commits, has deleted part of the table.
+func (t *Target) newestIfWhole(ctx context.Context, c *contents) (newest filelist.Generation, whole bool, err error) {
 	if !c.hasProperties || len(c.generations) == 0 {
-		return true, nil
+		return newest, false, nil
 	}
 	needed := []string{t.list.FileOf(c.newest()), storage.Join(t.list.Timeline(), propertiesFile)}
 	sizes, err := t.store.Sizes(ctx, needed)
 	if err != nil || slices.Contains(sizes, storage.Missing) {
-		return err == nil, err
+		return newest, false, err
 	}
-	newest, err := t.list.Generation(ctx, c.newest())
+	newest, err = t.list.Generation(ctx, c.newest())
 	if err != nil || len(c.journals) > 0 {
-		return false, err
+		return newest, err == nil, err
 	}
 	lostCommits := instantOf(c.commits[0]) > newest.First || c.head() == newest.Head && len(c.commits) < newest.Instants
-	return lostCommits || c.head() > newest.Head, nil // a commit is never published before its generation
+	return newest, !lostCommits && c.head() <= newest.Head, nil // a commit is never published before its generation
 }
 
 // History implements history.Target.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"strings"
 	"time"
@@ -75,6 +76,12 @@ func (w *writer) resume(ctx context.Context) error {
 	w.time = head.written().Time
 	w.partitions = len(w.commit.Base.Schema.Partition)
 	newest, err := w.list.Generation(ctx, w.published.newest())
+	if err == nil {
+		err = w.mendLateWrites(ctx, w.published, newest)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return w.overtaken()
+	}
 	maps.Copy(w.journal.Properties, newest.Properties)
 	return err
 }
@@ -155,17 +162,13 @@ func (w *writer) liveGroups(ctx context.Context) (map[filelist.GroupID]bool, err
 	if err != nil {
 		return nil, err
 	}
+	replaced, err := w.replacedBy(ctx, w.published.commits, entries)
+	if err != nil {
+		return nil, err
+	}
 	live := map[filelist.GroupID]bool{}
 	for _, entry := range entries {
-		live[entry.GroupID] = entry.Size > 0
-	}
-	for c, err := range w.readCommits(ctx, replacing(w.published.commits)) {
-		if err != nil {
-			return nil, err
-		}
-		for id := range c.replacedGroups() {
-			live[id] = false
-		}
+		live[entry.GroupID] = entry.Size > 0 && !replaced[entry.GroupID]
 	}
 	maps.DeleteFunc(live, func(_ filelist.GroupID, isLive bool) bool { return !isLive })
 	return live, nil
