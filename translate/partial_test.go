@@ -189,6 +189,7 @@ func TestALargeHudiTableWithACommitInItsPastIsBlocked(t *testing.T) {
 	// A writer with a slow clock commits under an instant before the target's head.
 	slow := strings.TrimSuffix(commits[10], "0.commit") + "1.commit"
 	check(t, os.Rename(commits[len(commits)-1], slow))
+	check(t, os.Chtimes(slow, time.Time{}, must(os.Stat(commits[10]))(t).ModTime()))
 
 	expect(t, "blockers", codesOf(planned(t, table.request), plans.Blocker), "rebuild-required")
 }
@@ -236,7 +237,6 @@ func TestVerifyingALargeHudiTablesNewVersionsReadsNoOlderCommits(t *testing.T) {
 		plan := applied(t.Context(), t, table.request)
 		check(t, os.Rename(oldest, oldest+".aside"))
 		check(t, os.WriteFile(oldest, []byte("unreadable"), 0o666))
-		check(t, os.Chtimes(oldest, time.Time{}, must(os.Stat(oldest+".aside"))(t).ModTime()))
 		verified = verifyNew(plan)
 		check(t, os.Rename(oldest+".aside", oldest))
 		expect(t, "verdict", verified.Verdict, verify.Identical)

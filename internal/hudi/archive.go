@@ -3,9 +3,11 @@ package hudi
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/zeebo/xxh3"
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parallel"
@@ -24,10 +26,14 @@ type archivedEntry struct {
 // segment is one file of an archive.
 type segment struct {
 	location string
+	size     int64
 	// read passes each entry to visit. Commit records may be left empty unless
 	// bodies is set.
 	read func(ctx context.Context, bodies bool, visit func(archivedEntry)) error
 }
+
+// id changes when Hudi appends to the segment.
+func (s segment) id() uint64 { return xxh3.HashStringSeed(storage.Base(s.location), uint64(s.size)) }
 
 // archive indexes both forms of archived timeline. It keeps only a few
 // segments' metadata in memory, since commits are read in order.
@@ -35,7 +41,7 @@ type archive struct {
 	commits  map[string]*instant
 	undone   map[string]bool
 	cleaned  bool
-	segments map[string]segment
+	segments []segment
 
 	mu     sync.Mutex
 	loaded *lru.Cache[string, map[string]*commitRecord]
@@ -45,7 +51,7 @@ func unreadableArchive(location string, cause error) error {
 	return fmt.Errorf("%w, or move the archive's folder away to translate from the active timeline alone", unreadable(location, cause))
 }
 
-// listSegments returns the archive's files. An upgrade or downgrade converts it, so only one form is current.
+// listSegments returns the archive's files, oldest first. An upgrade or downgrade converts it, so only one form is current.
 func listSegments(ctx context.Context, store storage.Store, root string, cfg *config) ([]segment, error) {
 	if cfg.version < 8 {
 		return logSegments(ctx, store, cfg.folder(storage.Join(root, metaFolder), "archivelog.folder", "archived"))
@@ -58,11 +64,8 @@ func readArchive(ctx context.Context, store storage.Store, root string, cfg *con
 	if err != nil {
 		return nil, err
 	}
-	a := &archive{commits: map[string]*instant{}, undone: map[string]bool{}, segments: map[string]segment{}}
+	a := &archive{commits: map[string]*instant{}, undone: map[string]bool{}, segments: segments}
 	a.loaded, _ = lru.New[string, map[string]*commitRecord](3) // fails only for a size below 1
-	for _, s := range segments {
-		a.segments[s.location] = s
-	}
 	workers := store.Parallelism(root)
 	indexes := parallel.Ordered(ctx, workers, len(segments), func(ctx context.Context, i int) (entries []archivedEntry, err error) {
 		err = segments[i].read(ctx, false, func(entry archivedEntry) {
@@ -109,7 +112,8 @@ func (a *archive) record(ctx context.Context, at *instant) (*commitRecord, error
 	records, ok := a.loaded.Get(at.location)
 	if !ok {
 		records = map[string]*commitRecord{}
-		err := a.segments[at.location].read(ctx, true, func(entry archivedEntry) {
+		holder := slices.IndexFunc(a.segments, func(s segment) bool { return s.location == at.location })
+		err := a.segments[holder].read(ctx, true, func(entry archivedEntry) {
 			if entry.commit != nil {
 				records[entry.requested] = entry.commit
 			}

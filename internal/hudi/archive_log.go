@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 
 	"github.com/xlate-tables/xlate/internal/hudi/hudilog"
 	"github.com/xlate-tables/xlate/internal/limit"
@@ -40,9 +41,10 @@ func logSegments(ctx context.Context, store storage.Store, folder string) ([]seg
 	for _, object := range objects {
 		if logSegmentName.MatchString(storage.Base(object.Location)) {
 			file := logArchive{&hudilog.File{Store: store, Location: object.Location, Size: object.Size}}
-			segments = append(segments, segment{object.Location, file.read})
+			segments = append(segments, segment{object.Location, object.Size, file.read})
 		}
 	}
+	slices.SortStableFunc(segments, func(a, b segment) int { return cmp.Compare(logVersion(a.location), logVersion(b.location)) })
 	return segments, err
 }
 

@@ -43,7 +43,7 @@ func lsmSegments(ctx context.Context, store storage.Store, folder string) ([]seg
 		if err != nil {
 			return nil, err
 		}
-		segments = append(segments, segment{object.Location, lsmFile{store, object.Location}.read})
+		segments = append(segments, segment{object.Location, object.Size, lsmFile{store, object.Location}.read})
 	}
 	return segments, nil
 }

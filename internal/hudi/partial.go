@@ -21,17 +21,12 @@ import (
 
 var errSchemaChanged = errors.New("a new schema may change how the files that were not read are partitioned")
 
-// anchor changes with the table's settings, and when a commit turns up before or in place of another.
+// anchor changes with the table's settings, and when a commit turns up in place of another.
 func (r *scanner) anchor(at *instant) uint64 {
 	if r.config.isMergeOnRead() {
 		return 0
 	}
-	index, _ := r.indexOf(at.requested)
-	hash := xxh3.HashStringSeed(at.requested, r.settings+uint64(at.size))
-	if index > 0 {
-		hash = xxh3.HashStringSeed(r.commits[index-1].requested, hash)
-	}
-	return hash
+	return xxh3.HashStringSeed(at.requested, r.settings+uint64(at.size))
 }
 
 func (c *config) isMergeOnRead() bool { return c.is("table.type", "MERGE_ON_READ") }
@@ -46,9 +41,23 @@ func (c *config) hash() (sum uint64) {
 // partialRoute returns nil where only a whole replay is exact.
 func (s *Source) partialRoute(ctx context.Context, scan history.Scan) (*route, error) {
 	origin, active := s.indexOf(scan.From.ID)
-	if !active || s.config.isMergeOnRead() || !s.completedInOrder(origin, scan.Stamps) {
+	// A savepoint keeps its commit active while later ones are archived.
+	if !active || scan.From.ID < s.start || s.config.isMergeOnRead() || !s.completedInOrder(scan) {
 		return nil, nil
 	}
+	census, same, err := s.continueCensus(ctx, origin, scan.Stamps)
+	if !same || err != nil {
+		return nil, err
+	}
+	route, err := s.routeFrom(ctx, origin, scan)
+	if route != nil {
+		route.census = census
+	}
+	return route, err
+}
+
+// routeFrom returns nil if it cannot tell what the origin has of the touched groups.
+func (s *Source) routeFrom(ctx context.Context, origin int, scan history.Scan) (*route, error) {
 	commits, err := s.readCommits(ctx, s.commits[origin:])
 	if err != nil {
 		return nil, err
@@ -87,16 +96,14 @@ func (s *Source) routeThrough(ctx context.Context, p *past, files []*dataFile, e
 	return &route{past: p, order: p.commits, first: len(earlier) - 1, steps: each, partial: true}, s.findPendingCleans(ctx, p)
 }
 
-// completedInOrder reports whether the origin holds exactly the commits before it.
-func (s *Source) completedInOrder(origin int, stamps map[string]string) bool {
-	from := s.commits[origin]
+// completedInOrder reports whether the origin left out no write that was known to precede it, and holds none that follows it.
+func (s *Source) completedInOrder(scan history.Scan) bool {
 	for pending := range s.pending {
-		if pending < from.requested {
+		if pending < scan.From.ID {
 			return false
 		}
 	}
-	late := slices.ContainsFunc(s.commits[:origin], func(at *instant) bool { return at.modified.After(from.modified) })
-	return !late && stamps[stampThrough] == "" && stamps[stampPending] == ""
+	return scan.Stamps[stampThrough] == "" && scan.Stamps[stampPending] == ""
 }
 
 func (s *Source) readCommits(ctx context.Context, active []*instant) ([]*commit, error) {

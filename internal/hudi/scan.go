@@ -71,6 +71,7 @@ func (s *Source) scan(ctx context.Context, scan history.Scan, yield func(*histor
 			return s.lostOrigin(v.ID, r.live.firstIn(logsMissing).extra.Path, isHead)
 		}
 		r.reportLogs(v, !isOrigin, isHead)
+		r.stampCensus(v, route)
 		v.Whole = index == first
 		v.Partial = isOrigin && route.partial
 		if route.partial && !isOrigin && r.live.reread {
@@ -117,6 +118,8 @@ type route struct {
 	first   int
 	steps   iter.Seq2[step, error]
 	partial bool
+	// census is nil if the versions get no such stamp.
+	census *census
 }
 
 func (s *Source) route(ctx context.Context, scan history.Scan) (*route, error) {
@@ -130,7 +133,7 @@ func (s *Source) route(ctx context.Context, scan history.Scan) (*route, error) {
 		return nil, err
 	}
 	order, first, err := s.order(p, scan)
-	return &route{past: p, order: order, first: first, steps: s.steps(ctx, p, order)}, err
+	return &route{past: p, order: order, first: first, steps: s.steps(ctx, p, order), census: newCensus(s.commits, p.archive.segments)}, err
 }
 
 // order returns the commits in the order of the scan, and where it starts.

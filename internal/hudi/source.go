@@ -14,6 +14,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/internal/survey"
 )
 
 // Options says how to read a table.
@@ -48,6 +49,8 @@ type Source struct {
 	logs         *logIndex
 	superseded   *supersededMemo
 	followed     []map[string]string
+	// largeAbove is the count of file groups beyond which a version is stamped for partial scans.
+	largeAbove int
 }
 
 // Open reads a table's properties and active timeline.
@@ -66,6 +69,7 @@ func Open(ctx context.Context, store storage.Store, root string, options Options
 		past:       &lazyPast{},
 		logs:       &logIndex{store: store},
 		superseded: newSupersededMemo(),
+		largeAbove: survey.TalliedAbove,
 	}
 	s.table = history.Table{
 		Format: history.Hudi, Location: root, Ref: "hudi:" + root, Properties: cfg.values, Issues: cfg.unsupported(),
