@@ -55,3 +55,15 @@ func TestAPartialScanRemovesAFileThatIsCleanedAndThatNoCommitSaysItSupersedes(t 
 	b.expectRemoved(Options{}, 1, baseName("x/a", 1))
 	b.expectRemoved(Options{FromListing: true}, 1, baseName("x/a", 1))
 }
+
+// Only the listing is independent of the commit, which cannot say where a file lies that it does not know of.
+func TestTheVerifiersPartialScanSeesAFileInAPartitionThatItsCommitDoesNotName(t *testing.T) {
+	b := newBuilder(t)
+	b.commit(1, "x/a", "y/b")
+	b.commit(2, "x/c")
+	b.put(baseName("y/unnamed", 2), "")
+	states := statesOf(t, open(t, b.root, Options{FromListing: true}), history.Scan{From: history.Mark{ID: at(1)}, Partial: true})
+	if head := states[len(states)-1].paths(); !slices.Contains(head, baseName("y/unnamed", 2)) {
+		t.Errorf("the head has %v", head)
+	}
+}
