@@ -44,15 +44,19 @@ func (c *Columns) AppendStats(stats []ColumnStats, schema *history.Schema, foote
 		return nil, errThrift
 	}
 	columns := c.columns(schema, footer.Layout)
-	stats = slices.Grow(stats, len(columns.keys))
+	start := len(stats)
+	stats = slices.Grow(stats, len(columns.keys))[:start+len(columns.keys)]
 	for i, key := range columns.keys {
-		leaf, err := footer.LeafStats(columns.leaves[i])
-		if err != nil {
-			return nil, err
-		}
-		stats = append(stats, ColumnStats{Loose: leaf.Loose, ColumnStats: history.ColumnStats{
-			Key: key, Lower: leaf.Lower, Upper: leaf.Upper, Nulls: leaf.Nulls, NaNs: history.Unknown,
-		}})
+		var leaf Stats
+		footer.addChunks(&leaf, columns.leaves[i])
+		// Filling it in place spares a copy of each.
+		column := &stats[start+i]
+		column.Key = key
+		column.Lower = leaf.Lower
+		column.Upper = leaf.Upper
+		column.Nulls = leaf.Nulls
+		column.NaNs = history.Unknown
+		column.Loose = leaf.Loose
 	}
 	return stats, nil
 }

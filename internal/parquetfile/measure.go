@@ -29,20 +29,21 @@ type storedColumn struct {
 
 // Measure reads the sizes and null counts of a schema's columns.
 func (c *Columns) Measure(schema *history.Schema, footer *Footer) (Measures, error) {
+	if footer.malformed {
+		return nil, errThrift
+	}
 	columns := c.storedColumns(schema, footer)
 	packed := make(Measures, 0, 4*len(columns))
 	for _, column := range columns {
-		var size int64
-		nulls := int64(history.Unknown)
-		for _, leaf := range column.leaves {
-			totals, err := footer.addChunks(Stats{unbounded: true}, leaf.Leaf)
-			if err != nil {
-				return nil, err
+		var size, nulls int64
+		for _, node := range column.leaves {
+			for i := node.Leaf; i < len(footer.chunks); i += len(footer.parsed.leaves) {
+				size += footer.chunks[i].size
+				nulls = addCounts(nulls, footer.chunks[i].nullCount(node))
 			}
-			size += totals.CompressedSize
-			if column.counted {
-				nulls = totals.Nulls
-			}
+		}
+		if !column.counted {
+			nulls = history.Unknown
 		}
 		size = max(size, 0)
 		if !column.present {

@@ -18,8 +18,6 @@ type Stats struct {
 	// Nulls is history.Unknown when any row group lacks a count. It includes
 	// rows whose enclosing struct is null.
 	Nulls int64
-	// CompressedSize is the bytes that reading the column takes.
-	CompressedSize int64
 
 	unbounded bool
 }
@@ -28,30 +26,32 @@ type Stats struct {
 const minSilentTruncation = 16
 
 // Stats decodes the statistics of each primitive column, by Node.Leaf. It reuses buffer if that is large enough.
-func (f *Footer) Stats(buffer []Stats) (stats []Stats, err error) {
+func (f *Footer) Stats(buffer []Stats) ([]Stats, error) {
 	if f.malformed {
 		return nil, errThrift
 	}
-	stats = slices.Grow(buffer[:0], len(f.parsed.leaves))[:len(f.parsed.leaves)]
+	stats := slices.Grow(buffer[:0], len(f.parsed.leaves))[:len(f.parsed.leaves)]
+	clear(stats)
 	for leaf := range stats {
-		if stats[leaf], err = f.LeafStats(leaf); err != nil {
-			return nil, err
-		}
+		f.addChunks(&stats[leaf], leaf)
 	}
 	return stats, nil
 }
 
 // LeafStats decodes the statistics of the column with one Node.Leaf.
-func (f *Footer) LeafStats(leaf int) (Stats, error) { return f.addChunks(Stats{}, leaf) }
-
-func (f *Footer) addChunks(stats Stats, leaf int) (Stats, error) {
+func (f *Footer) LeafStats(leaf int) (stats Stats, err error) {
 	if f.malformed {
 		return stats, errThrift
 	}
+	f.addChunks(&stats, leaf)
+	return stats, nil
+}
+
+// addChunks needs a footer that is not malformed.
+func (f *Footer) addChunks(stats *Stats, leaf int) {
 	for i := leaf; i < len(f.chunks); i += len(f.parsed.leaves) {
 		stats.merge(f.parsed.leaves[leaf], &f.chunks[i], f.data)
 	}
-	return stats, nil
 }
 
 func appendLeaves(leaves []*history.Node, nodes []history.Node) []*history.Node {
@@ -64,20 +64,23 @@ func appendLeaves(leaves []*history.Node, nodes []history.Node) []*history.Node 
 	return leaves
 }
 
+func (c *chunk) nullCount(node *history.Node) int64 {
+	if c.values == 0 || node.Defined == 0 {
+		return 0
+	}
+	return c.nulls
+}
+
+func addCounts(a, b int64) int64 {
+	if a == history.Unknown || b == history.Unknown {
+		return history.Unknown
+	}
+	return a + b
+}
+
 func (s *Stats) merge(node *history.Node, c *chunk, data []byte) {
-	s.CompressedSize += c.size
-	if c.values == 0 {
-		return
-	}
-	nulls := c.nulls
-	if node.Defined == 0 {
-		nulls = 0
-	}
-	if s.Nulls == history.Unknown || nulls == history.Unknown {
-		s.Nulls = history.Unknown
-	} else {
-		s.Nulls += nulls
-	}
+	nulls := c.nullCount(node)
+	s.Nulls = addCounts(s.Nulls, nulls)
 	if s.unbounded || nulls == c.values {
 		return
 	}

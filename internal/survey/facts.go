@@ -91,7 +91,11 @@ func (s *surveyor) checkFooter(p *probe, f *facts) {
 }
 
 func sameColumns(stored []parquetfile.ColumnStats, claimed []history.ColumnStats) bool {
-	return slices.EqualFunc(stored, claimed, func(a parquetfile.ColumnStats, b history.ColumnStats) bool { return a.Key == b.Key })
+	same := len(stored) == len(claimed)
+	for i := 0; same && i < len(stored); i++ {
+		same = stored[i].Key == claimed[i].Key
+	}
+	return same
 }
 
 // claimOfAbsentValues describes statistics that give values to a column that
