@@ -75,6 +75,9 @@ type Revert struct {
 	// Unpinned means that the plan to take back names a catalog without its
 	// identity. An Iceberg table then only loses its entry, and its files stay.
 	Unpinned bool `json:"unpinned,omitempty"`
+	// WrittenAt is when the store got that plan's first commit. It tells the run to take back from
+	// a later one, which writes the same bytes. The first release did not record it.
+	WrittenAt time.Time `json:"written_at,omitzero"`
 }
 
 // Cutover says how a cutover plan leaves the target.

@@ -70,7 +70,7 @@ func hashesOf(t *testing.T, name string, r route) string {
 		files.Write(fmt.Appendf(nil, "%s %d %s", strings.TrimPrefix(path, table.Root), len(image[path].data), image[path].data))
 	}
 	next := must(translate.Plan(ctx, request))(t)
-	revert := must(translate.PlanRevert(ctx, plan))(t)
+	revert := forAnyRun(t, must(translate.PlanRevert(ctx, plan))(t))
 	cutover := must(translate.PlanCutover(ctx, request, translate.Cutover{Retain: translate.Forever}))(t)
 	return fmt.Sprintf("plan=%s files=%.8x next=%s revert=%s cutover=%s", plan.ID(), files.Sum(nil), next.ID(), revert.ID(), cutover.ID())
 }

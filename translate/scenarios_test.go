@@ -174,7 +174,11 @@ func newScenario(t *testing.T, siteName string, r route, kind string) *scenario 
 			if kind == "cutover" {
 				return translate.PlanCutover(ctx, s.request, translate.Cutover{Retain: translate.Forever})
 			}
-			return translate.PlanRevert(ctx, applied)
+			revert, err := translate.PlanRevert(ctx, applied)
+			if err != nil {
+				return nil, err
+			}
+			return forAnyRun(t, revert), nil // restoring an image writes the files anew
 		}
 	}
 	if s.plan = must(s.replan(s.ctx))(t); s.plan.Empty() {

@@ -25,6 +25,8 @@ type Reverted struct {
 	Versions, Files int
 	// FilesStay means that the files leave the table, and not the store.
 	FilesStay bool
+	// Commit is the file of the plan's commit that a revert deletes last. It is empty if the table has none of them.
+	Commit string
 }
 
 // Cutover describes the commit that makes a target the owner of the data files.

@@ -51,6 +51,9 @@ func PlanRevert(ctx context.Context, source SourceOpener, target history.Target,
 	if err == nil {
 		err = refuseMigratedOn(ctx, target, revert.Plan)
 	}
+	if err == nil {
+		revert.WrittenAt, err = commitTime(ctx, removed)
+	}
 	revert.Versions = removed.Versions
 	revert.Files = removed.Files
 	switch {
@@ -132,6 +135,9 @@ func ApplyRevert(ctx context.Context, store storage.Store, source SourceOpener, 
 	removed, err := runRevert(ctx, target, &revert, true)
 	if err == nil && (removed.Versions > plan.Revert.Versions || removed.Files > plan.Revert.Files) {
 		return 0, survey.Stale("the plan %s has written more to the target since this revert was planned", plan.Revert.Plan)
+	}
+	if err == nil {
+		err = refuseLaterRun(ctx, &revert, removed)
 	}
 	if err == nil {
 		err = refuseHandedBack(ctx, source, target, revert.Plan)

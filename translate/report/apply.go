@@ -22,10 +22,6 @@ func applyDocument(result *translate.Result, file string) *document {
 	if result.SourceHead != "" {
 		d.add("", block{Text: "The source has moved on to version " + result.SourceHead + ". Plan again to catch up."})
 	}
-	if result.Removed > 0 {
-		d.add("", block{Text: "This revert stays approved, and would also take back a rerun of the reverted plan. " +
-			"Move its file to where no job applies it."})
-	}
 	if len(result.Versions) > 0 {
 		d.add("", commandBlock("Next:", "xlate", "verify", "--plan", cmp.Or(file, "PLAN")))
 	}

@@ -138,6 +138,7 @@ func (o *Original) Revert(ctx context.Context, revert history.Revert) (history.R
 	}
 	copies, err := o.copiesOf(ctx, revert.Plan)
 	removed := history.Reverted{Versions: int(log.Head() - survivor), Files: len(logFiles) + len(vectors) + len(copies)}
+	removed.Commit = o.commitAfter(log, survivor)
 	if err != nil || revert.DryRun {
 		return removed, err
 	}

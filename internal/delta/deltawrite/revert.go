@@ -51,6 +51,7 @@ func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Rev
 	removed := history.Reverted{
 		Versions: int(log.Head() - survivor),
 		Files:    storage.CountLasting(logFiles, pointerName) + len(vectors) + storage.CountLasting(copies, pointerName),
+		Commit:   t.commitAfter(log, survivor),
 	}
 	if err != nil || revert.DryRun {
 		return removed, err
@@ -62,6 +63,14 @@ func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Rev
 		}
 	}
 	return removed, t.remove(ctx, logFiles, listed, storage.Join(t.root, vectorFolder))
+}
+
+// commitAfter returns the file of the version that follows one, or "" for the head.
+func (t *Target) commitAfter(log *delta.Log, version int64) string {
+	if version == log.Head() {
+		return ""
+	}
+	return delta.CommitLocation(t.root, version+1)
 }
 
 // survivor returns the version that is the head after the revert, or -1.

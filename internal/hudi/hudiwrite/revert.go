@@ -36,6 +36,9 @@ func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Rev
 		err = r.find(ctx)
 	}
 	removed := history.Reverted{Versions: r.versions, Files: len(r.commits) + len(r.metadata) + len(r.copies)}
+	if r.versions > 0 {
+		removed.Commit = r.commits[len(r.commits)-1]
+	}
 	for _, location := range temporary {
 		// The others may be a revert's own, and come only with files that count.
 		name := storage.Base(location)

@@ -216,6 +216,7 @@ func (o *Original) Revert(ctx context.Context, revert history.Revert) (history.R
 	removed.Files = storage.CountLasting(files, hintName)
 	if survivor != current {
 		removed.Files++
+		removed.Commit = current.file
 		removed.Versions = int(current.LastSequenceNumber - survivor.LastSequenceNumber)
 	}
 	if err != nil || revert.DryRun {

@@ -52,6 +52,7 @@ func (t *Target) Revert(ctx context.Context, revert history.Revert) (history.Rev
 	published := current != nil && current != survivor.loadedMetadata
 	if published {
 		removed.Files++
+		removed.Commit = current.file
 		removed.Versions = int(current.LastSequenceNumber - survivor.LastSequenceNumber)
 	}
 	if _, file, err := t.lookAround(ctx, ""); err != nil {
