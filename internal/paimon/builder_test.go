@@ -48,7 +48,11 @@ type builtSnapshot struct {
 
 // BuiltFile has two rows, whose ids start at FirstID. A negative Day stands for null.
 type BuiltFile struct {
-	name                        string
+	name string
+	// padding follows the encoding of its partition.
+	padding string
+	// External, if set, is where the manifest says that it lies.
+	External                    string
 	Day, Bucket, Level, FirstID int
 	snapshot                    int
 }
@@ -106,7 +110,7 @@ func (b *Builder) NewFile(file BuiltFile) BuiltFile {
 	if !b.withData {
 		return file
 	}
-	path := filepath.Join(b.Dir, fmt.Sprint("day=", file.Day), fmt.Sprint("bucket-", file.Bucket), file.name)
+	path := b.PathOf(file)
 	check(b.t, os.MkdirAll(filepath.Dir(path), 0o777))
 	content := [3]int{file.Day, file.FirstID, file.snapshot}
 	if original, written := b.originals[content]; written {
@@ -123,6 +127,10 @@ func (b *Builder) NewFile(file BuiltFile) BuiltFile {
 	check(b.t, parquetgo.WriteFile(path, []row{{id, day, number, 0}, {id + 1, day, number, 0}}))
 	b.originals[content] = path
 	return file
+}
+
+func (b *Builder) PathOf(file BuiltFile) string {
+	return filepath.Join(b.Dir, fmt.Sprint("day=", file.Day), fmt.Sprint("bucket-", file.Bucket), file.name)
 }
 
 func (b *Builder) sizeOf(file BuiltFile) int64 {
@@ -157,7 +165,7 @@ var (
 	entryType = recordType("entry", "_VERSION", "long", "_KIND", "long", "_PARTITION", "bytes", "_BUCKET", "long",
 		"_FILE", recordType("file", "_FILE_NAME", "string", "_FILE_SIZE", "long", "_ROW_COUNT", "long", "_LEVEL", "long",
 			"_SCHEMA_ID", "long", "_MIN_KEY", "bytes", "_MAX_KEY", "bytes", "_DELETE_ROW_COUNT", "long",
-			"_MIN_SEQUENCE_NUMBER", "long", "_MAX_SEQUENCE_NUMBER", "long"))
+			"_MIN_SEQUENCE_NUMBER", "long", "_MAX_SEQUENCE_NUMBER", "long", "_EXTERNAL_PATH", []string{"null", "string"}))
 	indexType = recordType("index", "_VERSION", "long", "_KIND", "long", "_PARTITION", "bytes", "_BUCKET", "long",
 		"_INDEX_TYPE", "string", "_FILE_NAME", "string", "_DELETIONS_VECTORS_RANGES",
 		object{"type": "array", "items": recordType("range", "f0", "string", "f1", "long", "f2", "long", "_CARDINALITY", "long")})
@@ -193,10 +201,15 @@ func (b *Builder) writeManifest(entries []builtEntry) []builtManifest {
 		if e.Day >= 0 {
 			days = append(days, e.Day)
 		}
-		records = append(records, object{"_VERSION": 2, "_KIND": kind, "_PARTITION": rowOf(e.Day), "_BUCKET": e.Bucket, "_FILE": object{
+		partition := append(rowOf(e.Day), e.padding...)
+		var external any
+		if e.External != "" {
+			external = e.External
+		}
+		records = append(records, object{"_VERSION": 2, "_KIND": kind, "_PARTITION": partition, "_BUCKET": e.Bucket, "_FILE": object{
 			"_FILE_NAME": e.name, "_FILE_SIZE": b.sizeOf(e.BuiltFile), "_ROW_COUNT": 2, "_LEVEL": e.Level, "_SCHEMA_ID": 0,
 			"_MIN_KEY": rowOf(e.FirstID), "_MAX_KEY": rowOf(e.FirstID + 1), "_DELETE_ROW_COUNT": 0,
-			"_MIN_SEQUENCE_NUMBER": e.snapshot, "_MAX_SEQUENCE_NUMBER": e.snapshot,
+			"_MIN_SEQUENCE_NUMBER": e.snapshot, "_MAX_SEQUENCE_NUMBER": e.snapshot, "_EXTERNAL_PATH": external,
 		}})
 	}
 	if days == nil {

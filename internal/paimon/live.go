@@ -32,8 +32,8 @@ type liveFiles struct {
 
 	// conditions counts the groups that have each issue.
 	conditions map[issueID]*condition
-	// searchedFiles counts the shown files that a search found.
-	searchedFiles int
+	// strayFiles counts the shown files that are astray.
+	strayFiles int
 	totals
 }
 
@@ -238,8 +238,8 @@ func (l *liveFiles) count(v view, sign int) {
 			l.mergedFiles += int64(sign)
 			l.mergedBytes += int64(sign) * file.Size
 		}
-		if file.data.searched {
-			l.searchedFiles += sign
+		if file.data.astray {
+			l.strayFiles += sign
 		}
 	}
 	for _, issue := range v.issues {

@@ -51,6 +51,29 @@ func (l *locator) locate(ctx context.Context, file *dataFile) (_ string, searche
 	return storage.Join(folder, "bucket-"+strconv.FormatInt(file.bucket.number, 10), file.name), false, nil
 }
 
+// isAstray reports whether a located file's path may be another bucket's too. Any other path spells out its own partition and bucket.
+func (f *dataFile) isAstray() bool {
+	for i, partition := range f.partition {
+		if f.schema.partition[i].Type.Kind != history.String || partition.Value.IsNull() {
+			continue
+		}
+		if text := partition.Value.Bytes(); isBlank(text) || text == f.schema.nullFolder() {
+			return true // it shares the folder of null
+		}
+	}
+	if f.external == "" {
+		return f.searched
+	}
+	var java, python string
+	for i, partition := range f.partition {
+		name := spell(f.schema, f.schema.partition[i], partition.Value)
+		java += "/" + name.java
+		python += "/" + name.python
+	}
+	inBucket := fmt.Sprintf("/bucket-%d/%s", f.bucket.number, f.name)
+	return !strings.HasSuffix(f.path, java+inBucket) && !strings.HasSuffix(f.path, python+inBucket)
+}
+
 func (l *locator) dataFolder(o options) string {
 	folder := o["data-file.path-directory"]
 	if storage.IsAbsolute(storage.Canonical(folder)) {
@@ -65,14 +88,19 @@ type folderName struct {
 	java, python string
 }
 
+func isBlank(text string) bool { return strings.Trim(text, " \t\r\n") == "" }
+
+func (s *tableSchema) nullFolder() string {
+	return cmp.Or(s.options["partition.default-name"], "__DEFAULT_PARTITION__")
+}
+
 func spell(schema *tableSchema, field *history.Field, value history.Value) folderName {
 	named := func(java, python string) folderName {
 		return folderName{escape(field.Name) + "=" + escape(java), field.Name + "=" + python}
 	}
 	switch kind := field.Type.Kind; {
-	case value.IsNull() || kind == history.String && strings.Trim(value.Bytes(), " \t\r\n") == "":
-		absent := cmp.Or(schema.options["partition.default-name"], "__DEFAULT_PARTITION__")
-		return named(absent, absent)
+	case value.IsNull() || kind == history.String && isBlank(value.Bytes()):
+		return named(schema.nullFolder(), schema.nullFolder())
 	case kind == history.String && strings.TrimSpace(value.Bytes()) != "" && value.Bytes()[0] >= ' ':
 		return named(value.Bytes(), value.Bytes())
 	case schema.declared[field.Key].isInteger():

@@ -70,6 +70,8 @@ type dataFile struct {
 	path string
 	// searched means that the path comes from a listing, and not from the manifest alone.
 	searched bool
+	// astray means that the path does not follow from the file's bucket alone.
+	astray bool
 	// idsChecked means that lacksIDs is known.
 	idsChecked, lacksIDs bool
 	// counted means that the cost of scanning includes it.

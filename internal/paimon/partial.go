@@ -14,7 +14,7 @@ import (
 // It does so for a mere append too, whose file an earlier entry may have added or taken away already.
 
 // errNeedsWhole reaches a person only from apply, where the table's files have changed since the plan read them.
-var errNeedsWhole = errors.New("a new schema, an unreadable snapshot or a moved file needs all of the table's manifests; plan again")
+var errNeedsWhole = errors.New("a new schema, an unreadable snapshot or a file in an unusual place needs all of the table's manifests; plan again")
 
 // inheritance is what a partial scan has of its origin.
 type inheritance struct {
@@ -24,6 +24,8 @@ type inheritance struct {
 	// waiting has the other entries of those that were read.
 	waiting map[manifestRef]map[bucketID][]entry
 	known   map[bucketID]bool
+	// named gives the bucket of each file that those manifests add.
+	named map[string]bucketID
 }
 
 // inheritanceFrom returns nil for a scan that must be whole.
@@ -35,7 +37,9 @@ func inheritanceFrom(origin step, scan history.Scan) *inheritance {
 	if !ok {
 		return nil
 	}
-	return &inheritance{totals: stamped, waiting: map[manifestRef]map[bucketID][]entry{}, known: map[bucketID]bool{}}
+	return &inheritance{
+		totals: stamped, waiting: map[manifestRef]map[bucketID][]entry{}, known: map[bucketID]bool{}, named: map[string]bucketID{},
+	}
 }
 
 // completeInPart reads what a step and the buckets that it touches need.
@@ -100,6 +104,9 @@ func (r *replay) catchUp(ctx context.Context, f *fetched) error {
 	if err := r.readInherited(ctx, concerned); err != nil {
 		return err
 	}
+	if h.hasElsewhere(f) {
+		return errNeedsWhole
+	}
 	var arriving [][]entry
 	for _, ref := range concerned {
 		for _, bucket := range buckets.within(ref.bounds, f.schema) {
@@ -111,6 +118,21 @@ func (r *replay) catchUp(ctx context.Context, f *fetched) error {
 	}
 	h.refs = slices.DeleteFunc(slices.Clone(h.refs), func(ref manifestRef) bool { return !stays[ref] })
 	return r.live.takeInLate(ctx, arriving)
+}
+
+// hasElsewhere reports whether a step adds a file whose name another bucket has. Two encodings of a partition share a folder.
+func (h *inheritance) hasElsewhere(f *fetched) bool {
+	for _, entries := range f.manifests {
+		for _, e := range entries {
+			if e.file == nil {
+				continue
+			}
+			if bucket, named := h.named[e.file.name]; named && bucket != e.bucket {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // newlyTouched returns the buckets that a step is the first to touch, and marks them as known.
@@ -152,6 +174,9 @@ func (r *replay) readInherited(ctx context.Context, refs []manifestRef) error {
 		waiting[ref] = map[bucketID][]entry{}
 		for _, e := range entries {
 			waiting[ref][e.bucket] = append(waiting[ref][e.bucket], e)
+			if e.file != nil {
+				r.inherited.named[e.file.name] = e.bucket
+			}
 		}
 	}
 	return nil
@@ -159,12 +184,12 @@ func (r *replay) readInherited(ctx context.Context, refs []manifestRef) error {
 
 // takeInLate adds entries as if the origin had shown them. The totals include them already.
 func (l *liveFiles) takeInLate(ctx context.Context, arriving [][]entry) error {
-	before, searched := l.totals, l.searchedFiles
+	before := l.totals
 	touched := map[fileID]bool{}
 	l.swapEntries(arriving, nil, touched)
 	_, err := l.review(ctx, touched)
 	l.totals = before
-	if err == nil && l.searchedFiles > searched {
+	if err == nil && l.strayFiles > 0 {
 		return errNeedsWhole
 	}
 	return err

@@ -225,3 +225,48 @@ func TestAPartialScanNeverRemovesAFileUnderAnotherPathThanItHad(t *testing.T) {
 		expect(t, fmt.Sprint("read in part to the end, for ", test), versions[0].Partial && !errors.Is(err, errNeedsWhole), false)
 	}
 }
+
+func TestAPartialScanNeverMissesAPathInTwoBuckets(t *testing.T) {
+	readsInPart := func(b *Builder, first, second BuiltFile) bool {
+		b.Commit("APPEND", nil, []BuiltFile{first})
+		b.Commit("APPEND", nil, []BuiltFile{second})
+		origin := must(scanned(t, openAsLarge(t, b.Dir, source.Options{}), history.Scan{}))(t)[0]
+		versions, err := scanned(t, openAsLarge(t, b.Dir, source.Options{}), inPartFrom(origin))
+		return versions[0].Partial && !errors.Is(err, errNeedsWhole)
+	}
+	for _, other := range []BuiltFile{{Day: 1, Bucket: 1}, {Day: 2}} {
+		for _, strayFirst := range []bool{false, true} {
+			b := NewBuilder(t, false, false)
+			b.withData = false
+			files := []BuiltFile{b.NewFile(BuiltFile{Day: 1}), b.NewFile(other)}
+			files[1].External = b.PathOf(files[0])
+			if strayFirst {
+				slices.Reverse(files)
+			}
+			expect(t, fmt.Sprint("read in part, for ", files), readsInPart(b, files[0], files[1]), false)
+		}
+	}
+
+	b := NewBuilder(t, false, false)
+	plain := b.NewFile(BuiltFile{Day: 1})
+	padded := plain
+	padded.padding = string(make([]byte, slotSize))
+	expect(t, "read in part, with two encodings of a partition", readsInPart(b, plain, padded), false)
+
+	b = NewBuilder(t, false, false)
+	files := []BuiltFile{b.NewFile(BuiltFile{Day: 1}), b.NewFile(BuiltFile{Day: 2})}
+	for i, file := range files {
+		files[i].External = strings.Replace(b.PathOf(file), b.Dir, "/elsewhere", 1)
+	}
+	expect(t, "read in part, with external paths as Paimon gives them", readsInPart(b, files[0], files[1]), true)
+}
+
+func TestOnlyNullIsAtHomeInTheDefaultPartition(t *testing.T) {
+	field := &history.Field{Name: "p", Type: history.Type{Kind: history.String}}
+	for value, want := range map[history.Value]bool{
+		{}: false, history.BytesValue("a"): false, history.BytesValue(""): true, history.BytesValue("__DEFAULT_PARTITION__"): true,
+	} {
+		file := &dataFile{schema: &tableSchema{partition: []*history.Field{field}}, partition: []history.PartitionValue{{Value: value}}}
+		expect(t, fmt.Sprint("astray, for ", value), file.isAstray(), want)
+	}
+}

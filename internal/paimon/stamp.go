@@ -7,8 +7,8 @@ import (
 )
 
 // stampTotals lets a partial scan start from a version of a large table. It holds the totals, to which the unread buckets add.
-// It vouches that no bucket has an issue, that every manifest's bounds hold, and that no file was found by a search:
-// once such a file is gone or moved, only the digest of all files shows that it is no longer given the path that the target has.
+// It vouches that no bucket has an issue, that every manifest's bounds hold, and that no file is astray: an unread
+// bucket could list such a file too, and once one that a search found has moved, only the digest of all files shows that.
 const stampTotals = "xlate.paimon.totals"
 
 const totalsLayout = "%d %d %d %d %x"
@@ -47,7 +47,7 @@ func (r *replay) stamps(f *fetched) map[string]string {
 	for _, ref := range f.refs {
 		files += ref.growth
 	}
-	if files <= r.source.largeAbove || len(r.live.conditions) > 0 || r.live.searchedFiles > 0 || !r.boundsHold() {
+	if files <= r.source.largeAbove || len(r.live.conditions) > 0 || r.live.strayFiles > 0 || !r.boundsHold() {
 		return nil
 	}
 	return map[string]string{stampTotals: r.live.stamp(f.step)}

@@ -231,6 +231,12 @@ func TestSyncsOfALargeAppendTableReadTheTouchedPartitionsManifests(t *testing.T)
 	l.MergeManifests(2)
 	l.expectSync(t, "merged manifests", 5, "APPEND", nil, l.write(paimon.BuiltFile{Day: days}))
 
+	l.Commit("APPEND", nil, l.write(paimon.BuiltFile{Day: days, External: l.PathOf(l.days[3][0])}))
+	if _, err := translate.Plan(t.Context(), l.request); !strings.Contains(fmt.Sprint(err), "twice") {
+		t.Errorf("a live file that another bucket lists too gives %v", err)
+	}
+	l.RollBack(1)
+
 	l.Commit("APPEND", nil, l.days[3][:1])
 	l.expectFinding(t, "a live file that is added again", plans.CodeFileListedTwice)
 

@@ -236,6 +236,9 @@ func (r *replay) apply(ctx context.Context, f *fetched, v *history.Version) erro
 	if err != nil {
 		return err
 	}
+	if r.inherited != nil && r.live.strayFiles > 0 {
+		return errNeedsWhole
+	}
 	v.Removed = c.removed
 	v.Added = c.added
 	if !v.Whole {

@@ -74,6 +74,7 @@ func (l *liveFiles) examine(ctx context.Context, ids []fileID) (err error) {
 				if err != nil {
 					return err
 				}
+				file.astray = file.isAstray()
 			}
 			if !file.idsChecked && l.evolutionOf(file).misnamed != nil {
 				doubtful = append(doubtful, file)
