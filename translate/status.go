@@ -85,6 +85,8 @@ type Status struct {
 
 	// headPlan wrote SyncedVersion.
 	headPlan string
+	// lostAtHead is a file that is gone, and that the head of a target which cannot catch up needs.
+	lostAtHead string
 }
 
 // Deadline is the source's setting that would first end a version before the target has it.
@@ -192,11 +194,16 @@ func (s *Status) read(ctx context.Context, table config.Table, plansDir string) 
 			return err
 		}
 	}
-	if files != nil {
-		s.takeVerification(files)
-		return s.nameWaitingPlan(ctx, files, plan)
+	if files == nil {
+		return nil
 	}
-	return nil
+	if s.State != Behind || plan.Empty() { // or else the next round catches up
+		if err := s.checkLaggingHead(ctx, tables); err != nil {
+			return err
+		}
+	}
+	s.takeVerification(files)
+	return s.nameWaitingPlan(ctx, files, plan)
 }
 
 func (s *Status) awaitSignature(ctx context.Context, refusal error) {

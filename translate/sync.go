@@ -138,7 +138,7 @@ func (s *Syncer) Round(ctx context.Context) Status {
 		return status.At(began)
 	}
 	s.marker = nil
-	status.Err, status.PlanFile = nil, ""
+	status.Err, status.PlanFile, status.lostAtHead = nil, "", ""
 	r := &round{Syncer: s, status: &status, prunes: s.table.Prune && recheck}
 	if err := parallel.Guard(func() error { return untilSettled(func() error { return r.run(ctx) }) }); err != nil {
 		status.fail(ctx, err)

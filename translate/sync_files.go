@@ -52,6 +52,11 @@ type failedVerification struct {
 // stops reports whether later versions would be built on wrong ones.
 func (f *failedVerification) stops() bool { return f != nil && f.Verdict != verify.Inconclusive }
 
+// worsens reports whether a failure says more than the one on record, if any.
+func (f *failedVerification) worsens(recorded *failedVerification) bool {
+	return f != nil && (recorded == nil || f.stops() && !recorded.stops())
+}
+
 // depthToClear is never less than the depth that found the failure, which a lesser one might not see.
 func (f *failedVerification) depthToClear(asked verify.Depth) verify.Depth {
 	if f != nil && (f.Depth == verify.Rows || asked == verify.Metadata) {

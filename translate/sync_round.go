@@ -38,7 +38,14 @@ func (r *round) run(ctx context.Context) (err error) {
 	}
 	r.status.takeVerification(r.files)
 	defer func() { r.status.takeVerification(r.files) }()
-	err = r.open(ctx)
+	if err := r.catchUp(ctx); err != nil {
+		return err
+	}
+	return r.status.checkLaggingHead(ctx, r.tables)
+}
+
+func (r *round) catchUp(ctx context.Context) error {
+	err := r.open(ctx)
 	switch state := r.tables.state; {
 	case err != nil:
 		return err
@@ -143,7 +150,7 @@ func (r *round) advance(ctx context.Context, fresh *plans.Plan) error {
 		return r.verifyNew(ctx, fresh)
 	case plan != fresh && (errors.Is(err, plans.ErrStale) || errors.Is(err, fs.ErrNotExist)):
 		r.outdated = plan.Checksum
-		return r.run(ctx)
+		return r.catchUp(ctx)
 	case err != nil:
 		return err
 	}
@@ -152,7 +159,7 @@ func (r *round) advance(ctx context.Context, fresh *plans.Plan) error {
 	}
 	// The source moved on while the plan waited.
 	r.outdated = plan.Checksum
-	return r.run(ctx)
+	return r.catchUp(ctx)
 }
 
 // finish keeps a plan that was applied, and verifies what it wrote.

@@ -1,12 +1,14 @@
 package translate_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/synth"
@@ -90,4 +92,40 @@ func TestASyncPlansAgainWhenAFileGoesFromUnderIt(t *testing.T) {
 		}
 	}})
 	expect(t, "verification", f.round(translate.Current, 1).Verification, verify.Identical)
+}
+
+func TestAWaitingTargetWhoseFileWasVacuumedIsNotCalledIdentical(t *testing.T) {
+	f := newFollowed(t, synth.Spec{Format: history.Delta, Commits: 2, FilesPerCommit: 1}, "iceberg")
+	f.applyByHand(f.plan())
+	f.commit(1)
+	f.round(translate.Current, 1)
+	file := firstMatch(t, f.dir, "region=*", "*.parquet")
+	removal := fmt.Sprintf(`{"remove":{"path":%q,"dataChange":true}}`, must(filepath.Rel(f.dir, file))(t))
+	check(t, os.WriteFile(delta.CommitLocation(f.dir, 3), []byte(removal), 0o666))
+	f.request.Last = 1
+	f.restart()
+	expect(t, "while it only waits", f.round(translate.NeedsDecision, 0).Verification, verify.Identical)
+
+	check(t, os.Remove(file))
+	waiting := f.round(translate.NeedsDecision, 0)
+	expect(t, "once vacuumed", waiting.Verification, verify.Inconclusive)
+	expect(t, "names the file", strings.Contains(waiting.VerificationDetail, file), true)
+	expect(t, "in the status", f.status(translate.NeedsDecision, 1).Verification, verify.Inconclusive)
+
+	f.approveSaved(waiting.PlanFile, waiting.Decisions...)
+	expect(t, "once it has caught up", f.round(translate.Current, 1).Verification, verify.Identical)
+}
+
+func TestATargetWhoseHeadTheSourceHasExpiredIsNotCalledIdentical(t *testing.T) {
+	for _, to := range []string{"delta", "hudi"} {
+		f := newFollowed(t, synth.Spec{Format: history.Iceberg, Commits: 2, FilesPerCommit: 2, Churn: true}, to)
+		f.request.Options.Repair = to == "hudi"
+		f.applyByHand(f.plan())
+		f.commit(1)
+		expect(t, "before", f.round(translate.Current, 1).Verification, verify.Identical)
+		f.commit(8)
+		f.vacuum()
+		keepOnlyTheHead(t, f.dir)
+		expect(t, "to "+to, f.round(translate.NeedsDecision, 0).Verification, verify.Inconclusive)
+	}
 }

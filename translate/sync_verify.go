@@ -20,6 +20,10 @@ func (s *Status) takeVerification(files *syncFiles) {
 	switch failure, verified := files.failure, files.record.Verified; {
 	case failure != nil:
 		s.Verification, s.VerificationDetail = failure.Verdict, failure.Detail
+	case s.lostAtHead != "":
+		s.Verification = verify.Inconclusive
+		s.VerificationDetail = fmt.Sprintf("%s at version %s: The target needs %s, which is gone, so queries on it fail. "+
+			"Bring the target up to date.", verify.ReasonFilesMissing, s.SyncedVersion, s.lostAtHead)
 	case verified == nil || s.SyncedVersion == "":
 		s.Verification = ""
 	case !files.record.covers(s):
@@ -72,23 +76,14 @@ func (r *round) reverify(ctx context.Context, plan *plans.Plan) error {
 
 // compare verifies the versions after one, or all of them, and records the outcome.
 func (r *round) compare(ctx context.Context, plan *plans.Plan, after *verify.Version) error {
-	names := withoutEffects(plan)
-	if err := names.Seal(); err != nil {
-		return err
-	}
-	// Apply has held each plan to the allowed signers, and the target may have begun before there were any.
-	unsigned := approval.With(ctx, approval.Settings{})
-	began := time.Now()
-	depth := r.files.failure.depthToClear(r.options.Depth)
-	result, err := verify.Plan(unsigned, names, verify.Options{Depth: depth, After: after})
-	r.status.VerifyTime += time.Since(began)
+	result, failure, err := r.lookUntilSure(ctx, plan, after)
 	if err != nil {
 		return fmt.Errorf("the target's versions cannot be verified: %w", err)
 	}
 	r.status.Verified += result.VersionsCompared
 	r.wroteUnverified = false
-	switch failure := failureOf(result); {
-	case failure != nil && (r.files.failure == nil || failure.stops() && !r.files.failure.stops()):
+	switch {
+	case failure.worsens(r.files.failure):
 		r.files.failure = failure
 		err = r.files.Write(ctx, r.files.failureLocation(), failure)
 	case failure == nil && result.VersionsCompared == 0:
@@ -114,6 +109,38 @@ func (r *round) compare(ctx context.Context, plan *plans.Plan, after *verify.Ver
 		}
 	}
 	return r.files.Write(ctx, r.files.recordLocation(), r.files.record)
+}
+
+// lookUntilSure believes a new failure once two comparisons in a row have found it. Another
+// process that prunes the target deletes files under a comparison, which then takes them for lost.
+func (r *round) lookUntilSure(ctx context.Context, plan *plans.Plan, after *verify.Version) (*verify.Result, *failedVerification, error) {
+	const mostLooks = 4
+	names := withoutEffects(plan)
+	if err := names.Seal(); err != nil {
+		return nil, nil, err
+	}
+	// Apply has held each plan to the allowed signers, and the target may have begun before there were any.
+	unsigned := approval.With(ctx, approval.Settings{})
+	options := verify.Options{Depth: r.files.failure.depthToClear(r.options.Depth), After: after}
+	began := time.Now()
+	defer func() { r.status.VerifyTime += time.Since(began) }()
+	found := ""
+	for looks := 1; ; looks++ {
+		result, err := verify.Plan(unsigned, names, options)
+		if err != nil {
+			return nil, nil, err
+		}
+		failure := failureOf(result)
+		if !failure.worsens(r.files.failure) || failure.Detail == found {
+			return result, failure, nil
+		}
+		if looks == mostLooks {
+			failure.Verdict = verify.Inconclusive
+			failure.Detail = "The tables kept changing while they were compared. The last comparison found " + failure.Detail
+			return result, failure, nil
+		}
+		found = failure.Detail
+	}
 }
 
 // failureOf passes over lag, which a status shows by itself.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/internal/tables"
 )
 
@@ -54,6 +55,7 @@ func changesOpener(open opener, after *Version, depth Depth) opener {
 		source := &changesOnly{Source: table, base: base, stamps: target.stamps, claims: target.claims}
 		if depth != Metadata {
 			source.targetTouched = target.touched
+			source.data = tables.DataStore(storage.From(ctx), table.Table(), options)
 		}
 		return source, nil
 	}
@@ -71,6 +73,8 @@ type changesOnly struct {
 	claims []history.Mark
 	// touched has the paths that the versions change. A source has the target's too, if it may read data files.
 	touched, targetTouched map[string]bool
+	// data is nil unless the table is a source whose data files may be read.
+	data storage.Store
 }
 
 func (o *outline) onlyChanges() bool {
@@ -86,7 +90,9 @@ func (c *changesOnly) Table() history.Table {
 }
 
 func (c *changesOnly) Follow(stamps []map[string]string) history.Source {
-	return &changesOnly{Source: c.Source.Follow(stamps), base: c.base, stamps: c.stamps, claims: c.claims, targetTouched: c.targetTouched}
+	return &changesOnly{
+		Source: c.Source.Follow(stamps), base: c.base, stamps: c.stamps, claims: c.claims, targetTouched: c.targetTouched, data: c.data,
+	}
 }
 
 func (c *changesOnly) Versions(ctx context.Context, scan history.Scan) iter.Seq2[*history.Version, error] {
@@ -108,6 +114,9 @@ func (c *changesOnly) Versions(ctx context.Context, scan history.Scan) iter.Seq2
 func (c *changesOnly) read(ctx context.Context, skipStats bool) error {
 	var versions []*history.Version
 	touched := map[string]bool{}
+	// outlived are the target's files that the source has removed since, and so may have vacuumed.
+	var outlived []*history.File
+	addedSince := map[string]bool{}
 	awaited := c.claims
 	scan := history.Scan{From: c.base, Stamps: c.stamps, SkipStats: skipStats, Visit: func(*history.File) {}}
 	// A partial scan may not see that a new file was live already, so it is kept for tables that the stamps show to be large.
@@ -131,7 +140,12 @@ func (c *changesOnly) read(ctx context.Context, skipStats bool) error {
 			return errNeedsWhole
 		}
 		// The target is right to keep the files that only a version which it has yet to receive changes.
-		if !lagging {
+		if lagging {
+			outlived = append(outlived, slices.DeleteFunc(slices.Clone(v.Removed), func(f *history.File) bool { return addedSince[f.Path] })...)
+			for _, file := range v.Added {
+				addedSince[file.Path] = true
+			}
+		} else {
 			v, err = c.withoutIdleUpdates(ctx, v)
 			if err != nil {
 				return err
@@ -150,6 +164,9 @@ func (c *changesOnly) read(ctx context.Context, skipStats bool) error {
 	if versions == nil || versions[0].ID != c.base.ID {
 		return errNeedsWhole
 	}
+	if err := c.requireStored(ctx, outlived); err != nil {
+		return err
+	}
 	checkpoint := c.Source.Table().Checkpoint
 	if c.isTarget && slices.ContainsFunc(versions[1:], func(v *history.Version) bool { return v.ID == checkpoint }) {
 		if err := checkpointRestatesCommits(ctx, c.Source); err != nil {
@@ -166,6 +183,26 @@ func (c *changesOnly) read(ctx context.Context, skipStats bool) error {
 		}
 	}
 	return nil
+}
+
+// requireStored returns errNeedsWhole if storage has lost any of the files, their inputs or their deletes.
+func (c *changesOnly) requireStored(ctx context.Context, files []*history.File) error {
+	if c.data == nil || len(files) == 0 {
+		return nil
+	}
+	var locations []string
+	for _, file := range files {
+		needs, deletesLost := needsOf(ctx, file.Path, file)
+		if deletesLost {
+			return errNeedsWhole
+		}
+		locations = append(locations, needs...)
+	}
+	sizes, err := c.data.Sizes(ctx, locations)
+	if err == nil && slices.Contains(sizes, storage.Missing) {
+		return errNeedsWhole
+	}
+	return err
 }
 
 // listedAlike reports whether both tables list the same files. A base has only those that its table goes on to remove,

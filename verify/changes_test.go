@@ -63,3 +63,15 @@ func TestAFileThatTheSourceRemovesLaterMustStayInALaggingTarget(t *testing.T) {
 	})
 	expectFirst(t, m.verify(verify.Options{After: after}), "3", "file-missing")
 }
+
+func TestALaggingTargetWhoseOlderFileWasVacuumedIsNotIdentical(t *testing.T) {
+	m := withOneFileRemoved(t)
+	after := m.beforeHead()
+	check(os.WriteFile(m.deltaCommit(4), []byte(`{"remove":{"path":"kept.parquet","dataChange":true}}`), 0o666))
+	check(os.Remove(filepath.Join(m.dir, "kept.parquet")))
+	for _, options := range []verify.Options{{}, {After: after}} {
+		if result := m.verify(options); result.Verdict != verify.Inconclusive {
+			t.Errorf("after %v, the verdict is %s", options.After, result.Verdict)
+		}
+	}
+}

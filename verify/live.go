@@ -150,13 +150,8 @@ func (l *liveFiles) probe(ctx context.Context, store storage.Store) error {
 	var owners []*record
 	var locations []string
 	for r := range l.unprobed {
-		needs := []string{r.path}
-		if recipe := r.files[sourceSide].Recipe; recipe != nil {
-			needs = recipe.Inputs()
-		}
-		if file := r.files[sourceSide]; needsScan(file) {
-			needs = append(needs, file.Deletes.Locations()...)
-		} else if _, err := rows.Deleted(ctx, file); errors.Is(err, fs.ErrNotExist) {
+		needs, deletesLost := needsOf(ctx, r.path, r.files[sourceSide])
+		if deletesLost {
 			l.gone[r] = struct{}{}
 		}
 		for _, location := range needs {
@@ -172,4 +167,17 @@ func (l *liveFiles) probe(ctx context.Context, store storage.Store) error {
 	}
 	l.unprobed = map[*record]struct{}{}
 	return err
+}
+
+// needsOf lists what storage must have for a source's file at a path. Deletes that need no scan are loaded instead.
+func needsOf(ctx context.Context, path string, file *history.File) (needs []string, deletesLost bool) {
+	needs = []string{path}
+	if file.Recipe != nil {
+		needs = file.Recipe.Inputs()
+	}
+	if needsScan(file) {
+		return append(needs, file.Deletes.Locations()...), false
+	}
+	_, err := rows.Deleted(ctx, file)
+	return needs, errors.Is(err, fs.ErrNotExist)
 }
