@@ -50,6 +50,8 @@ class Packing:
     """For every column but the id."""
     map_entries: str = ""
     """The name of a map's repeated group, which PyArrow calls key_value."""
+    list_group: str = ""
+    """The name of a list's repeated group, which PyArrow calls list."""
 
 
 INSTANTS = (datetime(1969, 12, 31, 23, 59, 59, 1000, UTC), datetime(2024, 2, 29, 12, 0, 0, 123000, UTC))
@@ -131,6 +133,7 @@ FORMS = {
         pa.map_(_child("key", pa.string(), 102, False), _child("value", pa.int32(), 103)), MAP, ([], [("k", 1)])
     ),
     "plain_map": Form(pa.map_(pa.string(), pa.int32()), MAP, ([], [("k", 1)])),
+    "map_of_lists": Form(pa.map_(pa.string(), pa.list_(pa.int32())), MAP | {"valueType": LIST}, ([], [("k", [1, 2])])),
     "a_struct": Form(pa.struct([_child("x", pa.int32(), 104)]), STRUCT, ({"x": 1}, {"x": 2})),
     "strict_struct": Form(pa.struct([_child("x", pa.int32(), 104, False)]), STRUCT, ({"x": 1}, {"x": 2})),
 }
@@ -158,6 +161,8 @@ def write(
             _annotate(path, name, number, form.annotation)
     if packing.map_entries:
         _rename(path, "key_value", packing.map_entries)
+    if packing.list_group:
+        _rename(path, "list", packing.list_group)
     read = {"id": ids} | {name: [*(form.read_as or form.values), None] for name, form in columns.items()}
     return [{name: values[row] for name, values in read.items()} for row in range(len(ids))]
 

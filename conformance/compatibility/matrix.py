@@ -36,6 +36,7 @@ INTEGERS = "int8 int16 int32 int64 int32_annotated int64_annotated decimal_int32
 SCALARS = f"{INTEGERS} float32 float64 decimal_fixed text bytes"
 COLLECTIONS = "a_list a_map a_struct"
 INT96 = (Packing({"use_deprecated_int96_timestamps": True}),)
+BAGS = (Packing(list_group="bag"), Packing())  # as Hive and Spark's legacy format name a list's repeated group
 VERSION_2 = {"data_page_version": "2.0"}
 USUAL_PACKINGS = (
     Packing({"compression": "snappy"}),
@@ -70,6 +71,8 @@ SPECIMENS = {
     "uuid": Specimen("uuid_bytes"),
     "capitals": Specimen("int32", numbered=False, capitals=True),
     "item-lists": Specimen("item_list", (Packing({"use_compliant_nested_type": False}),), nulls=False, numbered=False),
+    "bag-lists": Specimen("item_list", BAGS, nulls=False, numbered=False),
+    "bags-in-maps": Specimen("map_of_lists", BAGS, nulls=False, numbered=False),
     "map-entries": Specimen("plain_map", (Packing(map_entries="entries"),), nulls=False, numbered=False),
     "v2-pages": Specimen(SCALARS, (Packing(VERSION_2), Packing(VERSION_2 | {"use_dictionary": False}))),
     "rle-booleans": Specimen("boolean", (Packing(VERSION_2, "RLE"), Packing(encoding="RLE"))),
@@ -84,7 +87,7 @@ SPECIMENS = {
 }
 
 # Those that are read again after --repair.
-REPAIRED = ["curable", "far-int96", "capitals"]
+REPAIRED = ["curable", "far-int96", "capitals", "bags-in-maps"]
 
 # No target's type takes these as they are stored, so a plan must be blocked.
 REFUSED = [
@@ -149,23 +152,34 @@ ICEBERG_TYPES: dict[str, Any] = {
 }
 
 
+def _iceberg(type_: rows.Type) -> Any:
+    if rows.kind(type_) == "map":
+        return ICEBERG_TYPES["map"] | {"value": _iceberg(type_["valueType"])}
+    return ICEBERG_TYPES.get(rows.kind(type_), type_)
+
+
+def _mapped_below(type_: Any) -> list[dict[str, Any]]:
+    match type_:
+        case {"type": "list"}:
+            return [{"field-id": 101, "names": ["element", "item"]}]
+        case {"type": "map"}:
+            value = {"field-id": 103, "names": ["value"], "fields": _mapped_below(type_["value"])}
+            return [{"field-id": 102, "names": ["key"]}, value]
+    return []
+
+
 def _commit_iceberg(root: Path, columns: dict[str, Form], counts: dict[Path, int], by_name: bool) -> str:
-    types: dict[str, Any] = {"id": "int"}
-    types |= {
-        name: form.iceberg or ICEBERG_TYPES.get(rows.kind(form.type), form.type) for name, form in columns.items()
-    }
+    types: dict[str, Any] = {"id": "int"} | {name: form.iceberg or _iceberg(form.type) for name, form in columns.items()}
     fields: list[dict[str, Any]] = [
         {"id": i, "name": name, "type": type_, "required": False} for i, (name, type_) in enumerate(types.items(), 1)
     ]
     schema = Schema.model_validate({"type": "struct", "fields": fields})
     catalog = SqlCatalog("matrix", uri="sqlite:///:memory:")
     catalog.create_namespace("db")
-    mapping = [{"field-id": field["id"], "names": [field["name"], field["name"].upper()]} for field in fields]
-    for entry, column in zip(mapping, fields, strict=True):
-        if column["type"] == ICEBERG_TYPES["array"]:
-            entry["fields"] = [{"field-id": 101, "names": ["element", "item"]}]
-        elif column["type"] == ICEBERG_TYPES["map"]:
-            entry["fields"] = [{"field-id": 102, "names": ["key"]}, {"field-id": 103, "names": ["value"]}]
+    mapping = [
+        {"field-id": f["id"], "names": [f["name"], f["name"].upper()], "fields": _mapped_below(f["type"])}
+        for f in fields
+    ]
     properties = {"schema.name-mapping.default": json.dumps(mapping)} if by_name else {}
     table = catalog.create_table("db.t", Schema(), location=str(root), properties=properties)
     with table.transaction() as transaction:

@@ -30,6 +30,8 @@ features:
     - {name: unannotated-strings, repairable: true, about: "strings stored as BINARY without an annotation"}
     - {name: unsigned-integers, repairable: true, about: "integers annotated as unsigned"}
     - {name: two-level-lists, repairable: true, about: "lists in Parquet's older two-level layout"}
+    - {name: renamed-lists, repairable: true, about: "lists whose repeated group is not named list, as Hive and Spark's legacy format write them"}
+    - {name: older-lists-with-maps, repairable: true, about: "both a map and a list of two levels or with a renamed group"}
     - {name: renamed-map-entries, repairable: true, about: "maps without field ids whose entries are not named key_value, as delta-rs writes them"}
     - {name: unnumbered-elements, repairable: true, about: "a field id on a list or map, and none on its elements"}
     - {name: unnumbered-nested-elements, repairable: true, about: "no field id on the keys of a map of structs, or on elements inside two structs"}
@@ -77,6 +79,7 @@ features:
     - {name: annotated-times, repairable: true, about: "values with Parquet's TIME annotation"}
     - {name: vectors-in-escaped-folder, about: "deleted rows, in a folder whose path needs escapes, as a space does"}
     - {name: two-level-lists, repairable: true, about: "lists in Parquet's older two-level layout"}
+    - {name: renamed-lists, repairable: true, about: "lists whose repeated group is not named list, as Hive and Spark's legacy format write them"}
     - {name: millis-timestamps, repairable: true, about: "timestamps stored in milliseconds"}
     - {name: null-collections, basic: true, about: "lists, maps or structs that may be null"}
     - {name: required-in-null-structs, about: "values stored as required, inside a struct that may be null"}
@@ -158,6 +161,8 @@ readers:
           tested: matrix/unsigned
           remark: "It fails on unsigned integers."
           symptom: "Unsupported logical type"
+        renamed-lists: {reads: yes, tested: matrix/bag-lists}
+        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists:
           reads: no
           tested: hudi/collections_v6
@@ -227,6 +232,7 @@ readers:
           symptom: "NullPointerException"
         annotated-times: {reads: yes, tested: matrix/times+delta}
         vectors-in-escaped-folder: {reads: yes, tested: iceberg/position_deletes+space}
+        renamed-lists: {reads: yes, tested: matrix/bag-lists+delta}
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
         null-collections: {reads: yes, tested: matrix/null-collections+delta}
@@ -317,6 +323,8 @@ readers:
           remark: "It fails on strings that lack the annotation."
           symptom: "[B cannot be cast"
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        renamed-lists: {reads: yes, tested: matrix/bag-lists}
+        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists:
           reads: no
           tested: hudi/collections_v6
@@ -416,6 +424,8 @@ readers:
           symptom: "Unsupported Trino column type"
         unannotated-strings: {reads: yes, tested: matrix/unannotated-strings}
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        renamed-lists: {reads: yes, tested: matrix/bag-lists}
+        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements: {reads: yes, tested: delta/mapped_collections}
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}
@@ -501,6 +511,7 @@ readers:
           tested: iceberg/position_deletes+space
           remark: "It refuses the name of the folder that holds xlate's deletion vectors."
           symptom: "Random prefix must be alphanumeric"
+        renamed-lists: {reads: yes, tested: matrix/bag-lists+delta}
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
         null-collections: {reads: yes, tested: matrix/null-collections+delta}
@@ -649,6 +660,12 @@ readers:
           remark: "It gives escapes in place of letters outside ASCII."
           symptom: "xC3"
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        renamed-lists: {reads: yes, tested: matrix/bag-lists}
+        older-lists-with-maps:
+          reads: no
+          tested: matrix/bags-in-maps
+          remark: "It fails on such columns."
+          symptom: "Source value bag not found"
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements:
           reads: wrong
@@ -738,6 +755,11 @@ readers:
           remark: "It fails on that annotation."
           symptom: "TIME -> BIGINT"
         vectors-in-escaped-folder: {reads: yes, tested: iceberg/position_deletes+space}
+        renamed-lists:
+          reads: wrong
+          tested: matrix/bag-lists+delta
+          remark: "It gives null for the elements of such a list, and fails on one in a struct or map."
+          symptom: "[null, null]"
         two-level-lists:
           reads: wrong
           tested: hudi/collections_v6+delta
@@ -828,6 +850,8 @@ readers:
           remark: "It fails on strings that lack the annotation."
           symptom: "incoming: Binary"
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        renamed-lists: {reads: yes, tested: matrix/bag-lists}
+        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements:
           reads: no
@@ -945,6 +969,7 @@ readers:
           tested: iceberg/position_deletes+space
           remark: "It returns the deleted rows."
           symptom: "0 rows missing and 6 extra"
+        renamed-lists: {reads: yes, tested: matrix/bag-lists+delta}
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
         null-collections: {reads: yes, tested: matrix/null-collections+delta}
@@ -1036,6 +1061,8 @@ readers:
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps}
         unannotated-strings: {reads: yes, tested: matrix/unannotated-strings}
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        renamed-lists: {reads: yes, tested: matrix/bag-lists}
+        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements: {reads: yes, tested: delta/mapped_collections}
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}
@@ -1148,6 +1175,7 @@ readers:
           remark: "It gives seconds in place of microseconds."
           symptom: "\"time_micros\": 86399}"
         vectors-in-escaped-folder: {reads: yes, tested: iceberg/position_deletes+space}
+        renamed-lists: {reads: yes, tested: matrix/bag-lists+delta}
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
         null-collections:
@@ -1248,6 +1276,8 @@ readers:
           remark: "It fails when it filters on such a column."
           symptom: "filter: TypeError"
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        renamed-lists: {reads: yes, tested: matrix/bag-lists}
+        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements: {reads: yes, tested: delta/mapped_collections}
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}
@@ -1370,6 +1400,7 @@ readers:
         variant: {reads: yes, tested: iceberg/variant}
         annotated-times: {reads: yes, tested: matrix/times+delta}
         vectors-in-escaped-folder: {reads: yes, tested: iceberg/position_deletes+space}
+        renamed-lists: {reads: yes, tested: matrix/bag-lists+delta}
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
         null-collections: {reads: yes, tested: matrix/null-collections+delta}

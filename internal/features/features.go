@@ -45,6 +45,20 @@ func annotated(dialect string) func(stored) bool {
 	return func(s stored) bool { return s.node.Dialect == dialect }
 }
 
+func isOlderList(node *history.Node) bool { return node.TwoLevel || node.RenamedList != "" }
+
+func isMap(node *history.Node) bool { return node.Type.Kind == history.Map }
+
+// holds reports whether a node, or any below it, passes a test.
+func holds(node *history.Node, test func(*history.Node) bool) bool {
+	for i := range node.Children {
+		if holds(&node.Children[i], test) {
+			return true
+		}
+	}
+	return test(node)
+}
+
 // layoutFeatures are those that a file's schema shows.
 var layoutFeatures = []struct {
 	name  string
@@ -66,6 +80,8 @@ var layoutFeatures = []struct {
 	{"unsigned-integers", func(s stored) bool { return s.node.Unsigned }},
 	{"annotated-times", storedAs(history.Long, history.Time)},
 	{"two-level-lists", func(s stored) bool { return s.node.TwoLevel }},
+	{"renamed-lists", func(s stored) bool { return s.node.RenamedList != "" }},
+	{"older-lists-with-maps", func(s stored) bool { return holds(s.node, isOlderList) && holds(s.node, isMap) }},
 	{"renamed-map-entries", func(s stored) bool { return s.node.RenamedEntries && !s.layout.HasIDs }},
 	{"unnumbered-elements", func(s stored) bool { return s.layout.PrunedByJava(s.node) }},
 	{"unnumbered-nested-elements", func(s stored) bool {

@@ -80,6 +80,8 @@ type Node struct {
 	TwoLevel bool
 	// RenamedEntries marks a map whose repeated group has another name than key_value.
 	RenamedEntries bool
+	// RenamedList is the name of a three-level list's repeated group, unless that is list.
+	RenamedList string
 }
 
 // Fits reports whether readers give the node's values unchanged when told

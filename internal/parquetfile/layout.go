@@ -3,6 +3,7 @@ package parquetfile
 import (
 	"bytes"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/xlate-tables/xlate/internal/history"
@@ -98,6 +99,9 @@ func (p *parsedLayout) node(g group, defined, repetition int) history.Node {
 		n.Children = []history.Node{p.node(g.members[0], defined+1, repetition+1)}
 	case wraps && (n.Type.Kind == history.List || n.Type.Kind == history.Map):
 		n.RenamedEntries = n.Type.Kind == history.Map && g.members[0].node.Name != "key_value"
+		if name := g.members[0].node.Name; n.Type.Kind == history.List && !strings.EqualFold(name, "list") {
+			n.RenamedList = name
+		}
 		n.Children = p.nodes(g.members[0].members, defined+1, repetition+1)
 	default:
 		if n.Type.Kind != history.Variant {

@@ -170,6 +170,9 @@ func (x *identities) addNodes(parent *slot, kind history.Kind, nodes []history.N
 			// DuckDB looks the element up by the file's name for it, and otherwise gives nulls.
 			s.alias(s.child("element"), node.Children[0].Name)
 		}
+		if node.RenamedList != "" {
+			s.alias(s.child("element"), node.RenamedList) // which DuckDB takes for the element's name
+		}
 	}
 }
 
