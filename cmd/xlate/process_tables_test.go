@@ -34,8 +34,10 @@ type migration struct {
 	bucket *storagetest.Server // nil on disk
 	// folder is the target's log or metadata, relative to root.
 	root, source, to, folder, plan string
-	before, after                  map[string]string
-	result                         translate.Result
+	// reverted is the plan that a revert takes back.
+	reverted      string
+	before, after map[string]string
+	result        translate.Result
 	// steps counts the plan's requests to the bucket, or the files that it adds or removes on disk.
 	steps int
 }
@@ -88,7 +90,8 @@ func newMigration(t *testing.T, place, format, kind string) *migration {
 	}
 	if kind == "revert" {
 		mustRun(t, exitOK, "apply", m.plan)
-		m.approvedPlan(t, "--revert", m.plan)
+		m.reverted = m.plan
+		m.approvedPlan(t, "--revert", m.reverted)
 	}
 	m.before = m.files(t)
 	if m.bucket != nil {
@@ -162,6 +165,9 @@ func (m *migration) reset(t *testing.T) {
 		default:
 			noError(t, os.Remove(filepath.Join(m.root, name)))
 		}
+	}
+	if m.reverted != "" {
+		m.approvedPlan(t, "--revert", m.reverted) // the files are new to the store
 	}
 }
 

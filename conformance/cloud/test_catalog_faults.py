@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import count
 from urllib.parse import urlsplit
 
 import pytest
@@ -57,26 +58,31 @@ def site(kind, catalog_named, xlate, request, tmp_path, monkeypatch):
 
 
 def prepare(site, step, folder):
-    """Returns a plan of a kind, and the plan that takes it back. Neither is applied."""
+    """Returns functions that give a plan of a kind, and the plan that takes it back. A revert serves for one run."""
     plan = site.plan(folder / "first.json")
     site.xlate.run("apply", plan)
     if step == "sync":
         site.grow(2)
         plan = site.plan(folder / "sync.json")
         site.xlate.run("apply", plan)
-    revert = site.plan(folder / "revert.json", "--revert", plan)
+    reverts = count()
+
+    def revert():
+        return site.plan(folder / f"revert-{next(reverts)}.json", "--revert", plan)
+
     if step == "revert":
-        return revert, plan
-    site.xlate.run("apply", revert)
-    return plan, revert
+        return revert, lambda: plan
+    site.xlate.run("apply", revert())
+    return lambda: plan, revert
 
 
 def undisturbed(site, plan, undo):
     """Returns the number of a run's requests, and the entry that it leaves."""
+    file = plan()
     site.relay.arm()
-    site.xlate.run("apply", plan)
+    site.xlate.run("apply", file)
     requests, entry = site.relay.requests, site.entry()
-    site.xlate.run("apply", undo)
+    site.xlate.run("apply", undo())
     assert site.entry() != entry
     return requests, entry
 
@@ -88,12 +94,13 @@ def test_a_broken_connection_costs_nothing(site, step, tmp_path):
     requests, wanted = undisturbed(site, plan, undo)
     for number in range(1, requests + 1):
         for lands in (False, True):
+            file = plan()
             site.relay.arm(number, lands=lands)
-            site.xlate.run("apply", plan)
+            site.xlate.run("apply", file)
             assert site.relay.requests >= number
             assert site.entry() == wanted, (number, lands)
             site.relay.arm()
-            site.xlate.run("apply", undo)
+            site.xlate.run("apply", undo())
 
 
 def test_a_rerun_finishes_after_an_outage(site, tmp_path):
@@ -102,15 +109,15 @@ def test_a_rerun_finishes_after_an_outage(site, tmp_path):
     left = set()
     for number in range(requests - 1, 0, -1):
         site.relay.arm(number, lands=True, lasts=True)
-        failed = site.xlate.run("apply", plan, exits=(0, 1))
+        failed = site.xlate.run("apply", plan(), exits=(0, 1))
         assert failed.returncode == 0 or "the catalog cannot be reached" in failed.stderr
         left.add(site.entry())
         site.relay.arm()
-        site.xlate.run("apply", plan)
+        site.xlate.run("apply", plan())
         assert site.entry() == wanted
         if None in left:
             break
-        site.xlate.run("apply", undo)
+        site.xlate.run("apply", undo())
     assert left == {wanted, None}
     assert site.history() == [[1]]
 
@@ -119,10 +126,10 @@ def test_a_rerun_finishes_after_an_outage(site, tmp_path):
 def test_racers_of_one_plan_all_succeed(site, step, tmp_path):
     plan, undo = prepare(site, step, tmp_path)
     _, wanted = undisturbed(site, plan, undo)
-    race(site.xlate, plan)
+    race(site.xlate, plan())
     assert site.entry() == wanted
     assert site.history() == ([[1], [1, 2]] if step == "sync" else [[1]])
-    site.xlate.run("verify", "--plan", plan, "--depth", "rows")
+    site.xlate.run("verify", "--plan", plan(), "--depth", "rows")
 
 
 def test_one_of_several_plans_wins(site, tmp_path):
@@ -140,5 +147,5 @@ def test_one_of_several_plans_wins(site, tmp_path):
 def test_another_clients_commit_is_kept(site, tmp_path):
     plan, _ = prepare(site, "sync", tmp_path)
     site.catalog.load_table(site.name).append(ids(9))
-    site.xlate.run("apply", plan, exits=(STALE,))
+    site.xlate.run("apply", plan(), exits=(STALE,))
     assert site.history() == [[1], [1, 9]]

@@ -47,10 +47,9 @@ def test_each_version_lands_once(name, flags, xlate, s3, tmp_path):
     plan = approved(xlate, tmp_path / "plan.json", f"{name.split('/')[0]}:s3://{folder}", *flags)
     versions = xlate.json("apply", plan)["versions"]
     undisturbed = contents(files, folder)
-    revert = approved(xlate, tmp_path / "revert.json", "--revert", plan)
 
-    for _ in range(ROUNDS):
-        race(xlate, revert)
+    for round_ in range(ROUNDS):
+        race(xlate, approved(xlate, tmp_path / f"revert-{round_}.json", "--revert", plan))
         assert contents(files, folder) == source
         assert [result["versions"] for result in race(xlate, plan)] == [versions] * RACERS
         assert contents(files, folder) == undisturbed

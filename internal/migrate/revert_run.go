@@ -16,11 +16,10 @@ func commitTime(ctx context.Context, removed history.Reverted) (time.Time, error
 		return time.Time{}, nil
 	}
 	file, err := storage.From(ctx).Stat(ctx, removed.Commit)
-	if err != nil || !storage.IsLocal(removed.Commit) {
+	if file.Changed == 0 {
 		return file.Modified.UTC(), err
 	}
-	// On a disk, a commit's file is dated as its source's version is.
-	return storage.ChangeTime(removed.Commit)
+	return time.Unix(0, file.Changed).UTC(), err // on a disk, a commit's file is dated as its source's version is
 }
 
 // refuseLaterRun keeps one approval from taking back a plan that was applied again after the revert.

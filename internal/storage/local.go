@@ -106,7 +106,7 @@ func (l *Local) Stat(ctx context.Context, location string) (Object, error) {
 	if err != nil {
 		return Object{}, absentIfBelowFile(err)
 	}
-	return Object{Location: location, Size: info.Size(), Modified: info.ModTime(), IsDir: info.IsDir()}, nil
+	return Object{Location: location, Size: info.Size(), Modified: info.ModTime(), Changed: changeTime(info), IsDir: info.IsDir()}, nil
 }
 
 // Sizes implements Store.

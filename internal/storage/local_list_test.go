@@ -24,6 +24,7 @@ func TestSparingListingLeavesOutOnlyWhatIsNotWanted(t *testing.T) {
 		t.Fatal(err)
 	}
 	want[1].Size = 0
+	want[1].Changed = 0
 	want[1].Modified = time.Time{}
 	want = slices.Delete(want, 2, 3)
 	interests := map[string]storage.Interest{"a": storage.SizeAndTime, "b": storage.OnlyName}

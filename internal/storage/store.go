@@ -17,7 +17,9 @@ type Object struct {
 	Location string
 	Size     int64
 	Modified time.Time
-	IsDir    bool
+	// Changed is when a local file was made or last changed, however it was dated, in Unix nanoseconds. A bucket gives 0.
+	Changed int64
+	IsDir   bool
 }
 
 // Interest says how much a caller wants to know of a file.

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
@@ -61,8 +62,8 @@ func TestRevertLeavesTheFolderAsItWas(t *testing.T) {
 		t.Fatalf("reverting under a later plan: %v", err)
 	}
 	second := history.Revert{Plan: "second", Before: token, DryRun: true}
-	if counted, err := table.target.Revert(t.Context(), second); err != nil || counted != (history.Reverted{Versions: 12, Files: 15}) ||
-		table.state().Head.ID != "13" {
+	want := history.Reverted{Versions: 12, Files: 15, Commit: delta.CommitLocation(table.root, 2)}
+	if counted, err := table.target.Revert(t.Context(), second); err != nil || counted != want || table.state().Head.ID != "13" {
 		t.Fatalf("a dry run: %v, %v", counted, err)
 	}
 	second.DryRun = false
