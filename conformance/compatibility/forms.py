@@ -129,6 +129,12 @@ FORMS = {
     "decimal_widened": Form(pa.decimal128(9, 2), "decimal(20,2)", CENTS),
     "a_list": Form(pa.list_(_child("element", pa.int32(), 101)), LIST, ([], [1, None])),
     "item_list": Form(pa.list_(pa.int32()), LIST, ([], [1, 2])),
+    "single_fields": Form(
+        pa.list_(pa.field("x", pa.int32())),
+        LIST | {"elementType": STRUCT},
+        ([0], [1, 2]),
+        read_as=([{"x": 0}], [{"x": 1}, {"x": 2}]),
+    ),
     "a_map": Form(
         pa.map_(_child("key", pa.string(), 102, False), _child("value", pa.int32(), 103)), MAP, ([], [("k", 1)])
     ),

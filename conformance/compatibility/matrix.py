@@ -37,6 +37,8 @@ SCALARS = f"{INTEGERS} float32 float64 decimal_fixed text bytes"
 COLLECTIONS = "a_list a_map a_struct"
 INT96 = (Packing({"use_deprecated_int96_timestamps": True}),)
 BAGS = (Packing(list_group="bag"), Packing())  # as Hive and Spark's legacy format name a list's repeated group
+# A repeated group named array is the element itself, so this is how Avro's writer stores a list of records.
+TWO_LEVELS = (Packing({"use_compliant_nested_type": False}, list_group="array"),)
 VERSION_2 = {"data_page_version": "2.0"}
 USUAL_PACKINGS = (
     Packing({"compression": "snappy"}),
@@ -73,6 +75,7 @@ SPECIMENS = {
     "item-lists": Specimen("item_list", (Packing({"use_compliant_nested_type": False}),), nulls=False, numbered=False),
     "bag-lists": Specimen("item_list", BAGS, nulls=False, numbered=False),
     "bags-in-maps": Specimen("map_of_lists", BAGS, nulls=False, numbered=False),
+    "single-fields": Specimen("single_fields", TWO_LEVELS, nulls=False, numbered=False),
     "map-entries": Specimen("plain_map", (Packing(map_entries="entries"),), nulls=False, numbered=False),
     "v2-pages": Specimen(SCALARS, (Packing(VERSION_2), Packing(VERSION_2 | {"use_dictionary": False}))),
     "rle-booleans": Specimen("boolean", (Packing(VERSION_2, "RLE"), Packing(encoding="RLE"))),
@@ -87,7 +90,7 @@ SPECIMENS = {
 }
 
 # Those that are read again after --repair.
-REPAIRED = ["curable", "far-int96", "capitals", "bags-in-maps"]
+REPAIRED = ["curable", "far-int96", "capitals", "bags-in-maps", "single-fields"]
 
 # No target's type takes these as they are stored, so a plan must be blocked.
 REFUSED = [
@@ -155,13 +158,17 @@ ICEBERG_TYPES: dict[str, Any] = {
 def _iceberg(type_: rows.Type) -> Any:
     if rows.kind(type_) == "map":
         return ICEBERG_TYPES["map"] | {"value": _iceberg(type_["valueType"])}
+    if rows.kind(type_) == "array":
+        return ICEBERG_TYPES["array"] | {"element": _iceberg(type_["elementType"])}
     return ICEBERG_TYPES.get(rows.kind(type_), type_)
 
 
 def _mapped_below(type_: Any) -> list[dict[str, Any]]:
     match type_:
         case {"type": "list"}:
-            return [{"field-id": 101, "names": ["element", "item"]}]
+            return [{"field-id": 101, "names": ["element", "item"], "fields": _mapped_below(type_["element"])}]
+        case {"type": "struct"}:
+            return [{"field-id": 104, "names": ["x"]}]
         case {"type": "map"}:
             value = {"field-id": 103, "names": ["value"], "fields": _mapped_below(type_["value"])}
             return [{"field-id": 102, "names": ["key"]}, value]
@@ -169,7 +176,9 @@ def _mapped_below(type_: Any) -> list[dict[str, Any]]:
 
 
 def _commit_iceberg(root: Path, columns: dict[str, Form], counts: dict[Path, int], by_name: bool) -> str:
-    types: dict[str, Any] = {"id": "int"} | {name: form.iceberg or _iceberg(form.type) for name, form in columns.items()}
+    types: dict[str, Any] = {"id": "int"} | {
+        name: form.iceberg or _iceberg(form.type) for name, form in columns.items()
+    }
     fields: list[dict[str, Any]] = [
         {"id": i, "name": name, "type": type_, "required": False} for i, (name, type_) in enumerate(types.items(), 1)
     ]

@@ -30,6 +30,7 @@ features:
     - {name: unannotated-strings, repairable: true, about: "strings stored as BINARY without an annotation"}
     - {name: unsigned-integers, repairable: true, about: "integers annotated as unsigned"}
     - {name: two-level-lists, repairable: true, about: "lists in Parquet's older two-level layout"}
+    - {name: two-level-single-fields, repairable: true, about: "two-level lists of structs that have one field"}
     - {name: renamed-lists, repairable: true, about: "lists whose repeated group is not named list, as Hive and Spark's legacy format write them"}
     - {name: older-lists-with-maps, repairable: true, about: "both a map and a list of two levels or with a renamed group"}
     - {name: renamed-map-entries, repairable: true, about: "maps without field ids whose entries are not named key_value, as delta-rs writes them"}
@@ -79,6 +80,7 @@ features:
     - {name: annotated-times, repairable: true, about: "values with Parquet's TIME annotation"}
     - {name: vectors-in-escaped-folder, about: "deleted rows, in a folder whose path needs escapes, as a space does"}
     - {name: two-level-lists, repairable: true, about: "lists in Parquet's older two-level layout"}
+    - {name: two-level-single-fields, repairable: true, about: "two-level lists of structs that have one field"}
     - {name: renamed-lists, repairable: true, about: "lists whose repeated group is not named list, as Hive and Spark's legacy format write them"}
     - {name: millis-timestamps, repairable: true, about: "timestamps stored in milliseconds"}
     - {name: null-collections, basic: true, about: "lists, maps or structs that may be null"}
@@ -161,6 +163,11 @@ readers:
           tested: matrix/unsigned
           remark: "It fails on unsigned integers."
           symptom: "Unsupported logical type"
+        two-level-single-fields:
+          reads: no
+          tested: matrix/single-fields
+          remark: "Iceberg's Java reader fails on two-level lists."
+          symptom: "Should not read definition, past page end"
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
         older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists:
@@ -232,6 +239,7 @@ readers:
           symptom: "NullPointerException"
         annotated-times: {reads: yes, tested: matrix/times+delta}
         vectors-in-escaped-folder: {reads: yes, tested: iceberg/position_deletes+space}
+        two-level-single-fields: {reads: yes, tested: matrix/single-fields+delta}
         renamed-lists: {reads: yes, tested: matrix/bag-lists+delta}
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
@@ -323,6 +331,11 @@ readers:
           remark: "It fails on strings that lack the annotation."
           symptom: "[B cannot be cast"
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        two-level-single-fields:
+          reads: no
+          tested: matrix/single-fields
+          remark: "Iceberg's Java reader fails on two-level lists."
+          symptom: "Should not read definition, past page end"
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
         older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists:
@@ -424,6 +437,7 @@ readers:
           symptom: "Unsupported Trino column type"
         unannotated-strings: {reads: yes, tested: matrix/unannotated-strings}
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        two-level-single-fields: {reads: yes, tested: matrix/single-fields}
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
         older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
@@ -511,6 +525,7 @@ readers:
           tested: iceberg/position_deletes+space
           remark: "It refuses the name of the folder that holds xlate's deletion vectors."
           symptom: "Random prefix must be alphanumeric"
+        two-level-single-fields: {reads: yes, tested: matrix/single-fields+delta}
         renamed-lists: {reads: yes, tested: matrix/bag-lists+delta}
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
@@ -660,6 +675,11 @@ readers:
           remark: "It gives escapes in place of letters outside ASCII."
           symptom: "xC3"
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        two-level-single-fields:
+          reads: wrong
+          tested: matrix/single-fields
+          remark: "It gives null for that field."
+          symptom: '"x": null'
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
         older-lists-with-maps:
           reads: no
@@ -755,6 +775,11 @@ readers:
           remark: "It fails on that annotation."
           symptom: "TIME -> BIGINT"
         vectors-in-escaped-folder: {reads: yes, tested: iceberg/position_deletes+space}
+        two-level-single-fields:
+          reads: wrong
+          tested: matrix/single-fields+delta
+          remark: "It gives null for their elements."
+          symptom: "null"
         renamed-lists:
           reads: wrong
           tested: matrix/bag-lists+delta
@@ -850,6 +875,7 @@ readers:
           remark: "It fails on strings that lack the annotation."
           symptom: "incoming: Binary"
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        two-level-single-fields: {reads: yes, tested: matrix/single-fields}
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
         older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
@@ -969,6 +995,7 @@ readers:
           tested: iceberg/position_deletes+space
           remark: "It returns the deleted rows."
           symptom: "0 rows missing and 6 extra"
+        two-level-single-fields: {reads: yes, tested: matrix/single-fields+delta}
         renamed-lists: {reads: yes, tested: matrix/bag-lists+delta}
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
@@ -1061,6 +1088,11 @@ readers:
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps}
         unannotated-strings: {reads: yes, tested: matrix/unannotated-strings}
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        two-level-single-fields:
+          reads: no
+          tested: matrix/single-fields
+          remark: "It fails on such lists."
+          symptom: "CAST AS Tuple"
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
         older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
@@ -1175,6 +1207,11 @@ readers:
           remark: "It gives seconds in place of microseconds."
           symptom: "\"time_micros\": 86399}"
         vectors-in-escaped-folder: {reads: yes, tested: iceberg/position_deletes+space}
+        two-level-single-fields:
+          reads: no
+          tested: matrix/single-fields+delta
+          remark: "It fails on such lists."
+          symptom: "CAST AS Tuple"
         renamed-lists: {reads: yes, tested: matrix/bag-lists+delta}
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}
@@ -1276,6 +1313,7 @@ readers:
           remark: "It fails when it filters on such a column."
           symptom: "filter: TypeError"
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
+        two-level-single-fields: {reads: yes, tested: matrix/single-fields}
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
         older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
@@ -1400,6 +1438,7 @@ readers:
         variant: {reads: yes, tested: iceberg/variant}
         annotated-times: {reads: yes, tested: matrix/times+delta}
         vectors-in-escaped-folder: {reads: yes, tested: iceberg/position_deletes+space}
+        two-level-single-fields: {reads: yes, tested: matrix/single-fields+delta}
         renamed-lists: {reads: yes, tested: matrix/bag-lists+delta}
         two-level-lists: {reads: yes, tested: hudi/collections_v6+delta}
         millis-timestamps: {reads: yes, tested: matrix/millis-timestamps+delta}

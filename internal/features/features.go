@@ -80,6 +80,9 @@ var layoutFeatures = []struct {
 	{"unsigned-integers", func(s stored) bool { return s.node.Unsigned }},
 	{"annotated-times", storedAs(history.Long, history.Time)},
 	{"two-level-lists", func(s stored) bool { return s.node.TwoLevel }},
+	{"two-level-single-fields", func(s stored) bool {
+		return s.node.TwoLevel && s.node.Children[0].Type.Kind == history.Struct && len(s.node.Children[0].Children) == 1
+	}},
 	{"renamed-lists", func(s stored) bool { return s.node.RenamedList != "" }},
 	{"older-lists-with-maps", func(s stored) bool { return holds(s.node, isOlderList) && holds(s.node, isMap) }},
 	{"renamed-map-entries", func(s stored) bool { return s.node.RenamedEntries && !s.layout.HasIDs }},
