@@ -85,7 +85,7 @@ type Status struct {
 
 	// headPlan wrote SyncedVersion.
 	headPlan string
-	// lostAtHead is a file that is gone, and that the head of a target which cannot catch up needs.
+	// lostAtHead is a file that is gone, and that the head of a lagging target needs.
 	lostAtHead string
 }
 
@@ -197,10 +197,8 @@ func (s *Status) read(ctx context.Context, table config.Table, plansDir string) 
 	if files == nil {
 		return nil
 	}
-	if s.State != Behind || plan.Empty() { // or else the next round catches up
-		if err := s.checkLaggingHead(ctx, tables); err != nil {
-			return err
-		}
+	if err := s.checkHead(ctx, tables, s.VersionsBehind > 0 && !onlyAppends(plan)); err != nil {
+		return err
 	}
 	s.takeVerification(files)
 	return s.nameWaitingPlan(ctx, files, plan)

@@ -6,14 +6,19 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/storage"
+	"github.com/xlate-tables/xlate/plans"
 )
 
-// checkLaggingHead looks for the files of a target that stays behind, since the source's clean-up does not wait for it.
-// It asks the target alone: the source may have forgotten that version.
-func (s *Status) checkLaggingHead(ctx context.Context, tables openedTables) error {
+// checkHead sees whether readers can still read a head that was verified earlier. It asks the target alone, since the source may have
+// forgotten that version. Where the source may have vacuumed the head's files, it looks for them; otherwise it only opens the head.
+func (s *Status) checkHead(ctx context.Context, tables openedTables, mayBeVacuumed bool) error {
 	s.lostAtHead = ""
 	state := tables.state
-	if s.VersionsBehind == 0 || s.State == CutOver || s.SyncedVersion == "" || state == nil || state.Remnant || len(state.Issues) > 0 {
+	if s.State == CutOver || s.SyncedVersion == "" || state == nil || state.Remnant || len(state.Issues) > 0 {
+		return nil
+	}
+	isLarge := state.Head.Stamps[history.StampSourceTally] != ""
+	if !mayBeVacuumed && (isLarge || s.Verified > 0) {
 		return nil
 	}
 	target, store, err := tables.job.ReadTarget(ctx)
@@ -21,7 +26,7 @@ func (s *Status) checkLaggingHead(ctx context.Context, tables openedTables) erro
 		return err
 	}
 	var needed []string
-	scan := history.Scan{From: target.Table().Head, SkipStats: true, Visit: func(file *history.File) {
+	scan := history.Scan{From: target.Table().Head, SkipStats: true, Partial: !mayBeVacuumed, Visit: func(file *history.File) {
 		needed = append(needed, file.Path)
 		if file.Deletes != nil {
 			needed = append(needed, file.Deletes.Locations()...)
@@ -32,6 +37,9 @@ func (s *Status) checkLaggingHead(ctx context.Context, tables openedTables) erro
 			return err
 		}
 	}
+	if !mayBeVacuumed {
+		return nil
+	}
 	slices.Sort(needed)
 	needed = slices.Compact(needed)
 	sizes, err := store.Sizes(ctx, needed)
@@ -39,4 +47,10 @@ func (s *Status) checkLaggingHead(ctx context.Context, tables openedTables) erro
 		s.lostAtHead = needed[at]
 	}
 	return err
+}
+
+// onlyAppends reports whether a plan shows that the source still needs every file of the target's head.
+func onlyAppends(plan *plans.Plan) bool {
+	removes := func(v plans.Version) bool { return v.FilesRemoved+v.FilesUpdated > 0 }
+	return plan != nil && len(plan.Blockers())+len(plan.Omitted) == 0 && !slices.ContainsFunc(plan.Versions, removes)
 }

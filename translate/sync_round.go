@@ -41,7 +41,11 @@ func (r *round) run(ctx context.Context) (err error) {
 	if err := r.catchUp(ctx); err != nil {
 		return err
 	}
-	return r.status.checkLaggingHead(ctx, r.tables)
+	if err := r.status.checkHead(ctx, r.tables, r.status.VersionsBehind > 0); err != nil {
+		r.marker = nil // or else the failure would be repeated after the table was mended
+		return err
+	}
+	return nil
 }
 
 func (r *round) catchUp(ctx context.Context) error {

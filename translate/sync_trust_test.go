@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/xlate-tables/xlate/internal/delta"
 	"github.com/xlate-tables/xlate/internal/history"
@@ -125,7 +126,33 @@ func TestATargetWhoseHeadTheSourceHasExpiredIsNotCalledIdentical(t *testing.T) {
 		expect(t, "before", f.round(translate.Current, 1).Verification, verify.Identical)
 		f.commit(8)
 		f.vacuum()
+		expect(t, "with no sync running", must(translate.ReadStatus(f.ctx, f.request, f.options.Plans))(t).Verification, verify.Inconclusive)
 		keepOnlyTheHead(t, f.dir)
 		expect(t, "to "+to, f.round(translate.NeedsDecision, 0).Verification, verify.Inconclusive)
 	}
+}
+
+func TestARoundWithNothingNewSeesThatTheTargetsHeadCannotBeOpened(t *testing.T) {
+	for _, pattern := range []string{"*-1-m*.avro", "*-4-snap-*.avro"} {
+		f := followedDelta(t)
+		f.commit(1)
+		f.round(translate.Current, 1)
+		restore := setAside(t, f.dir, "_iceberg/metadata/"+pattern)
+		f.restart()
+		f.round(translate.Failed, 0)
+		_, err := translate.ReadStatus(f.ctx, f.request, f.options.Plans)
+		expect(t, "status fails", err != nil, true)
+		restore()
+		expect(t, "once restored", f.round(translate.Current, 0).Verification, verify.Identical)
+	}
+}
+
+func TestARewrittenSourceIsNotCalledIdentical(t *testing.T) {
+	f := followedDelta(t)
+	f.commit(1)
+	f.round(translate.Current, 1)
+	check(t, os.Chtimes(delta.CommitLocation(f.dir, 3), time.Now(), time.Now()))
+	f.misplace(3)
+	f.restart()
+	expect(t, "verification", f.round(translate.Blocked, 0).Verification, "")
 }

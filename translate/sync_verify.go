@@ -26,6 +26,8 @@ func (s *Status) takeVerification(files *syncFiles) {
 			"Bring the target up to date.", verify.ReasonFilesMissing, s.SyncedVersion, s.lostAtHead)
 	case verified == nil || s.SyncedVersion == "":
 		s.Verification = ""
+	case slices.Contains(s.Blockers, plans.CodeRebuildRequired):
+		s.Verification = "" // the source may no longer be the one that was compared
 	case !files.record.covers(s):
 		s.Verification = verify.NotCompared
 	case verified.Status == verify.Identical:

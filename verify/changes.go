@@ -141,7 +141,8 @@ func (c *changesOnly) read(ctx context.Context, skipStats bool) error {
 		}
 		// The target is right to keep the files that only a version which it has yet to receive changes.
 		if lagging {
-			outlived = append(outlived, slices.DeleteFunc(slices.Clone(v.Removed), func(f *history.File) bool { return addedSince[f.Path] })...)
+			isNew := func(file *history.File) bool { return addedSince[file.Path] }
+			outlived = append(outlived, slices.DeleteFunc(slices.Clone(v.Removed), isNew)...)
 			for _, file := range v.Added {
 				addedSince[file.Path] = true
 			}

@@ -14,7 +14,7 @@ import (
 // It does so for a mere append too, whose file an earlier entry may have added or taken away already.
 
 // errNeedsWhole reaches a person only from apply, where the table's files have changed since the plan read them.
-var errNeedsWhole = errors.New("a new schema, an unreadable snapshot or a file in an unusual place needs all of the table's manifests; plan again")
+var errNeedsWhole = errors.New("a new schema, an unreadable snapshot or a stray file needs all of the table's manifests; plan again")
 
 // inheritance is what a partial scan has of its origin.
 type inheritance struct {
