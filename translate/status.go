@@ -85,6 +85,8 @@ type Status struct {
 
 	// headPlan wrote SyncedVersion.
 	headPlan string
+	// lostAtHead is a file that is gone, and that the head of a lagging target needs.
+	lostAtHead string
 }
 
 // Deadline is the source's setting that would first end a version before the target has it.
@@ -192,11 +194,14 @@ func (s *Status) read(ctx context.Context, table config.Table, plansDir string) 
 			return err
 		}
 	}
-	if files != nil {
-		s.takeVerification(files)
-		return s.nameWaitingPlan(ctx, files, plan)
+	if files == nil {
+		return nil
 	}
-	return nil
+	if err := s.checkHead(ctx, tables, s.VersionsBehind > 0 && !onlyAppends(plan)); err != nil {
+		return err
+	}
+	s.takeVerification(files)
+	return s.nameWaitingPlan(ctx, files, plan)
 }
 
 func (s *Status) awaitSignature(ctx context.Context, refusal error) {

@@ -38,7 +38,18 @@ func (r *round) run(ctx context.Context) (err error) {
 	}
 	r.status.takeVerification(r.files)
 	defer func() { r.status.takeVerification(r.files) }()
-	err = r.open(ctx)
+	if err := r.catchUp(ctx); err != nil {
+		return err
+	}
+	if err := r.status.checkHead(ctx, r.tables, r.status.VersionsBehind > 0); err != nil {
+		r.marker = nil // or else the failure would be repeated after the table was mended
+		return err
+	}
+	return nil
+}
+
+func (r *round) catchUp(ctx context.Context) error {
+	err := r.open(ctx)
 	switch state := r.tables.state; {
 	case err != nil:
 		return err
@@ -144,7 +155,7 @@ func (r *round) advance(ctx context.Context, fresh *plans.Plan) error {
 		return r.verifyNew(ctx, fresh)
 	case plan != fresh && (errors.Is(err, plans.ErrStale) || errors.Is(err, fs.ErrNotExist)):
 		r.outdated = plan.Checksum
-		return r.run(ctx)
+		return r.catchUp(ctx)
 	case err != nil:
 		return err
 	}
@@ -153,7 +164,7 @@ func (r *round) advance(ctx context.Context, fresh *plans.Plan) error {
 	}
 	// The source moved on while the plan waited.
 	r.outdated = plan.Checksum
-	return r.run(ctx)
+	return r.catchUp(ctx)
 }
 
 // finish keeps a plan that was applied, and verifies what it wrote.
