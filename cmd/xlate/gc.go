@@ -14,7 +14,7 @@ const (
 	leastPercent  = 20
 	usualPercent  = 40
 	// What lies beyond smallHeap gets as much again, since marking it misses the processor's cache.
-	smallHeap = 64 << 20
+	smallHeap = 24 << 20
 	// roomyHeap is what the headroom may fill, which keeps a million files under 1 GB.
 	roomyHeap = 760 << 20
 )
