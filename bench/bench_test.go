@@ -20,6 +20,7 @@ func resultOf(d direction, name string, actions int, ours cost, peer ...cost) *r
 		floor: floorTimes{
 			scanning: 100 * time.Millisecond, listing: 7 * time.Millisecond, statistics: 30 * time.Millisecond, footers: time.Second,
 			sizing: 200 * time.Millisecond, compressing: 500 * time.Millisecond, writing: time.Second,
+			printing: 3 * time.Millisecond, listingAll: 40 * time.Millisecond, rescanning: 5 * time.Millisecond,
 		},
 	}
 }
@@ -45,8 +46,9 @@ func TestReportJudgesEachTarget(t *testing.T) {
 		"delta-iceberg warm speed against XTable's step 75.00 at least 100 MISSED",
 		"delta-iceberg warm speed against XTable's step, less verifying 120.00 at least 100 met",
 		"delta-iceberg long 100 1.00 1.00 50 25%",
-		"delta-iceberg long 100 7 30 1000 200 500 1000 2637 3767 2400",
-		"delta-iceberg warm 100 7 30 1000 200 500 1000 2637 3767 4904 60",
+		"delta-iceberg long 100 7 30 1000 200 3 500 1000 40 5 2640 2970 2400",
+		"delta-iceberg warm 100 7 30 1000 200 3 500 1000 40 5 2640 2970 4145 60",
+		"hudi-iceberg wide 100 7 30 1000 200 3 500 1000 40 5 2640 3770",
 		"delta-iceberg long verify / (2 x xlate + footers) 0.20 at most 1 met",
 		"delta-iceberg churn time per file action / long's 3.00 at most 2 MISSED",
 		"delta-iceberg huge-wide time per file / wide's at most 1.3 not measured: no run of wide",
@@ -97,7 +99,7 @@ func TestAStepsFloorCoversOnlyWhatTheStepAdded(t *testing.T) {
 		t.Fatal(err)
 	}
 	added := stepped.inventory().without(before)
-	statistics, err := statisticsOf(t.Context(), storage.New(), stepped, added.data)
+	statistics, _, err := statisticsOf(t.Context(), storage.New(), stepped, added.data)
 	if err != nil || len(added.source) != 1 || len(added.data) != 3 || len(statistics) != 3 {
 		t.Errorf("got %v and the statistics of %d files: %v", added, len(statistics), err)
 	}

@@ -77,7 +77,7 @@ func (b *bench) runOurs(ctx context.Context, r *result, last bool) error {
 	r.verify = runs{c}
 	r.actions = t.summary.FileActions
 	if r.hasFloor() {
-		r.floor, err = timeFloor(ctx, t, b.newFolder())
+		r.floor, err = timeFloor(ctx, t, r.workload, b.newFolder())
 	}
 	if err != nil || r.step {
 		return err

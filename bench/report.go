@@ -44,8 +44,8 @@ func (r report) String() string {
 		"Footers\tOne read by parquet-go, s\tBy xlate's reader, s\tRead by plan + apply\tTheir share of its time",
 		footerRows)
 	r.writeTable(&text,
-		"Floor, ms: scanning\tListing\tStatistics\tFooters\tSizing\tCompressing\tWriting\t"+
-			"Each input once\tWith apply\tWith verifying\tAllowed",
+		"Floor, ms: scanning\tListing\tStatistics\tFooters\tSizing\tPrinting\tCompressing\tWriting\t"+
+			"Listing all\tRescanning\tEach input once\tWith apply\tWith verifying\tAllowed",
 		r.floorRows)
 	r.writeTable(&text, "Ratio\tMeasured\tTarget\t", func(one *result) (rows [][]string) {
 		for _, t := range targetsOf(one, r.results) {
@@ -115,7 +115,7 @@ func (r report) floorRows(one *result) [][]string {
 	f := one.floor
 	once, applied, verified := one.floors()
 	var row []string
-	parts := []time.Duration{f.scanning, f.listing, f.statistics, f.footers, f.sizing, f.compressing, f.writing}
+	parts := []time.Duration{f.scanning, f.listing, f.statistics, f.footers, f.sizing, f.printing, f.compressing, f.writing, f.listingAll, f.rescanning}
 	for _, part := range append(parts, once, applied) {
 		row = append(row, milliseconds(part))
 	}

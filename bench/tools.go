@@ -76,7 +76,7 @@ func (t *table) footersRead() (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if t.to == history.Iceberg {
+	if t.from == history.Hudi { // whose metadata has no statistics
 		return plan.Footers.Read + plan.Footers.Files, nil
 	}
 	return plan.Footers.Read, nil

@@ -38,8 +38,8 @@ type workload struct {
 
 func (w workload) String() string { return w.name }
 
-// hasFloor picks the workloads that must be many times faster than XTable on thousands of files.
-func (w workload) hasFloor() bool { return w.peer == xtableName && !w.step || w.warm && !w.oneFile }
+// hasFloor picks the workloads that must be many times faster than XTable on thousands of files, and a running sync.
+func (w workload) hasFloor() bool { return w.peer == xtableName && !w.step || w.warm }
 
 var workloads = []workload{
 	{name: "thousand", commits: 1000, files: 1, peer: actionName, faster: 100, smaller: 10},
