@@ -197,7 +197,7 @@ func (s *Status) read(ctx context.Context, table config.Table, plansDir string) 
 	if files == nil {
 		return nil
 	}
-	if err := s.checkHead(ctx, tables, s.VersionsBehind > 0 && !onlyAppends(plan)); err != nil {
+	if err := s.checkHead(ctx, tables, plan); err != nil {
 		return err
 	}
 	s.takeVerification(files)

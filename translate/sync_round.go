@@ -29,6 +29,8 @@ type round struct {
 
 	files  *syncFiles
 	tables openedTables
+	// fresh is the plan of those tables, if one was made.
+	fresh *plans.Plan
 }
 
 func (r *round) run(ctx context.Context) (err error) {
@@ -41,7 +43,7 @@ func (r *round) run(ctx context.Context) (err error) {
 	if err := r.catchUp(ctx); err != nil {
 		return err
 	}
-	if err := r.status.checkHead(ctx, r.tables, r.status.VersionsBehind > 0); err != nil {
+	if err := r.status.checkHead(ctx, r.tables, r.fresh); err != nil {
 		r.marker = nil // or else the failure would be repeated after the table was mended
 		return err
 	}
@@ -66,6 +68,7 @@ func (r *round) catchUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	r.fresh = fresh
 	if err := r.status.describe(ctx, r.tables, fresh); err != nil {
 		return err
 	}

@@ -1,9 +1,11 @@
 package translate_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -155,4 +157,73 @@ func TestARewrittenSourceIsNotCalledIdentical(t *testing.T) {
 	f.misplace(3)
 	f.restart()
 	expect(t, "verification", f.round(translate.Blocked, 0).Verification, "")
+}
+
+func TestStatusLooksForTheFilesOfAHeadThatTheSourceHasExpired(t *testing.T) {
+	f := newFollowed(t, synth.Spec{Format: history.Iceberg, Commits: 2, FilesPerCommit: 2}, "delta")
+	f.applyByHand(f.plan())
+	f.commit(1)
+	f.round(translate.Current, 1)
+	f.spec.Churn = true
+	f.commit(8)
+	f.vacuum()
+	keepOnlyTheHead(t, f.dir)
+	expect(t, "verification", must(translate.ReadStatus(f.ctx, f.request, f.options.Plans))(t).Verification, verify.Inconclusive)
+}
+
+// looksFor counts how often a store is asked for one file's size.
+type looksFor struct {
+	storage.Store
+	file  string
+	looks *atomic.Int32
+}
+
+func (s looksFor) Sizes(ctx context.Context, locations []string) ([]int64, error) {
+	if slices.Contains(locations, s.file) {
+		s.looks.Add(1)
+	}
+	return s.Store.Sizes(ctx, locations)
+}
+
+func TestAWaitingTableLooksOnlyForTheFilesThatItsSourceRemoved(t *testing.T) {
+	f := newFollowed(t, synth.Spec{Format: history.Delta, Commits: 2, FilesPerCommit: 2}, "iceberg")
+	f.applyByHand(f.plan())
+	f.commit(1)
+	f.round(translate.Current, 1)
+	files := must(filepath.Glob(filepath.Join(f.dir, "region=*", "*.parquet")))(t)
+	var looks atomic.Int32
+	f.ctx = storage.With(f.ctx, looksFor{f.store, files[0], &looks})
+	f.request.Last = 1
+	f.restart()
+	waits := func(after string) {
+		f.plan()
+		byAPlan := looks.Swap(0)
+		expect(t, "verification after "+after, f.round(translate.NeedsDecision, 0).Verification, verify.Identical)
+		expect(t, "looks after "+after, looks.Swap(0), byAPlan)
+	}
+	f.commit(1)
+	waits("an append")
+	removal := fmt.Sprintf(`{"remove":{"path":%q,"dataChange":true}}`, must(filepath.Rel(f.dir, files[1]))(t))
+	check(t, os.WriteFile(delta.CommitLocation(f.dir, 4), []byte(removal), 0o666))
+	waits("a removal")
+}
+
+func TestATargetWhoseHeadWasRolledBackIsNotCalledIdentical(t *testing.T) {
+	h := newHudiTable(t, "writes_v9")
+	next := h.uncommit(5)
+	head := h.uncommit(4)
+	h.sync()
+	head()
+	request := translate.Request{Source: h.Dir, To: h.to}
+	options := translate.SyncOptions{Plans: t.TempDir()}
+	expect(t, "before", must(translate.Sync(t.Context(), request, options))(t).Verification, verify.Identical)
+
+	h.hide("*" + h.Versions[4].ID + "*")
+	look := func(when string) {
+		expect(t, "status "+when, must(translate.ReadStatus(t.Context(), request, options.Plans))(t).Verification, verify.Inconclusive)
+		expect(t, "sync "+when, must(translate.Sync(t.Context(), request, options))(t).Verification, verify.Inconclusive)
+	}
+	look("with nothing new")
+	next()
+	look("with a new commit")
 }
