@@ -54,6 +54,8 @@ type Mends struct {
 	MapColumns map[string]int32 `json:"map_columns,omitempty"`
 	// NestedNulls allows nulls inside the elements of lists and maps.
 	NestedNulls bool `json:"nested_nulls,omitempty"`
+	// ElementNames adds names for lists' elements to Iceberg's name mapping, by field id.
+	ElementNames map[int32][]string `json:"element_names,omitempty"`
 }
 
 // Retirement is an old version that a plan takes out of a target.

@@ -1,6 +1,7 @@
 package translate_test
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,8 +10,12 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"github.com/xlate-tables/xlate/internal/audit"
+	"github.com/xlate-tables/xlate/internal/history"
+	"github.com/xlate-tables/xlate/internal/storage"
 	"github.com/xlate-tables/xlate/plans"
 	"github.com/xlate-tables/xlate/translate"
+	"github.com/xlate-tables/xlate/verify"
 )
 
 // listNode is a list whose repeated group has any name.
@@ -61,4 +66,59 @@ func writeOneOfEach(t *testing.T, file string, column parquet.Node) {
 	must(writer.WriteRows([]parquet.Row{row}))(t)
 	check(t, writer.Close())
 	check(t, out.Close())
+}
+
+func TestThePlanOfATargetThatLacksAListsNameAddsIt(t *testing.T) {
+	bag := listNode{parquet.Group{"bag": parquet.Repeated(parquet.Group{"array": parquet.String()})}}
+	twoLevel := listNode{parquet.Group{"array": parquet.Repeated(parquet.String())}}
+	for name, column := range map[string]parquet.Node{"bag": bag, "array": twoLevel} {
+		for _, next := range []string{"nothing new", "a new file", "cut over"} {
+			t.Run(name+"/"+next, func(t *testing.T) {
+				dir := t.TempDir()
+				writeOneOfEach(t, filepath.Join(dir, "a.parquet"), column)
+				request := translate.Request{Source: "parquet:" + dir, To: "iceberg"}
+				first := planned(t, request)
+				newest := approveAndApply(t, first).MetadataLocation
+				if next == "cut over" {
+					cutOver(t.Context(), t, request)
+					newest = strings.Replace(newest, "v1.", "v2.", 1)
+				}
+				forgetListName(t, newest, name)
+				found := must(verify.Plan(t.Context(), first, verify.Options{}))(t).Differences
+				expect(t, "verify finds the flaw", len(found) == 1 && found[0].TargetValue == verify.FlawListNames, true)
+
+				if next == "a new file" {
+					writeOneOfEach(t, filepath.Join(dir, "b.parquet"), parquet.List(parquet.String()))
+				}
+				metadata := must(os.ReadFile(approveAndApply(t, planned(t, request)).MetadataLocation))(t)
+				expect(t, "the mapping has the name", strings.Contains(string(metadata), `[\"element\",\"`+name+`\"]`), true)
+				expect(t, "verdict", must(verify.Plan(t.Context(), first, verify.Options{}))(t).Verdict, verify.Identical)
+				expect(t, "nothing is left to do", planned(t, request).Empty(), true)
+			})
+		}
+	}
+}
+
+// forgetListName makes a metadata file like those from before lists' other names were mapped.
+func forgetListName(t *testing.T, file, name string) {
+	edit(t, file, func(data []byte) []byte {
+		return []byte(strings.NewReplacer(`,\"`+name+`\"]`, "]", audit.ListsProperty, "other").Replace(string(data)))
+	})
+}
+
+func TestAWayBackMapsTheNameOfAListThatWasWrittenSince(t *testing.T) {
+	dir := t.TempDir()
+	writeOneOfEach(t, filepath.Join(dir, "a.parquet"), parquet.List(parquet.String()))
+	first := planned(t, translate.Request{Source: "parquet:" + dir, To: "iceberg"})
+	edit(t, approveAndApply(t, first).MetadataLocation, func(data []byte) []byte {
+		return bytes.ReplaceAll(data, []byte("xlate."), []byte("other.")) // so that it passes for an engine's table
+	})
+	j := setOut(t.Context(), t, dir, translate.Request{Source: first.Target.Table, To: "delta", Target: t.TempDir()}, "iceberg")
+	file := filepath.Join(dir, "b.parquet")
+	writeOneOfEach(t, file, listNode{parquet.Group{"bag": parquet.Repeated(parquet.Group{"array": parquet.String()})}})
+	j.commit(j.back.Source, func(_ []*history.File, v *history.Version) {
+		v.Added = []*history.File{{Path: storage.Canonical(file), Size: must(os.Stat(file))(t).Size(), Rows: 1}}
+	})
+	mapping := j.goBack().Target.Properties["schema.name-mapping.default"]
+	expect(t, "the mapping has the group's name", strings.Contains(mapping, `["element","bag"]`), true)
 }

@@ -52,6 +52,7 @@ const (
 	FlawRevivedColumn = audit.RevivedColumn // "revived-column"
 	FlawNestedNotNull = audit.NestedNotNull // "nested-not-null"
 	FlawWritable      = audit.Writable      // "writable"
+	FlawListNames     = audit.ListNames     // "list-names"
 )
 
 // The values of Uncompared.Reason.

@@ -1,5 +1,5 @@
 // Package audit finds the flaws of a target: what leaves its rows right today,
-// but lets an engine's ordinary command lose or revive some, or tells too much.
+// but lets an engine's ordinary command lose, revive or misread some, or tells too much.
 // It only reads. The verifier reports flaws, and plans mend them.
 package audit
 
@@ -33,6 +33,7 @@ const (
 	RevivedColumn = "revived-column"
 	NestedNotNull = "nested-not-null"
 	Writable      = "writable"
+	ListNames     = "list-names"
 )
 
 // Flaw is one thing that is wrong with a target.

@@ -19,6 +19,8 @@ type columns struct {
 	own map[string]bool
 	// inherited holds the layouts of the live files that came from the source, each with its first path.
 	inherited map[*history.Layout]string
+	// past holds the layouts of the files that only earlier versions have, if they were read.
+	past map[*history.Layout]bool
 }
 
 func (c *columns) see(v *history.Version, translated bool) {
@@ -100,6 +102,9 @@ func (c *columns) check(r *Report, table history.Table, format *facts.Target, sc
 			int64(table.LastColumnID)+1, stored)
 	}
 	c.checkRevived(r)
+	if format.NameMapping {
+		c.checkListNames(r)
+	}
 	if !scope.Owner {
 		return
 	}

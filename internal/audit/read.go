@@ -16,26 +16,38 @@ import (
 func Read(ctx context.Context, store storage.Store, target history.Source, scope Scope) (*Report, error) {
 	a := New(target.Table())
 	live := map[string]bool{}
+	// removed is kept only for the flaw ListNames, since the one name mapping serves every version.
+	removed := map[string]bool{}
 	for v, err := range target.Versions(ctx, history.Scan{SkipStats: true}) {
 		if err != nil {
 			return nil, err
 		}
 		a.See(v)
+		wantsPast := ListsUnchecked(v.Schema, a.table.Properties)
 		for _, file := range v.Removed {
 			delete(live, file.Path)
+			if wantsPast {
+				removed[file.Path] = true
+			}
 		}
 		for _, file := range v.Added {
 			live[file.Path] = true
+			delete(removed, file.Path)
 		}
 	}
-	paths := slices.Sorted(maps.Keys(live))
+	paths := append(slices.Sorted(maps.Keys(live)), slices.Sorted(maps.Keys(removed))...)
+	a.columns.past = map[*history.Layout]bool{}
 	next := 0
 	for footer, err := range readFooters(ctx, store, parquetfile.NewFooters(store), paths) {
 		if err != nil {
 			return nil, err
 		}
-		if footer != nil {
+		switch {
+		case footer == nil:
+		case next < len(live):
 			a.SeeLive(paths[next], footer.Layout)
+		default:
+			a.columns.past[footer.Layout] = true
 		}
 		next++
 	}

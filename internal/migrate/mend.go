@@ -24,7 +24,7 @@ func auditTarget(ctx context.Context, job Job, owner bool) (*audit.Report, error
 // whole target, until a version records that this found nothing to do.
 func (p *planner) mend(ctx context.Context) error {
 	base := p.survey.Base
-	if base == nil || base.Head.Stamps[history.StampAudited] != "" && !base.IsCutOver() {
+	if base == nil || p.isAudited(base) {
 		p.plan.Target.Audited = true
 		return nil
 	}
@@ -35,6 +35,14 @@ func (p *planner) mend(ctx context.Context) error {
 	p.planMends(report)
 	p.plan.Target.Audited = p.plan.Target.Mends == nil
 	return nil
+}
+
+func (p *planner) isAudited(base *history.TargetState) bool {
+	if base.Head.Stamps[history.StampAudited] == "" || base.IsCutOver() || audit.ListsUnchecked(base.Schema, base.Properties) {
+		return false
+	}
+	// A plan that sampled the footers may have missed a form of list.
+	return !p.job.CheckInherited || base.Properties[audit.ListsProperty] == ""
 }
 
 func (p *planner) planMends(report *audit.Report) {

@@ -131,7 +131,14 @@ func (c *originalChoices) extendMapping(surveyed *survey.Survey) bool {
 			c.Mapping = x.extend(c.Mapping, v.Schema.Fields)
 		}
 	}
-	return x.extended
+	aliases := history.ElementNames{}
+	for layout := range surveyed.Lifetimes() {
+		aliases.NoteMissing(c.Mapping, layout)
+	}
+	if len(aliases) > 0 {
+		c.Mapping = aliases.AddedTo(c.Mapping)
+	}
+	return x.extended || len(aliases) > 0
 }
 
 type mappingExtender struct {

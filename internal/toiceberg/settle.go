@@ -1,6 +1,7 @@
 package toiceberg
 
 import (
+	"github.com/xlate-tables/xlate/internal/audit"
 	"github.com/xlate-tables/xlate/internal/finding"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
@@ -57,6 +58,9 @@ func (r rules) Settle(surveyed *survey.Survey) (survey.Settlement, error) {
 	// A source's bounds enclose the values but need not be among them. Under
 	// any other mode Spark answers MIN and MAX from the bounds alone.
 	properties := map[string]string{defaultMetrics: onlyCounts}
+	if audit.MapsLists(chosen.Mapping) {
+		properties[audit.ListsProperty] = "true"
+	}
 	settleVectorization(surveyed, properties)
 	return survey.Settlement{Choices: chosen, Protocol: protocol, Properties: properties}, nil
 }

@@ -166,12 +166,8 @@ func (x *identities) addNodes(parent *slot, kind history.Kind, nodes []history.N
 			s.stored = node.ID
 		}
 		x.addNodes(s, node.Type.Kind, node.Children, bound)
-		if node.TwoLevel && len(node.Children) == 1 {
-			// DuckDB looks the element up by the file's name for it, and otherwise gives nulls.
-			s.alias(s.child("element"), node.Children[0].Name)
-		}
-		if node.RenamedList != "" {
-			s.alias(s.child("element"), node.RenamedList) // which DuckDB takes for the element's name
+		if alias := node.ElementAlias(); alias != "" {
+			s.alias(s.child("element"), alias)
 		}
 	}
 }

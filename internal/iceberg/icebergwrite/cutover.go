@@ -30,7 +30,9 @@ func (t *Target) CutOver(ctx context.Context, cutover history.Cutover) error {
 	}
 	retention, _ := t.CutoverProperties(cutover)
 	maps.Copy(m.Properties, retention)
-	w.mend(cutover.Mends)
+	if err := w.mend(cutover.Mends); err != nil {
+		return err
+	}
 	return w.swap(ctx)
 }
 

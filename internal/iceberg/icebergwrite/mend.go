@@ -15,7 +15,7 @@ import (
 	"github.com/xlate-tables/xlate/internal/storage"
 )
 
-func (w *writer) mend(mends history.Mends) {
+func (w *writer) mend(mends history.Mends) error {
 	m := w.table
 	if mends.OwnLocation {
 		m.Location = storage.Respell(storage.Canonical(w.target.Folder()), m.Location)
@@ -27,6 +27,10 @@ func (w *writer) mend(mends history.Mends) {
 		m.LastColumnID = mends.LastColumnID
 	}
 	w.changed = true
+	if len(mends.ElementNames) > 0 {
+		return w.nameElements(mends.ElementNames)
+	}
+	return nil
 }
 
 // blankStamps rewrites the metadata files whose stamps expose sensitive values. The old ones

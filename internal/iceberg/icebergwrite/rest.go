@@ -42,12 +42,12 @@ func (w *recordingWriter) Write(ctx context.Context, v *history.Version) (string
 		return "", err
 	}
 	if w.mapped != w.schema {
-		mapping, err := json.Marshal(append([]history.MappedName{}, w.schema.Mapping...))
+		mapping, err := w.mappingText()
 		if err != nil {
 			return "", err
 		}
 		w.mapped = w.schema
-		w.mapping = string(mapping)
+		w.mapping = mapping
 	}
 	spec, err := w.set.specs.of(w.schema, w.schema.Partition)
 	if err == nil {

@@ -53,7 +53,9 @@ func (t *Target) Begin(ctx context.Context, commit history.Commit) (history.Writ
 	w.changed = len(commit.Drop)+len(commit.Retire) > 0
 	w.table.drop(commit.Drop)
 	if commit.Mends != nil {
-		w.mend(*commit.Mends)
+		if err := w.mend(*commit.Mends); err != nil {
+			return nil, err
+		}
 	}
 	w.files = newFileWriter(ctx, t.store, t.dir, commit.Plan)
 	w.listSchema = listSchema(w.table.FormatVersion)
@@ -182,13 +184,13 @@ func (w *writer) finishMetadata() error {
 			return err
 		}
 		// Without a mapping, Iceberg's Java reader matches columns by position.
-		mapping, err := json.Marshal(append([]history.MappedName{}, w.schema.Mapping...))
+		mapping, err := w.mappingText()
 		if err != nil {
 			return err
 		}
 		m.CurrentSchemaID = w.schema.id
 		m.DefaultSpecID = spec.ID
-		m.Properties[nameMappingProperty] = string(mapping)
+		m.Properties[nameMappingProperty] = mapping
 	}
 	if w.head != nil {
 		main := m.Refs["main"]
