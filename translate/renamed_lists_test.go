@@ -32,6 +32,7 @@ func TestWhatDuckDBIsSaidToMakeOfListsWithRenamedGroups(t *testing.T) {
 		{bag, "iceberg", "yes"},
 		{bag, "delta", "wrong"},
 		{parquet.Group{"l": bag, "m": parquet.Map(parquet.String(), parquet.String())}, "iceberg", "no"},
+		{listNode{parquet.Group{"bag": parquet.Repeated(parquet.Group{"array": parquet.Int(8)})}}, "iceberg", "no"},
 	} {
 		dir := t.TempDir()
 		writeOneOfEach(t, filepath.Join(dir, "a.parquet"), test.column)
@@ -54,12 +55,16 @@ func TestWhatDuckDBIsSaidToMakeOfListsWithRenamedGroups(t *testing.T) {
 	}
 }
 
-// writeOneOfEach writes a row with one entry in each list and map of a column of required strings.
+// writeOneOfEach writes a row with one entry in each list and map of a column of required strings or integers.
 func writeOneOfEach(t *testing.T, file string, column parquet.Node) {
 	schema := parquet.NewSchema("row", parquet.Group{"c": column})
 	var row parquet.Row
-	for leaf := range schema.Columns() {
-		row = append(row, parquet.ValueOf("v").Level(0, 1, leaf))
+	for leaf, path := range schema.Columns() {
+		value := parquet.ValueOf("v")
+		if found, _ := schema.Lookup(path...); found.Node.Type().Kind() == parquet.Int32 {
+			value = parquet.Int32Value(1)
+		}
+		row = append(row, value.Level(0, 1, leaf))
 	}
 	out := must(os.Create(file))(t)
 	writer := parquet.NewWriter(out, schema)

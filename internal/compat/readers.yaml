@@ -32,7 +32,7 @@ features:
     - {name: two-level-lists, repairable: true, about: "lists in Parquet's older two-level layout"}
     - {name: two-level-single-fields, repairable: true, about: "two-level lists of structs that have one field"}
     - {name: renamed-lists, repairable: true, about: "lists whose repeated group is not named list, as Hive and Spark's legacy format write them"}
-    - {name: older-lists-with-maps, repairable: true, about: "both a map and a list of two levels or with a renamed group"}
+    - {name: older-lists-converted, repairable: true, about: "a list of two levels or with a renamed group, in a column that also holds a map, or that a file stores with other types, names or fields"}
     - {name: renamed-map-entries, repairable: true, about: "maps without field ids whose entries are not named key_value, as delta-rs writes them"}
     - {name: unnumbered-elements, repairable: true, about: "a field id on a list or map, and none on its elements"}
     - {name: unnumbered-nested-elements, repairable: true, about: "no field id on the keys of a map of structs, or on elements inside two structs"}
@@ -169,7 +169,7 @@ readers:
           remark: "Iceberg's Java reader fails on two-level lists."
           symptom: "Should not read definition, past page end"
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
-        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
+        older-lists-converted: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists:
           reads: no
           tested: hudi/collections_v6
@@ -337,7 +337,7 @@ readers:
           remark: "Iceberg's Java reader fails on two-level lists."
           symptom: "Should not read definition, past page end"
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
-        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
+        older-lists-converted: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists:
           reads: no
           tested: hudi/collections_v6
@@ -439,7 +439,7 @@ readers:
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
         two-level-single-fields: {reads: yes, tested: matrix/single-fields}
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
-        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
+        older-lists-converted: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements: {reads: yes, tested: delta/mapped_collections}
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}
@@ -681,7 +681,7 @@ readers:
           remark: "It gives null for that field."
           symptom: '"x": null'
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
-        older-lists-with-maps:
+        older-lists-converted:
           reads: no
           tested: matrix/bags-in-maps
           remark: "It fails on such columns."
@@ -877,7 +877,7 @@ readers:
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
         two-level-single-fields: {reads: yes, tested: matrix/single-fields}
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
-        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
+        older-lists-converted: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements:
           reads: no
@@ -1094,7 +1094,7 @@ readers:
           remark: "It fails on such lists."
           symptom: "CAST AS Tuple"
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
-        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
+        older-lists-converted: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements: {reads: yes, tested: delta/mapped_collections}
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}
@@ -1315,7 +1315,7 @@ readers:
         unsigned-integers: {reads: yes, tested: matrix/unsigned}
         two-level-single-fields: {reads: yes, tested: matrix/single-fields}
         renamed-lists: {reads: yes, tested: matrix/bag-lists}
-        older-lists-with-maps: {reads: yes, tested: matrix/bags-in-maps}
+        older-lists-converted: {reads: yes, tested: matrix/bags-in-maps}
         two-level-lists: {reads: yes, tested: hudi/collections_v6}
         unnumbered-elements: {reads: yes, tested: delta/mapped_collections}
         unnumbered-nested-elements: {reads: yes, tested: delta/mapped_nested}

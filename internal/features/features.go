@@ -19,13 +19,15 @@ type stored struct {
 	node   *history.Node
 	schema *history.Schema
 	layout *history.Layout
+	// nodes has what the file holds for each column, by key.
+	nodes map[string]*history.Node
 }
 
 func storedColumns(schema *history.Schema, layout *history.Layout) (columns []stored) {
 	nodes := schema.Bind(layout)
 	for column := range schema.Columns() {
 		if node := nodes[column.Key]; node != nil {
-			columns = append(columns, stored{column, node, schema, layout})
+			columns = append(columns, stored{column, node, schema, layout, nodes})
 		}
 	}
 	return columns
@@ -59,6 +61,26 @@ func holds(node *history.Node, test func(*history.Node) bool) bool {
 	return test(node)
 }
 
+// differs reports whether the file lacks some part of a field, or has it under another name or type.
+func (s stored) differs(field *history.Field) bool {
+	node := s.nodes[field.Key]
+	switch {
+	case node == nil:
+		return true
+	case node.Leaf >= 0 && node.Physical == history.PhysicalInt96:
+		return field.Type.Kind == history.Timestamp // INT96 has no zone
+	case node.Type.Kind == history.Fixed:
+		return field.Type.Kind == history.UUID
+	}
+	for i := range field.Type.Fields {
+		child := &field.Type.Fields[i]
+		if s.differs(child) || field.Type.Kind == history.Struct && s.nodes[child.Key].Name != child.Name {
+			return true
+		}
+	}
+	return node.Type.Kind != field.Type.Kind || node.Type.Precision != field.Type.Precision
+}
+
 // layoutFeatures are those that a file's schema shows.
 var layoutFeatures = []struct {
 	name  string
@@ -84,7 +106,9 @@ var layoutFeatures = []struct {
 		return s.node.TwoLevel && s.node.Children[0].Type.Kind == history.Struct && len(s.node.Children[0].Children) == 1
 	}},
 	{"renamed-lists", func(s stored) bool { return s.node.RenamedList != "" }},
-	{"older-lists-with-maps", func(s stored) bool { return holds(s.node, isOlderList) && holds(s.node, isMap) }},
+	{"older-lists-converted", func(s stored) bool {
+		return holds(s.node, isOlderList) && (holds(s.node, isMap) || s.differs(s.Field))
+	}},
 	{"renamed-map-entries", func(s stored) bool { return s.node.RenamedEntries && !s.layout.HasIDs }},
 	{"unnumbered-elements", func(s stored) bool { return s.layout.PrunedByJava(s.node) }},
 	{"unnumbered-nested-elements", func(s stored) bool {
