@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -21,32 +22,69 @@ func useOwnCache(t *testing.T) {
 	}
 }
 
-func TestAVersionOfSeveralPartsComesBackWhole(t *testing.T) {
-	useOwnCache(t)
-	v := &history.Version{Mark: history.Mark{ID: "7"}, Schema: new(history.Schema)}
-	for i := range 2*filesPerPart + 1 {
-		v.Added = append(v.Added, &history.File{Path: fmt.Sprint("file", i), Size: 10, Rows: 1})
+var schema = new(history.Schema)
+
+func versionOf(id string, files int) *history.Version {
+	v := &history.Version{Mark: history.Mark{ID: id}, Schema: schema}
+	for i := range files {
+		v.Added = append(v.Added, &history.File{Path: fmt.Sprint(id, "/", i), Size: 10, Rows: 1})
 	}
+	return v
+}
+
+// written takes each file's path for its measures.
+func written(versions ...*history.Version) *Writer {
 	w := NewWriter("target")
-	w.AddVersion(v, func(i int) parquetfile.Measures { return []byte(v.Added[i].Path) })
+	for _, v := range versions {
+		w.AddVersion(v, func(i int) parquetfile.Measures { return []byte(v.Added[i].Path) })
+	}
+	return w
+}
+
+func reopened(t *testing.T, versions ...*history.Version) *Reader {
+	w := written(versions...)
 	w.Keep(checksum)
 	w.Reset()
 	r := Open("target", checksum)
-	defer r.Close()
-	r.Advance("7")
-	for _, file := range v.Added {
-		if got := r.Of(file); string(got) != file.Path {
-			t.Fatalf("%s has %q", file.Path, got)
+	t.Cleanup(r.Close)
+	return r
+}
+
+func TestAVersionOfSeveralPartsComesBackWhole(t *testing.T) {
+	useOwnCache(t)
+	v := versionOf("7", 2*filesPerPart+1)
+	r := reopened(t, v)
+	sound := len(v.Added)
+	v.Added = append(v.Added, &history.File{Path: "7/0", Size: 11, Rows: 1}, &history.File{Path: "7/0", Size: 10, Rows: 2})
+	for i, got := range r.Advance(v) {
+		if i < sound && string(got) != v.Added[i].Path || i >= sound && got != nil {
+			t.Fatalf("%+v has %q", v.Added[i], got)
 		}
 	}
-	for _, other := range []history.File{{Path: "file0", Size: 11, Rows: 1}, {Path: "file0", Size: 10, Rows: 2}} {
-		if r.Of(&other) != nil {
-			t.Errorf("%+v was taken for the measured file", other)
-		}
-	}
-	r.Advance("8")
-	if r.Of(v.Added[0]) != nil {
+	v.ID = "8"
+	if r.Advance(v)[0] != nil {
 		t.Error("a version that the plan never saw has measures")
+	}
+}
+
+func heldBytes() int64 {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int64(stats.HeapAlloc)
+}
+
+func TestTheFilesOfVersionsPassedOverAreNotHeld(t *testing.T) {
+	useOwnCache(t)
+	last := versionOf("2", 1)
+	r := reopened(t, versionOf("1", 100_000), last)
+	last.Added = append(last.Added, versionOf("1", 1).Added...)
+	before := heldBytes()
+	if got := fmt.Sprintf("%s", r.Advance(last)); got != "[2/0 1/0]" {
+		t.Errorf("the measures are %s", got)
+	}
+	if held := heldBytes() - before; held > 1<<20 {
+		t.Errorf("it holds %d bytes for two files", held)
 	}
 }
 

@@ -16,7 +16,6 @@ type Reader struct {
 	file *os.File
 	// decoder is nil once the file has ended, or proved damaged.
 	decoder *gob.Decoder
-	known   map[key]parquetfile.Measures
 }
 
 // Open returns nil unless the target's last plan here was the one with this checksum.
@@ -35,41 +34,40 @@ func Open(target, plan string) *Reader {
 		return nil
 	}
 	frames := s2.NewReader(file, s2.ReaderMaxBlockSize(frameSize))
-	return &Reader{file: file, decoder: gob.NewDecoder(frames), known: map[key]parquetfile.Measures{}}
+	return &Reader{file: file, decoder: gob.NewDecoder(frames)}
 }
 
-// Advance moves on to a version. It may list the files of those that were passed over, so theirs are known too.
-func (r *Reader) Advance(version string) {
-	if r == nil {
-		return
+// Advance moves on to a version, and returns the measures of each file that it adds, or nil for that file.
+// It may add the files of the versions that were passed over, so their parts count too.
+func (r *Reader) Advance(v *history.Version) []parquetfile.Measures {
+	measures := make([]parquetfile.Measures, len(v.Added))
+	if r == nil || r.decoder == nil {
+		return measures
 	}
-	clear(r.known)
-	for r.decoder != nil {
+	wanted := make(map[key]int, len(v.Added))
+	for i, file := range v.Added {
+		wanted[keyOf(file)] = i
+	}
+	for {
 		var p part
 		if r.decoder.Decode(&p) != nil || len(p.Keys) != len(p.Measures) {
 			// The schema may have changed in what cannot be read.
-			clear(r.known)
+			clear(measures)
 			r.decoder = nil
-			return
+			return measures
 		}
 		if p.NewSchema {
-			clear(r.known)
+			clear(measures)
 		}
 		for i, key := range p.Keys {
-			r.known[key] = p.Measures[i]
+			if at, found := wanted[key]; found {
+				measures[at] = p.Measures[i]
+			}
 		}
-		if p.Ends == version {
-			return
+		if p.Ends == v.ID {
+			return measures
 		}
 	}
-}
-
-// Of returns the measures of a file that the current version adds, or nil.
-func (r *Reader) Of(file *history.File) parquetfile.Measures {
-	if r == nil {
-		return nil
-	}
-	return r.known[keyOf(file)]
 }
 
 // Close ends the reading.

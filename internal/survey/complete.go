@@ -43,11 +43,10 @@ func (c *Completer) Complete(
 	probes := make([]probe, 0, addedIn(steps))
 	stepOf := make([]int, 0, addedIn(steps))
 	for i, s := range steps {
-		c.Measured.Advance(s.ID)
-		for _, file := range s.Added {
-			measures := c.Measured.Of(file)
-			wantFooter := c.Overrule || c.ReadAll && measures == nil || lacksMetadata(file)
-			probes = append(probes, probe{file: file, schema: s.Schema, wantFooter: wantFooter, measures: measures})
+		measures := c.Measured.Advance(s.Version)
+		for at, file := range s.Added {
+			wantFooter := c.Overrule || c.ReadAll && measures[at] == nil || lacksMetadata(file)
+			probes = append(probes, probe{file: file, schema: s.Schema, wantFooter: wantFooter, measures: measures[at]})
 			stepOf = append(stepOf, i)
 		}
 	}
