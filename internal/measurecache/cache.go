@@ -25,6 +25,8 @@ const (
 	filesPerPart = 2048
 	frameSize    = 64 << 10
 	keptFor      = 7 * 24 * time.Hour
+	// checksumLength is that of a plan's checksum.
+	checksumLength = 2 * sha256.Size
 )
 
 // A cache file is the checksum of its plan, and then parts, as gob in checksummed S2 frames.
@@ -56,7 +58,7 @@ func pathOf(target string) (string, error) {
 // sweeping is done once, since a batch keeps thousands of files.
 var sweeping sync.Once
 
-// sweep removes what a crash left, and the files of plans that nobody applied here.
+// sweep removes the files of plans that nobody applied here.
 func sweep(dir string) {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {

@@ -88,6 +88,28 @@ func TestTheFilesOfVersionsPassedOverAreNotHeld(t *testing.T) {
 	}
 }
 
+func TestAPlanThatNeverEndsLeavesNothing(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("an open file keeps its name")
+	}
+	useOwnCache(t)
+	defer written(versionOf("1", fewestFiles)).Reset()
+	path, _ := pathOf("target")
+	if left, err := os.ReadDir(filepath.Dir(path)); err != nil || len(left) > 0 {
+		t.Errorf("a kill would leave %v (%v)", left, err)
+	}
+}
+
+func TestANewPlanDoesNotDisturbARunningApply(t *testing.T) {
+	useOwnCache(t)
+	v := versionOf("1", fewestFiles)
+	running := reopened(t, v)
+	reopened(t, versionOf("2", fewestFiles))
+	if got := running.Advance(v)[0]; string(got) != "1/0" {
+		t.Errorf("the first file has %q", got)
+	}
+}
+
 func TestSweepRemovesOnlyOldFiles(t *testing.T) {
 	dir := t.TempDir()
 	for name, age := range map[string]time.Duration{"old": keptFor + time.Hour, "recent": keptFor - time.Hour} {

@@ -2,7 +2,6 @@ package measurecache
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/gob"
 	"io"
 	"os"
@@ -12,10 +11,8 @@ import (
 
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
+	"github.com/xlate-tables/xlate/internal/tempfile"
 )
-
-// checksumLength is that of a plan's checksum, for which a file leaves room at its start.
-const checksumLength = 2 * sha256.Size
 
 // Writer takes the measures of a plan's files, version by version. A nil one drops them.
 type Writer struct {
@@ -25,7 +22,8 @@ type Writer struct {
 	// waiting holds the parts that are not yet written.
 	waiting []part
 
-	file    *os.File
+	// file has no name, so that a killed plan leaves nothing.
+	file    *tempfile.File
 	frames  *s2.Writer
 	encoder *gob.Encoder
 	err     error
@@ -70,6 +68,9 @@ func (w *Writer) add(p part) {
 		w.err = w.encoder.Encode(&w.waiting[i])
 	}
 	w.waiting = w.waiting[:0]
+	if w.err != nil {
+		w.file.Discard() // the plan may need the room on a full disk
+	}
 }
 
 func (w *Writer) create() error {
@@ -82,36 +83,45 @@ func (w *Writer) create() error {
 		return err
 	}
 	sweeping.Do(func() { sweep(dir) })
-	w.file, err = os.CreateTemp(dir, "unfinished-")
+	w.file, err = tempfile.CreateIn(dir, "measures")
 	if err != nil {
 		return err
 	}
 	w.frames = s2.NewWriter(w.file, s2.WriterConcurrency(1), s2.WriterBlockSize(frameSize))
 	w.encoder = gob.NewEncoder(w.frames)
-	_, err = w.file.Seek(checksumLength, io.SeekStart)
-	return err
+	return nil
 }
 
 // Keep leaves what was added for the apply of the plan with this checksum.
+// An apply that comes before the copy is whole finds a file that ends early.
 func (w *Writer) Keep(plan string) {
 	if w == nil || w.file == nil || w.err != nil {
 		return
 	}
 	path, pathErr := pathOf(w.target)
-	_, err := w.file.WriteAt([]byte(plan), 0)
-	if cmp.Or(pathErr, err, w.frames.Close(), w.file.Close()) == nil {
-		_ = os.Rename(w.file.Name(), path)
+	closeErr := w.frames.Close()
+	if _, err := w.file.Seek(0, io.SeekStart); cmp.Or(pathErr, closeErr, err) != nil {
+		return
+	}
+	// Another plan or an apply may have the old file open, so it is never written over.
+	_ = os.Remove(path)
+	kept, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return
+	}
+	_, err = kept.WriteString(plan)
+	if err == nil {
+		_, err = io.Copy(kept, w.file.File)
+	}
+	if cmp.Or(err, kept.Close()) != nil {
+		_ = os.Remove(path)
 	}
 }
 
 // Reset drops whatever was not kept.
 func (w *Writer) Reset() {
-	if w == nil {
-		return
+	if w != nil {
+		w.file.Discard()
+		*w = Writer{target: w.target}
 	}
-	if w.file != nil {
-		_ = w.file.Close() // Keep may have closed it, and moved it
-		_ = os.Remove(w.file.Name())
-	}
-	*w = Writer{target: w.target}
 }

@@ -7,8 +7,11 @@ import "os"
 type File struct{ *os.File }
 
 // Create makes one whose name says what it holds.
-func Create(contents string) (*File, error) {
-	file, err := os.CreateTemp("", "xlate-"+contents+"-")
+func Create(contents string) (*File, error) { return CreateIn("", contents) }
+
+// CreateIn is Create in another folder than the system's.
+func CreateIn(dir, contents string) (*File, error) {
+	file, err := os.CreateTemp(dir, "xlate-"+contents+"-")
 	if err != nil {
 		return nil, err
 	}
