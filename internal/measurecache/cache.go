@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -25,6 +25,7 @@ const (
 	filesPerPart = 2048
 	frameSize    = 64 << 10
 	keptFor      = 7 * 24 * time.Hour
+	sweepEvery   = time.Hour
 	// checksumLength is that of a plan's checksum.
 	checksumLength = 2 * sha256.Size
 )
@@ -55,11 +56,15 @@ func pathOf(target string) (string, error) {
 	return filepath.Join(dir, "xlate", "measures", fmt.Sprintf("%x.%d", name[:16], encoding)), err
 }
 
-// sweeping is done once, since a batch keeps thousands of files.
-var sweeping sync.Once
+// lastSweep spaces them out, since a batch keeps thousands of files.
+var lastSweep atomic.Pointer[time.Time]
 
 // sweep removes the files of plans that nobody applied here.
 func sweep(dir string) {
+	if last := lastSweep.Load(); last != nil && time.Since(*last) < sweepEvery {
+		return
+	}
+	lastSweep.Store(new(time.Now()))
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > keptFor {

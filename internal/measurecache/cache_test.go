@@ -110,7 +110,7 @@ func TestANewPlanDoesNotDisturbARunningApply(t *testing.T) {
 	}
 }
 
-func TestSweepRemovesOnlyOldFiles(t *testing.T) {
+func TestSweepsRecurAndRemoveOnlyOldFiles(t *testing.T) {
 	dir := t.TempDir()
 	for name, age := range map[string]time.Duration{"old": keptFor + time.Hour, "recent": keptFor - time.Hour} {
 		path := filepath.Join(dir, name)
@@ -121,6 +121,12 @@ func TestSweepRemovesOnlyOldFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	lastSweep.Store(new(time.Now()))
+	sweep(dir)
+	if left, _ := os.ReadDir(dir); len(left) != 2 {
+		t.Errorf("straight after another sweep, it left %v", left)
+	}
+	lastSweep.Store(new(time.Now().Add(-sweepEvery)))
 	sweep(dir)
 	if left, _ := os.ReadDir(dir); len(left) != 1 || left[0].Name() != "recent" {
 		t.Errorf("it left %v", left)

@@ -82,7 +82,7 @@ func (w *Writer) create() error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	sweeping.Do(func() { sweep(dir) })
+	sweep(dir)
 	w.file, err = tempfile.CreateIn(dir, "measures")
 	if err != nil {
 		return err
