@@ -42,10 +42,7 @@ type cachedTable struct {
 const filesPerCachedCommit = 300
 
 func newCachedTable(t *testing.T, commits int, churn bool) *cachedTable {
-	c := &cachedTable{T: t, dir: t.TempDir(), cache: t.TempDir()}
-	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
-		t.Setenv(name, c.cache)
-	}
+	c := &cachedTable{T: t, dir: t.TempDir(), cache: fixture.UseOwnCache(t)}
 	c.spec = synth.Spec{
 		Format: history.Delta, Commits: commits, FilesPerCommit: filesPerCachedCommit, Partitions: 2, Churn: churn, NoCheckpoint: true,
 	}

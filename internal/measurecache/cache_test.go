@@ -9,18 +9,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/xlate-tables/xlate/internal/fixture"
 	"github.com/xlate-tables/xlate/internal/history"
 	"github.com/xlate-tables/xlate/internal/parquetfile"
 )
 
 var checksum = strings.Repeat("a", checksumLength)
-
-func useOwnCache(t *testing.T) {
-	dir := t.TempDir()
-	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
-		t.Setenv(name, dir)
-	}
-}
 
 var schema = new(history.Schema)
 
@@ -51,7 +45,7 @@ func reopened(t *testing.T, versions ...*history.Version) *Reader {
 }
 
 func TestAVersionOfSeveralPartsComesBackWhole(t *testing.T) {
-	useOwnCache(t)
+	fixture.UseOwnCache(t)
 	v := versionOf("7", 2*filesPerPart+1)
 	r := reopened(t, v)
 	sound := len(v.Added)
@@ -75,7 +69,7 @@ func heldBytes() int64 {
 }
 
 func TestTheFilesOfVersionsPassedOverAreNotHeld(t *testing.T) {
-	useOwnCache(t)
+	fixture.UseOwnCache(t)
 	last := versionOf("2", 1)
 	r := reopened(t, versionOf("1", 100_000), last)
 	last.Added = append(last.Added, versionOf("1", 1).Added...)
@@ -92,7 +86,7 @@ func TestAPlanThatNeverEndsLeavesNothing(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("an open file keeps its name")
 	}
-	useOwnCache(t)
+	fixture.UseOwnCache(t)
 	defer written(versionOf("1", fewestFiles)).Reset()
 	path, _ := pathOf("target")
 	if left, err := os.ReadDir(filepath.Dir(path)); err != nil || len(left) > 0 {
@@ -101,7 +95,7 @@ func TestAPlanThatNeverEndsLeavesNothing(t *testing.T) {
 }
 
 func TestANewPlanDoesNotDisturbARunningApply(t *testing.T) {
-	useOwnCache(t)
+	fixture.UseOwnCache(t)
 	v := versionOf("1", fewestFiles)
 	running := reopened(t, v)
 	reopened(t, versionOf("2", fewestFiles))

@@ -193,6 +193,7 @@ func TestXTableTargetIsRecognised(t *testing.T) {
 // to answer. It reports the time as a share of what serial requests would take.
 func BenchmarkLatency(b *testing.B) {
 	const delay = 30 * time.Millisecond
+	fixture.UseOwnCache(b)
 	for format, to := range directions {
 		b.Run(string(format)+"-to-"+to, func(b *testing.B) {
 			var requests int64
