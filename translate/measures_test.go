@@ -174,6 +174,16 @@ func TestATargetHasOneCacheFileForItsLastPlan(t *testing.T) {
 	expect(t, "footers for the second", footers, 0)
 }
 
+func TestABlockedPlanKeepsNothing(t *testing.T) {
+	c := newCachedTable(t, 2, false)
+	c.addFirstColumn(1)
+	edit(c, commitPath(fixture.Table{Dir: c.dir}, 1), func(commit []byte) []byte {
+		return bytes.Replace(commit, []byte(`\"first\",\"type\":\"long`), []byte(`\"first\",\"type\":\"interval day`), 1)
+	})
+	expect(t, "blocked", len(planned(t, c.request).Blockers()) > 0, true)
+	expect(t, "files in the cache", len(c.kept()), 0)
+}
+
 func TestApplyStillLooksAtEachMeasuredFile(t *testing.T) {
 	c := newCachedTable(t, 1, false)
 	plan := c.plan()

@@ -114,7 +114,8 @@ func Plan(ctx context.Context, job Job, base *history.TargetState) (*plans.Plan,
 	if err := p.plan.Seal(); err != nil {
 		return nil, err
 	}
-	if footers := p.plan.Footers; footers.Read == footers.Files && !footers.Overrule && !p.survey.Blocked() {
+	writesVersions := len(p.plan.Versions) > 0 && len(p.plan.Blockers()) == 0
+	if footers := p.plan.Footers; writesVersions && footers.Read == footers.Files && !footers.Overrule {
 		p.measured.Keep(p.plan.Checksum)
 	}
 	// A rebuild has no base, and inherits nothing: it deletes the record of earlier approvals.
