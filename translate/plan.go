@@ -47,6 +47,7 @@ type Request struct {
 
 // Plan reads the source and the target, and returns what it would take to
 // bring the target up to date. A plan that has blockers is no error.
+// A large plan for an Iceberg target may leave its files' column sizes below os.UserCacheDir, for Apply.
 func Plan(ctx context.Context, request Request) (*plans.Plan, error) {
 	return job.Plan(ctx, option.Request(request), pairNotes()...)
 }

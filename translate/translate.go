@@ -1,5 +1,5 @@
 // Package translate gives a table a second format's metadata, for its whole
-// history. Plan only reads; Apply writes what a plan says.
+// history. Plan changes no table; Apply writes what a plan says.
 package translate
 
 import (
