@@ -42,10 +42,7 @@ type cachedTable struct {
 const filesPerCachedCommit = 300
 
 func newCachedTable(t *testing.T, commits int, churn bool) *cachedTable {
-	c := &cachedTable{T: t, dir: t.TempDir(), cache: t.TempDir()}
-	for _, name := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
-		t.Setenv(name, c.cache)
-	}
+	c := &cachedTable{T: t, dir: t.TempDir(), cache: fixture.UseOwnCache(t)}
 	c.spec = synth.Spec{
 		Format: history.Delta, Commits: commits, FilesPerCommit: filesPerCachedCommit, Partitions: 2, Churn: churn, NoCheckpoint: true,
 	}
@@ -175,6 +172,16 @@ func TestATargetHasOneCacheFileForItsLastPlan(t *testing.T) {
 	expect(t, "footers for the first", footers, filesPerCachedCommit)
 	_, footers = c.applyAnew(second)
 	expect(t, "footers for the second", footers, 0)
+}
+
+func TestABlockedPlanKeepsNothing(t *testing.T) {
+	c := newCachedTable(t, 2, false)
+	c.addFirstColumn(1)
+	edit(c, commitPath(fixture.Table{Dir: c.dir}, 1), func(commit []byte) []byte {
+		return bytes.Replace(commit, []byte(`\"first\",\"type\":\"long`), []byte(`\"first\",\"type\":\"interval day`), 1)
+	})
+	expect(t, "blocked", len(planned(t, c.request).Blockers()) > 0, true)
+	expect(t, "files in the cache", len(c.kept()), 0)
 }
 
 func TestApplyStillLooksAtEachMeasuredFile(t *testing.T) {
