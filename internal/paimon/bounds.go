@@ -31,13 +31,21 @@ func (s *tableSchema) partitionValues(row string) []history.Value {
 	return values
 }
 
-// bucketSet has each bucket's partitionValues.
+// bucketSet has each bucket's partitionValues, with null for those that share its folder.
+// The bounds then allow every manifest that may list a file of the bucket's folder.
 type bucketSet map[bucketID][]history.Value
 
 func (set bucketSet) add(bucket bucketID, schema *tableSchema) {
-	if _, has := set[bucket]; !has {
-		set[bucket] = schema.partitionValues(bucket.partition)
+	if _, has := set[bucket]; has {
+		return
 	}
+	values := schema.partitionValues(bucket.partition)
+	for i, value := range values {
+		if schema.partition[i].Type.Kind == history.String && (isBlank(value.Bytes()) || value.Bytes() == schema.nullFolder()) {
+			values[i] = history.Value{}
+		}
+	}
+	set[bucket] = values
 }
 
 // within returns those of the buckets that the bounds allow. What is null or malformed rules nothing out.

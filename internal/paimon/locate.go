@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -51,16 +52,11 @@ func (l *locator) locate(ctx context.Context, file *dataFile) (_ string, searche
 	return storage.Join(folder, "bucket-"+strconv.FormatInt(file.bucket.number, 10), file.name), false, nil
 }
 
+// entropyFolders are those that the strategy entropy-inject puts below a bucket's.
+var entropyFolders = regexp.MustCompile(`(/[01]{4}){3}/[01]{8}$`)
+
 // isAstray reports whether a located file's path may be another bucket's too. Any other path spells out its own partition and bucket.
 func (f *dataFile) isAstray() bool {
-	for i, partition := range f.partition {
-		if f.schema.partition[i].Type.Kind != history.String || partition.Value.IsNull() {
-			continue
-		}
-		if text := partition.Value.Bytes(); isBlank(text) || text == f.schema.nullFolder() {
-			return true // it shares the folder of null
-		}
-	}
 	if f.external == "" {
 		return f.searched
 	}
@@ -70,8 +66,10 @@ func (f *dataFile) isAstray() bool {
 		java += "/" + name.java
 		python += "/" + name.python
 	}
-	inBucket := fmt.Sprintf("/bucket-%d/%s", f.bucket.number, f.name)
-	return !strings.HasSuffix(f.path, java+inBucket) && !strings.HasSuffix(f.path, python+inBucket)
+	folder, named := strings.CutSuffix(f.path, "/"+f.name)
+	folder = entropyFolders.ReplaceAllString(folder, "")
+	bucket := fmt.Sprint("/bucket-", f.bucket.number)
+	return !named || !strings.HasSuffix(folder, java+bucket) && !strings.HasSuffix(folder, python+bucket)
 }
 
 func (l *locator) dataFolder(o options) string {

@@ -120,7 +120,8 @@ func (r *replay) catchUp(ctx context.Context, f *fetched) error {
 	return r.live.takeInLate(ctx, arriving)
 }
 
-// hasElsewhere reports whether a step adds a file whose name another bucket has. Two encodings of a partition share a folder.
+// hasElsewhere reports whether a step adds a file whose name another bucket has.
+// Two encodings of a partition share a folder, and so do null and blank values.
 func (h *inheritance) hasElsewhere(f *fetched) bool {
 	for _, entries := range f.manifests {
 		for _, e := range entries {

@@ -258,15 +258,29 @@ func TestAPartialScanNeverMissesAPathInTwoBuckets(t *testing.T) {
 	for i, file := range files {
 		files[i].External = strings.Replace(b.PathOf(file), b.Dir, "/elsewhere", 1)
 	}
+	files[1].External = strings.Replace(files[1].External, "/bucket-0/", "/bucket-0/0110/1001/0000/10110100/", 1)
 	expect(t, "read in part, with external paths as Paimon gives them", readsInPart(b, files[0], files[1]), true)
 }
 
-func TestOnlyNullIsAtHomeInTheDefaultPartition(t *testing.T) {
+func TestABucketInTheFolderOfNullIsSoughtInEveryManifestAndNeedsNoWholeScan(t *testing.T) {
 	field := &history.Field{Name: "p", Type: history.Type{Kind: history.String}}
-	for value, want := range map[history.Value]bool{
-		{}: false, history.BytesValue("a"): false, history.BytesValue(""): true, history.BytesValue("__DEFAULT_PARTITION__"): true,
-	} {
-		file := &dataFile{schema: &tableSchema{partition: []*history.Field{field}}, partition: []history.PartitionValue{{Value: value}}}
-		expect(t, fmt.Sprint("astray, for ", value), file.isAstray(), want)
+	schema := &tableSchema{
+		partition: []*history.Field{field},
+		declared:  map[string]sqlType{field.Key: {name: "VARCHAR"}},
+		options:   options{"partition.default-name": "none"},
+	}
+	inline := func(text string) string {
+		row := rowOf(0)
+		copy(row[len(row)-slotSize:], text)
+		row[len(row)-1] = 0x80 | byte(len(text))
+		return string(row)
+	}
+	for text, want := range map[string]int{"a": 0, "": 1, " ": 1, "none": 1} {
+		buckets := bucketSet{}
+		buckets.add(bucketID{partition: inline(text)}, schema)
+		allowed := buckets.within(bounds{minPartition: inline("x"), maxPartition: inline("y")}, schema)
+		expect(t, fmt.Sprintf("buckets allowed, for %q", text), len(allowed), want)
+		file := &dataFile{schema: schema, partition: []history.PartitionValue{{Value: history.BytesValue(text)}}}
+		expect(t, fmt.Sprintf("astray, for %q", text), file.isAstray(), false)
 	}
 }
