@@ -19,14 +19,17 @@ func (p *publication) extend(ctx context.Context, generation int) (list filelist
 			added = append(added, entry)
 		}
 	}
-	list, returning, err := p.listUpTo(ctx, generation, p.After, func(entry filelist.Entry) bool { return later[entry.GroupID] })
+	list, entries, err := p.listUpTo(ctx, generation, p.After, func(e filelist.Entry) bool { return later[e.GroupID] || e.Size == 0 })
 	if err != nil {
 		return list, nil, err
 	}
+	p.emptied = emptiedBy(entries)
 	// Only a commit after a file's first listing can have replaced it. Retiring may have dropped that listing.
 	oldest := p.After
-	for _, entry := range returning {
-		oldest = min(oldest, entry.Instant)
+	for _, entry := range entries {
+		if later[entry.GroupID] {
+			oldest = min(oldest, entry.Instant)
+		}
 	}
 	if p.RetireThrough != "" {
 		oldest = ""
@@ -36,13 +39,12 @@ func (p *publication) extend(ctx context.Context, generation int) (list filelist
 		if err != nil {
 			return list, nil, err
 		}
-		again := c.isRestated()
 		restated := c.letReturn(later)
 		for _, id := range restated {
 			added = append(added, filelist.Entry{GroupID: id, Instant: instantOf(c.Name)})
 		}
 		if len(restated) > 0 {
-			p.restate(c, again)
+			p.restate(c)
 		}
 	}
 	filelist.Sort(added)
@@ -50,10 +52,10 @@ func (p *publication) extend(ctx context.Context, generation int) (list filelist
 }
 
 // restate has a commit rewritten, in only the last of the forms that it is given.
-func (p *publication) restate(c *namedCommit, again bool) {
+func (p *publication) restate(c *namedCommit) {
 	p.restated = slices.DeleteFunc(p.restated, func(other *namedCommit) bool { return other.Name == c.Name })
 	p.restated = append(p.restated, c)
-	if again && !slices.Contains(p.reworked, c.Name) {
+	if p.emptied[instantOf(c.Name)] != nil && !slices.Contains(p.reworked, c.Name) {
 		p.reworked = append(p.reworked, c.Name)
 	}
 }
@@ -124,9 +126,8 @@ func (t *Target) replacedBy(ctx context.Context, names []string, entries []filel
 func (p *publication) restateFirst(ctx context.Context) error {
 	first, err := p.readCommit(ctx, p.earlier[p.retired()])
 	if err == nil {
-		again := first.isRestated()
 		first.forgetRemovals()
-		p.restate(first, again)
+		p.restate(first)
 	}
 	return err
 }

@@ -141,7 +141,7 @@ func randomStates(random *rand.Rand) (states [][]int) {
 	return states
 }
 
-func TestFilesReturnAndRevertsLeaveNoTrace(t *testing.T) {
+func TestFilesReturnAndRevertsLeaveNoTraceButInTheList(t *testing.T) {
 	for seed := range uint64(12) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		table := newTable(t)
@@ -150,15 +150,25 @@ func TestFilesReturnAndRevertsLeaveNoTrace(t *testing.T) {
 		}
 		var reverts []history.Revert
 		var images []map[string]string
+		var counts []int
 		for range 4 {
 			images = append(images, table.image())
+			counts = append(counts, len(table.states))
 			reverts = append(reverts, must(table.apply(0, random.IntN(4) == 0, randomStates(random)...)))
 			table.expectStates()
 		}
 		for i, revert := range slices.Backward(reverts) {
 			must(table.Revert(t.Context(), revert))
-			if !maps.Equal(table.image(), images[i]) {
+			image := table.image()
+			if newest := table.list.FileOf(must(table.look(t.Context())).newest()); image[newest] != "" {
+				image[newest] = images[i][newest]
+			}
+			if !maps.Equal(image, images[i]) {
 				t.Fatalf("seed %d: reverting plan %d of %v left other bytes", seed, i, table.states)
+			}
+			table.states = table.states[:counts[i]]
+			if i > 0 {
+				table.expectStates()
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package hudiwrite
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -91,13 +92,15 @@ func (t *Target) readJournal(ctx context.Context, generation int) (*journal, []b
 	return j, data, nil
 }
 
+func digestOf(journal []byte) string { return fmt.Sprintf("%x", xxh3.Hash128(journal).Bytes()) }
+
 // finish carries out a journal from wherever an earlier run stopped. Several runs may do so at once.
 func (t *Target) finish(ctx context.Context, j *journal, data []byte) error {
 	c, err := t.lookWithinGeneration(ctx)
 	if err != nil {
 		return err
 	}
-	digest := fmt.Sprintf("%x", xxh3.Hash128(data).Bytes())
+	digest := digestOf(data)
 	begun := false
 	if c.newest() == j.Generation {
 		newest, err := t.list.Generation(ctx, j.Generation)
@@ -110,16 +113,16 @@ func (t *Target) finish(ctx context.Context, j *journal, data []byte) error {
 		// It was claimed after another of its number had been finished and deleted.
 		return errors.Join(t.overtaken(), t.store.Delete(ctx, t.journalOf(j.Generation)))
 	}
-	p := &publication{Target: t, journal: j, earlier: c.commits}
+	p := &publication{Target: t, journal: j, digest: digest, earlier: c.commits}
 	p.earlier = slices.DeleteFunc(p.earlier, func(name string) bool { return instantOf(name) > j.After })
 	if !begun {
 		err = p.takeOver(ctx)
 	}
 	if err == nil {
-		err = p.run(ctx, digest, begun)
+		err = p.run(ctx, begun)
 	}
 	if err == nil || errors.Is(err, fs.ErrExist) {
-		err = cmp.Or(p.undoLateWrites(ctx, err != nil), err)
+		err = cmp.Or(p.lookBack(ctx, err != nil), err)
 	}
 	if err != nil {
 		return err
@@ -154,16 +157,19 @@ func (p *publication) release(ctx context.Context) error {
 type publication struct {
 	*Target
 	*journal
+	digest string
 	// earlier names the commits that the journal follows.
 	earlier []string
 	// restated holds those of them that took out a file which now returns.
 	restated []*namedCommit
+	// emptied is what the list had restated before.
+	emptied emptiedGroups
 	// reworked becomes the generation's Reworked.
 	reworked []string
 }
 
 // run publishes the list before the commits, since readers ignore the entries of an instant that is not committed.
-func (p *publication) run(ctx context.Context, digest string, begun bool) error {
+func (p *publication) run(ctx context.Context, begun bool) error {
 	if p.retired() == len(p.earlier) && (len(p.Commits) == 0 || p.RetireThrough != "") {
 		return p.list.Damaged(p.journalOf(p.Generation), errors.New("it would leave the table without a commit"))
 	}
@@ -176,7 +182,7 @@ func (p *publication) run(ctx context.Context, digest string, begun bool) error 
 		err = p.restateFirst(ctx)
 	}
 	if err == nil && !begun {
-		err = p.publishList(ctx, list, added, digest)
+		err = p.publishList(ctx, list, added)
 	}
 	for i := 0; err == nil && i < len(p.restated); i++ {
 		// Once the journal is gone, a later one may have restated the commit further.
@@ -221,7 +227,7 @@ func (p *publication) retired() (count int) {
 	return count
 }
 
-func (p *publication) publishList(ctx context.Context, earlier filelist.List, added []filelist.Entry, digest string) error {
+func (p *publication) publishList(ctx context.Context, earlier filelist.List, added []filelist.Entry) error {
 	kept := p.names()[p.retired():]
 	list, err := p.encodeList(ctx, earlier, added, instantOf(kept[0]))
 	if err != nil {
@@ -244,7 +250,7 @@ func (p *publication) publishList(ctx context.Context, earlier filelist.List, ad
 		}
 	}
 	commit := p.list.EncodeCommit(p.Generation, filelist.Generation{
-		Plan: p.Plan, Journal: digest, Properties: p.Properties, Erased: p.RetireThrough != "",
+		Plan: p.Plan, Journal: p.digest, Properties: p.Properties, Erased: p.RetireThrough != "",
 		First: instantOf(kept[0]), Head: instantOf(kept[len(kept)-1]), Instants: len(kept), Reworked: among(kept, p.reworked),
 	})
 	return p.store.Publish(ctx, storage.AtOnce, storage.File{Location: p.list.CommitOf(p.Generation), Data: commit})
@@ -256,17 +262,23 @@ const (
 )
 
 // put writes a file that no commit counts on yet, over any that a revert which was cut short has left.
-func (t *Target) put(ctx context.Context, file storage.File) error {
-	err := t.store.Publish(ctx, storage.AtOnce, file)
-	if !errors.Is(err, fs.ErrExist) {
-		return err
+func (p *publication) put(ctx context.Context, file storage.File) error {
+	exists := p.store.Publish(ctx, storage.AtOnce, file)
+	if !errors.Is(exists, fs.ErrExist) {
+		return exists
 	}
-	if file.Location == t.inTimeline(propertiesFile) {
-		if text, readErr := t.store.Read(ctx, file.Location); readErr != nil || !isOwnProperties(text) {
-			return errors.Join(err, readErr)
-		}
+	stored, err := p.store.Read(ctx, file.Location)
+	if err != nil || file.Location == p.inTimeline(propertiesFile) && !isOwnProperties(stored) {
+		return errors.Join(exists, err)
+	} else if bytes.Equal(stored, file.Data) {
+		return nil
 	}
-	return t.store.Replace(ctx, file.Location, file.Data)
+	// After a revert, the file may be that of the plan which has taken the generation's number.
+	claimed, err := p.store.Read(ctx, p.journalOf(p.Generation))
+	if err != nil || digestOf(claimed) != p.digest {
+		return cmp.Or(err, p.overtaken())
+	}
+	return p.store.Replace(ctx, file.Location, file.Data)
 }
 
 // deleteOldLists keeps the one before the newest for the queries that are under way, unless it names what is to be erased.

@@ -1,23 +1,71 @@
 package hudiwrite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/hudi/filelist"
 )
 
+// lookBack ends an attempt, which others may have overtaken. If its plan was reverted meanwhile, it takes its own writes back too.
+func (p *publication) lookBack(ctx context.Context, overtaken bool) error {
+	reverted, err := p.isReverted(ctx)
+	switch {
+	case err != nil:
+		return err
+	case reverted:
+		if err := p.takeBack(ctx); err != nil {
+			return err
+		}
+		return cmp.Or(p.undoLateWrites(ctx, p.Generation-1), p.overtaken()) // another plan may have taken the number
+	case overtaken && p.RetireThrough != "":
+		// It may have restated a commit that its own journal retires, and stopped short of deleting it.
+		return p.undoLateWrites(ctx, p.Generation-1)
+	default:
+		return p.undoLateWrites(ctx, p.Generation)
+	}
+}
+
+// isReverted reports whether the journal's generation is gone. It deletes one that was committed after a revert took its list.
+func (p *publication) isReverted(ctx context.Context) (bool, error) {
+	generation, err := p.list.Generation(ctx, p.Generation)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && generation.Journal != p.digest {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
+	// A list is gone only if there is a newer one.
+	for _, location := range []string{p.list.FileOf(p.Generation), p.list.CommitOf(p.Generation + 1)} {
+		if _, err := p.store.Stat(ctx, location); !errors.Is(err, fs.ErrNotExist) {
+			return false, err
+		}
+	}
+	return true, p.store.Delete(ctx, p.list.CommitOf(p.Generation))
+}
+
+// takeBack deletes the journal's commits, but none that another plan has written under the same name.
+func (p *publication) takeBack(ctx context.Context) error {
+	for _, own := range slices.Backward(p.Commits) {
+		stored, err := p.readCommit(ctx, own.Name)
+		if err == nil && stored.token() == own.token() {
+			err = p.store.Delete(ctx, p.inTimeline(own.Name))
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
 // undoLateWrites mends what a run that stalled has written after others finished its journal and went on. It may
 // have brought back a commit that they retired, or overwritten one that they restated. No store can refuse either.
 //
 // A generation is committed before it changes any commit, so one that is not seen here makes its changes afterwards.
-func (p *publication) undoLateWrites(ctx context.Context, overtaken bool) error {
-	seen := p.Generation
-	if overtaken && p.RetireThrough != "" {
-		seen-- // it may have restated a commit that its own journal retires, and stopped short of deleting it
-	}
+func (p *publication) undoLateWrites(ctx context.Context, seen int) error {
 	for {
 		_, err := p.store.Stat(ctx, p.list.CommitOf(seen+1))
 		if errors.Is(err, fs.ErrNotExist) {
@@ -52,10 +100,12 @@ func (p *publication) conformTo(ctx context.Context, number int) error {
 		case instantOf(c.Name) < generation.First:
 			err = p.store.Delete(ctx, p.inTimeline(c.Name))
 		case i < len(p.restated): // the others were published only if absent
-			c.conform(generation, emptied)
-			err = p.rewrite(ctx, c)
+			c, err = p.readCommit(ctx, c.Name) // after a revert it may be another plan's
+			if err == nil && c.conform(generation, emptied) {
+				err = p.rewrite(ctx, c)
+			}
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}
@@ -68,6 +118,9 @@ type emptiedGroups map[string]map[filelist.GroupID]bool
 func emptiedBy(entries []filelist.Entry) emptiedGroups {
 	emptied := emptiedGroups{}
 	for _, entry := range entries {
+		if entry.Size > 0 {
+			continue
+		}
 		if emptied[entry.Instant] == nil {
 			emptied[entry.Instant] = map[filelist.GroupID]bool{}
 		}
@@ -84,7 +137,10 @@ func (t *Target) readEmptied(ctx context.Context, generation int) (emptiedGroups
 // conform restates a commit as far as a generation has, and reports whether that changes it.
 func (c *namedCommit) conform(generation filelist.Generation, emptied emptiedGroups) bool {
 	if instant := instantOf(c.Name); instant != generation.First {
-		return len(c.letReturn(emptied[instant])) > 0
+		unlisted := emptiedBy(c.entries())[instant]
+		maps.DeleteFunc(unlisted, func(id filelist.GroupID, _ bool) bool { return emptied[instant][id] })
+		c.replaceForGood(unlisted) // which a reverted plan was to bring back
+		return len(c.letReturn(emptied[instant]))+len(unlisted) > 0
 	}
 	changes := len(c.Replaced) > 0 || c.isRestated()
 	c.forgetRemovals()
@@ -132,7 +188,7 @@ func (t *Target) mendLateWrites(ctx context.Context, c *contents, newest filelis
 		return err
 	}
 	c.commits = slices.DeleteFunc(c.commits, func(name string) bool { return instantOf(name) < newest.First })
-	return p.undoLateWrites(ctx, false)
+	return p.undoLateWrites(ctx, p.Generation)
 }
 
 // takeOver starts from the generation before the journal's. It deletes the retired commits that have come back since the run

@@ -198,16 +198,25 @@ func (r *reversal) restore(ctx context.Context) error {
 	return r.restoreLists(ctx, entries)
 }
 
+// restoreLists leaves the newest its entries of size 0. With those a commit gives the same rows
+// whether or not it is restated, as a run of the plan that has stalled may yet do.
 func (r *reversal) restoreLists(ctx context.Context, entries []filelist.Entry) error {
 	for _, number := range slices.Backward(r.kept.generations[max(len(r.kept.generations)-2, 0):]) {
 		generation, err := r.list.Generation(ctx, number)
 		if err != nil {
 			return err
 		}
-		listed, _ := asOf(entries, generation.Head)
+		listed, needless := asOf(entries, generation.Head)
+		if number == r.kept.newest() {
+			listed = append(listed, needless...)
+		}
 		list, err := filelist.Encode(listed)
-		if err == nil {
-			err = r.put(ctx, storage.File{Location: r.list.FileOf(number), Data: list})
+		if err != nil {
+			return err
+		}
+		err = r.store.Publish(ctx, storage.AtOnce, storage.File{Location: r.list.FileOf(number), Data: list})
+		if errors.Is(err, fs.ErrExist) {
+			err = r.store.Replace(ctx, r.list.FileOf(number), list)
 		}
 		if err != nil || generation.Erased {
 			return err

@@ -255,8 +255,10 @@ func (t *Target) newestIfWhole(ctx context.Context, c *contents) (newest filelis
 	if err != nil || len(c.journals) > 0 {
 		return newest, err == nil, err
 	}
-	lostCommits := instantOf(c.commits[0]) > newest.First || c.head() == newest.Head && len(c.commits) < newest.Instants
-	return newest, !lostCommits && c.head() <= newest.Head, nil // a commit is never published before its generation
+	// Retired commits that have come back are mended. Any others too many are those of a plan that was reverted while it ran.
+	retired, _ := slices.BinarySearch(c.commits, newest.First)
+	otherCommits := instantOf(c.commits[0]) > newest.First || c.head() == newest.Head && len(c.commits)-retired != newest.Instants
+	return newest, !otherCommits && c.head() <= newest.Head, nil // a commit is never published before its generation
 }
 
 // History implements history.Target.
