@@ -24,6 +24,8 @@ func (p *publication) extend(ctx context.Context, generation int) (list filelist
 		return list, nil, err
 	}
 	p.emptied = emptiedBy(entries)
+	needed, _ := asOf(entries, p.After)
+	returned := emptiedBy(needed)
 	// Only a commit after a file's first listing can have replaced it. Retiring may have dropped that listing.
 	oldest := p.After
 	for _, entry := range entries {
@@ -39,11 +41,15 @@ func (p *publication) extend(ctx context.Context, generation int) (list filelist
 		if err != nil {
 			return list, nil, err
 		}
-		restated := c.letReturn(later)
-		for _, id := range restated {
-			added = append(added, filelist.Entry{GroupID: id, Instant: instantOf(c.Name)})
+		// A twin may have restated the commit already, and a revert may undo that. So the run does the same either way.
+		changes := len(c.letReturn(later)) > 0
+		for _, entry := range c.entries() {
+			if entry.Size == 0 && later[entry.GroupID] && !returned[entry.Instant][entry.GroupID] {
+				added = append(added, entry)
+				changes = true
+			}
 		}
-		if len(restated) > 0 {
+		if changes {
 			p.restate(c)
 		}
 	}

@@ -24,8 +24,10 @@ type journal struct {
 	Plan       string
 	// After is the instant that the commits follow, and Table a new table's hoodie.properties.
 	After, Table string
-	Commits      []*namedCommit
-	Properties   map[string]string
+	// Follows is the digest of the journal before it.
+	Follows    string `json:",omitempty"`
+	Commits    []*namedCommit
+	Properties map[string]string
 	// RetireThrough is the newest of the instants that leave the table, if any do.
 	RetireThrough string
 	// ThenRetireThrough is that of a journal which must follow. One list cannot serve both a head that leaves and its successor.
@@ -37,12 +39,12 @@ func (t *Target) journalOf(generation int) string {
 }
 
 // claim publishes a journal, and then what it holds.
-func (t *Target) claim(ctx context.Context, j *journal) error {
+func (t *Target) claim(ctx context.Context, j *journal) (digest string, err error) {
 	data, err := t.publishJournal(ctx, j)
 	if err != nil {
-		return err
+		return "", err
 	}
-	return t.finish(ctx, j, data)
+	return digestOf(data), t.finish(ctx, j, data)
 }
 
 func (t *Target) publishJournal(ctx context.Context, j *journal) ([]byte, error) {
@@ -140,7 +142,7 @@ func (p *publication) release(ctx context.Context) error {
 	}
 	names := p.names()
 	next := &journal{
-		Generation: p.Generation + 1, Plan: p.Plan, Properties: p.Properties,
+		Generation: p.Generation + 1, Plan: p.Plan, Properties: p.Properties, Follows: p.digest,
 		After: instantOf(names[len(names)-1]), RetireThrough: p.ThenRetireThrough,
 	}
 	data, err := p.publishJournal(ctx, next)
@@ -166,6 +168,8 @@ type publication struct {
 	emptied emptiedGroups
 	// reworked becomes the generation's Reworked.
 	reworked []string
+	// committing means that the attempt came as far as the journal's commits.
+	committing bool
 }
 
 // run publishes the list before the commits, since readers ignore the entries of an instant that is not committed.
@@ -199,6 +203,7 @@ func (p *publication) run(ctx context.Context, begun bool) error {
 	for i, c := range p.Commits {
 		files[i] = p.fileOf(c)
 	}
+	p.committing = true
 	if err := p.store.Publish(ctx, storage.AtOnce, files...); err != nil {
 		return err
 	}
@@ -284,6 +289,9 @@ func (p *publication) put(ctx context.Context, file storage.File) error {
 // deleteOldLists keeps the one before the newest for the queries that are under way, unless it names what is to be erased.
 func (t *Target) deleteOldLists(ctx context.Context, newest int, erased bool) error {
 	stored, err := t.list.Stored(ctx)
+	if !slices.Contains(stored, newest) {
+		return err // a later generation has seen to them, or reverts have made one of them the newest
+	}
 	for _, generation := range stored {
 		if err == nil && (generation < newest-1 || generation < newest && erased) {
 			err = t.store.Delete(ctx, t.list.FileOf(generation))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"slices"
 
 	"github.com/xlate-tables/xlate/internal/hudi/filelist"
@@ -22,12 +21,17 @@ func (p *publication) lookBack(ctx context.Context, overtaken bool) error {
 			return err
 		}
 		return cmp.Or(p.undoLateWrites(ctx, p.Generation-1), p.overtaken()) // another plan may have taken the number
-	case overtaken && p.RetireThrough != "":
-		// It may have restated a commit that its own journal retires, and stopped short of deleting it.
-		return p.undoLateWrites(ctx, p.Generation-1)
-	default:
+	case len(p.restated) == 0:
 		return p.undoLateWrites(ctx, p.Generation)
 	}
+	// With the journal gone, it may have restated a commit that the journal retires. Or a revert has undone
+	// what it restated, and a twin has committed the generation again.
+	if _, err := p.store.Stat(ctx, p.journalOf(p.Generation)); errors.Is(err, fs.ErrNotExist) || overtaken && p.RetireThrough != "" {
+		return p.undoLateWrites(ctx, p.Generation-1)
+	} else if err != nil {
+		return err
+	}
+	return p.undoLateWrites(ctx, p.Generation)
 }
 
 // isReverted reports whether the journal's generation is gone. It deletes one that was committed after a revert took its list.
@@ -49,6 +53,9 @@ func (p *publication) isReverted(ctx context.Context) (bool, error) {
 
 // takeBack deletes the journal's commits, but none that another plan has written under the same name.
 func (p *publication) takeBack(ctx context.Context) error {
+	if !p.committing {
+		return nil // the generation may be yet to come, and the commits then are a twin's
+	}
 	for _, own := range slices.Backward(p.Commits) {
 		stored, err := p.readCommit(ctx, own.Name)
 		if err == nil && stored.token() == own.token() {
@@ -91,7 +98,7 @@ func (p *publication) conformTo(ctx context.Context, number int) error {
 	if err != nil {
 		return err
 	}
-	emptied, err := p.readEmptied(ctx, number)
+	emptied, err := p.readEmptied(ctx, number, generation.Head)
 	if err != nil {
 		return err
 	}
@@ -129,18 +136,25 @@ func emptiedBy(entries []filelist.Entry) emptiedGroups {
 	return emptied
 }
 
-func (t *Target) readEmptied(ctx context.Context, generation int) (emptiedGroups, error) {
-	_, entries, err := t.list.Read(ctx, generation, func(entry filelist.Entry) bool { return entry.Size == 0 })
-	return emptiedBy(entries), err
+// readEmptied leaves out the entries that a revert has left. Their files do not return, so either form of the commit is right.
+func (t *Target) readEmptied(ctx context.Context, generation int, head string) (emptiedGroups, error) {
+	emptied := map[filelist.GroupID]bool{}
+	list, entries, err := t.list.Read(ctx, generation, func(entry filelist.Entry) bool { return entry.Size == 0 })
+	if err != nil || len(entries) == 0 {
+		return nil, err
+	}
+	for _, entry := range entries {
+		emptied[entry.GroupID] = true
+	}
+	entries, err = list.Select(func(entry filelist.Entry) bool { return emptied[entry.GroupID] })
+	needed, _ := asOf(entries, head)
+	return emptiedBy(needed), err
 }
 
 // conform restates a commit as far as a generation has, and reports whether that changes it.
 func (c *namedCommit) conform(generation filelist.Generation, emptied emptiedGroups) bool {
 	if instant := instantOf(c.Name); instant != generation.First {
-		unlisted := emptiedBy(c.entries())[instant]
-		maps.DeleteFunc(unlisted, func(id filelist.GroupID, _ bool) bool { return emptied[instant][id] })
-		c.replaceForGood(unlisted) // which a reverted plan was to bring back
-		return len(c.letReturn(emptied[instant]))+len(unlisted) > 0
+		return len(c.letReturn(emptied[instant])) > 0
 	}
 	changes := len(c.Replaced) > 0 || c.isRestated()
 	c.forgetRemovals()
@@ -162,7 +176,7 @@ func (t *Target) findLateWrites(ctx context.Context, c *contents, newest filelis
 	if len(reworked) == 0 {
 		return late, nil
 	}
-	emptied, err := t.readEmptied(ctx, c.newest())
+	emptied, err := t.readEmptied(ctx, c.newest(), newest.Head)
 	if err != nil {
 		return nil, err
 	}
@@ -198,6 +212,10 @@ func (p *publication) takeOver(ctx context.Context) error {
 		return nil
 	}
 	previous, err := p.list.Generation(ctx, p.Generation-1)
+	if err == nil && p.Follows != "" && previous.Journal != p.Follows {
+		// The plan that it was to follow has been reverted, and another has taken that one's number and instants.
+		return errors.Join(p.overtaken(), p.store.Delete(ctx, p.journalOf(p.Generation)))
+	}
 	p.reworked = previous.Reworked
 	for err == nil && len(p.earlier) > 1 && instantOf(p.earlier[0]) < previous.First {
 		err = deleteAll(ctx, p.store, []string{p.inTimeline(p.earlier[0])})

@@ -79,9 +79,11 @@ func (w *writer) resume(ctx context.Context) error {
 	if err == nil {
 		err = w.mendLateWrites(ctx, w.published, newest)
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	// A head that is past its generation was written by a run that woke after a revert.
+	if errors.Is(err, fs.ErrNotExist) || err == nil && w.published.head() > newest.Head {
 		return w.overtaken()
 	}
+	w.journal.Follows = newest.Journal
 	maps.Copy(w.journal.Properties, newest.Properties)
 	return err
 }
@@ -202,14 +204,15 @@ func (w *writer) recordPlan(ctx context.Context) error {
 
 func (w *writer) flush(ctx context.Context) error {
 	w.journal.Generation = w.published.newest() + 1
-	if err := w.claim(ctx, &w.journal); err != nil {
+	digest, err := w.claim(ctx, &w.journal)
+	if err != nil {
 		return err
 	}
 	w.published.generations = append(w.published.generations, w.journal.Generation)
 	for _, c := range w.journal.Commits {
 		w.published.commits = append(w.published.commits, c.Name)
 	}
-	w.journal = journal{Plan: w.journal.Plan, After: w.published.head(), Properties: w.journal.Properties}
+	w.journal = journal{Plan: w.journal.Plan, After: w.published.head(), Follows: digest, Properties: w.journal.Properties}
 	w.size = 0
 	return nil
 }
