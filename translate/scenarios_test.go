@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"io/fs"
@@ -254,8 +255,15 @@ func imageOf(t *testing.T, dir string) diskImage {
 			image[path] = diskEntry{isDir: true}
 			return err
 		}
-		image[path] = diskEntry{data: string(must(os.ReadFile(path))(t)), modified: must(entry.Info())(t).ModTime()}
-		return nil
+		data, readErr := os.ReadFile(path)
+		info, statErr := entry.Info()
+		err = cmp.Or(readErr, statErr)
+		if errors.Is(err, fs.ErrNotExist) && isTemporary(path) {
+			return nil // a run that is held at one write may be finishing another
+		} else if err == nil {
+			image[path] = diskEntry{data: string(data), modified: info.ModTime()}
+		}
+		return err
 	}))
 	return image
 }
