@@ -115,7 +115,9 @@ func (r report) floorRows(one *result) [][]string {
 	f := one.floor
 	once, applied, verified := one.floors()
 	var row []string
-	parts := []time.Duration{f.scanning, f.listing, f.statistics, f.footers, f.sizing, f.printing, f.compressing, f.writing, f.listingAll, f.rescanning}
+	parts := []time.Duration{
+		f.scanning, f.listing, f.statistics, f.footers, f.sizing, f.printing, f.compressing, f.writing, f.listingAll, f.rescanning,
+	}
 	for _, part := range append(parts, once, applied) {
 		row = append(row, milliseconds(part))
 	}
