@@ -55,7 +55,7 @@ def running(catalogs: Catalogs | None = None, drivers: Sequence[Path] = ()) -> I
                     if server.poll() is not None or time.monotonic() > deadline:
                         raise RuntimeError(f"Trino did not start:\n{log.read_text()[-3000:]}")
                     time.sleep(1)
-                yield partial(_execute, port)
+                yield partial(_execute_once_scheduled, port)
             finally:
                 server.kill()
 
@@ -66,6 +66,18 @@ def _takes_work(port: int) -> bool:
         return bool(_execute(port, "SELECT 1 FROM system.runtime.nodes WHERE state = 'active'"))
     except QueryError:
         return False
+
+
+def _execute_once_scheduled(port: int, statement: str) -> list[list[Any]]:
+    """The first statement on a catalog can still find no node, just after the start."""
+    deadline = time.monotonic() + START_SECONDS
+    while True:
+        try:
+            return _execute(port, statement)
+        except QueryError as error:
+            if "No nodes available" not in str(error) or time.monotonic() > deadline:
+                raise
+        time.sleep(1)
 
 
 def _execute(port: int, statement: str) -> list[list[Any]]:
