@@ -51,10 +51,7 @@ func appendNeeds(locations []string, file *history.File) []string {
 	if file.Deletes != nil {
 		locations = append(locations, file.Deletes.Locations()...)
 	}
-	if file.Recipe != nil {
-		return append(locations, file.Recipe.Inputs()...)
-	}
-	return append(locations, file.Path)
+	return append(locations, file.Inputs()...)
 }
 
 // removedFilesRemain reports whether the source can say which files it has removed since the target's head, and storage has them all.

@@ -42,14 +42,18 @@ func (e ElementNames) NoteMissing(mapping []MappedName, layout *Layout) {
 
 var mappedChildren = map[Kind][]string{List: {elementName}, Map: {"key", "value"}}
 
+// NameInMapping is what a name mapping calls a node that has a place among the children of a parent.
+func (n *Node) NameInMapping(parent Kind, place int) string {
+	if place < len(mappedChildren[parent]) {
+		return mappedChildren[parent][place]
+	}
+	return n.Name
+}
+
 func (e ElementNames) noteMissing(mapping []MappedName, parent Kind, nodes []Node) {
 	for i := range nodes {
 		node := &nodes[i]
-		name := node.Name
-		if i < len(mappedChildren[parent]) {
-			name = mappedChildren[parent][i]
-		}
-		at := entryNamed(mapping, name)
+		at := entryNamed(mapping, node.NameInMapping(parent, i))
 		if at < 0 {
 			continue
 		}

@@ -143,15 +143,10 @@ func (x *identities) addLayout(schema *history.Schema, layout *history.Layout) {
 	x.addNodes(x.root, history.Struct, layout.Nodes, bound)
 }
 
-var childNames = map[history.Kind][]string{history.List: {"element"}, history.Map: {"key", "value"}}
-
 func (x *identities) addNodes(parent *slot, kind history.Kind, nodes []history.Node, bound map[*history.Node]*slot) {
 	for i := range nodes {
 		node := &nodes[i]
-		name := node.Name
-		if i < len(childNames[kind]) {
-			name = childNames[kind][i]
-		}
+		name := node.NameInMapping(kind, i)
 		s := bound[node]
 		switch {
 		case s != nil:

@@ -6,20 +6,19 @@ import (
 	"github.com/xlate-tables/xlate/internal/history"
 )
 
-func (w *writer) storedMapping() (mapping []history.MappedName, err error) {
-	if text := w.table.Properties[nameMappingProperty]; text != "" {
-		if err := json.Unmarshal([]byte(text), &mapping); err != nil {
-			return nil, damaged(w.base, err)
-		}
+// nameMapping is nil for a table without one.
+func (m *metadata) nameMapping() (mapping []history.MappedName, err error) {
+	if text := m.Properties[nameMappingProperty]; text != "" {
+		err = json.Unmarshal([]byte(text), &mapping)
 	}
-	return mapping, nil
+	return mapping, err
 }
 
 // nameElements adds names to the table's name mapping.
 func (w *writer) nameElements(names history.ElementNames) error {
-	mapping, err := w.storedMapping()
+	mapping, err := w.table.nameMapping()
 	if err != nil {
-		return err
+		return damaged(w.base, err)
 	}
 	text, err := json.Marshal(names.AddedTo(mapping))
 	w.table.Properties[nameMappingProperty] = string(text)
@@ -28,9 +27,9 @@ func (w *writer) nameElements(names history.ElementNames) error {
 
 // mappingText is the name mapping of the newest version. It keeps the names that a mend has added, which the plan's own mapping lacks.
 func (w *writer) mappingText() (string, error) {
-	stored, err := w.storedMapping()
+	stored, err := w.table.nameMapping()
 	if err != nil {
-		return "", err
+		return "", damaged(w.base, err)
 	}
 	text, err := json.Marshal(history.ElementNamesOf(stored).AddedTo(w.schema.Mapping))
 	return string(text), err

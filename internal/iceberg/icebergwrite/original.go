@@ -125,10 +125,9 @@ func (o *Original) describe(m *loadedMetadata, state *history.TargetState) error
 	if err != nil {
 		return err
 	}
-	if text := m.Properties[nameMappingProperty]; text != "" {
-		if err := json.Unmarshal([]byte(text), &state.Schema.Mapping); err != nil {
-			return err
-		}
+	state.Schema.Mapping, err = m.nameMapping()
+	if err != nil {
+		return err
 	}
 	o.Layout = Layout{
 		LastColumnID: m.LastColumnID, Identifiers: current.Identifiers, Pinned: map[int32]string{}, PartitionNames: map[string]int32{},
