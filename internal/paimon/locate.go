@@ -56,9 +56,10 @@ func (l *locator) locate(ctx context.Context, file *dataFile) (_ string, searche
 var entropyFolders = regexp.MustCompile(`(/[01]{4}){3}/[01]{8}$`)
 
 // isAstray reports whether a located file's path may be another bucket's too. Any other path spells out its own partition and bucket.
-func (f *dataFile) isAstray() bool {
+// Searched means that the path comes from a listing, and not from the manifest alone.
+func (f *dataFile) isAstray(searched bool) bool {
 	if f.external == "" {
-		return f.searched
+		return searched
 	}
 	var java, python string
 	for i, partition := range f.partition {

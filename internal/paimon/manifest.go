@@ -68,8 +68,6 @@ type dataFile struct {
 
 	// path is set once a version shows the file.
 	path string
-	// searched means that the path comes from a listing, and not from the manifest alone.
-	searched bool
 	// astray means that the path does not follow from the file's bucket alone.
 	astray bool
 	// idsChecked means that lacksIDs is known.

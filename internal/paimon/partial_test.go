@@ -281,6 +281,6 @@ func TestABucketInTheFolderOfNullIsSoughtInEveryManifestAndNeedsNoWholeScan(t *t
 		allowed := buckets.within(bounds{minPartition: inline("x"), maxPartition: inline("y")}, schema)
 		expect(t, fmt.Sprintf("buckets allowed, for %q", text), len(allowed), want)
 		file := &dataFile{schema: schema, partition: []history.PartitionValue{{Value: history.BytesValue(text)}}}
-		expect(t, fmt.Sprintf("astray, for %q", text), file.isAstray(), false)
+		expect(t, fmt.Sprintf("astray, for %q", text), file.isAstray(false), false)
 	}
 }

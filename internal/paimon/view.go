@@ -70,11 +70,12 @@ func (l *liveFiles) examine(ctx context.Context, ids []fileID) (err error) {
 				continue
 			}
 			if file.path == "" {
-				file.path, file.searched, err = l.locator.locate(ctx, file)
+				var searched bool
+				file.path, searched, err = l.locator.locate(ctx, file)
 				if err != nil {
 					return err
 				}
-				file.astray = file.isAstray()
+				file.astray = file.isAstray(searched)
 			}
 			if !file.idsChecked && l.evolutionOf(file).misnamed != nil {
 				doubtful = append(doubtful, file)

@@ -98,14 +98,14 @@ func (c *namedCommit) replacedGroups() iter.Seq[filelist.GroupID] {
 }
 
 // letReturn restates how the commit takes some files out. A replaced group is gone for
-// good, while one that is listed with the size 0 has no rows only until it is listed again.
-func (c *namedCommit) letReturn(returning map[filelist.GroupID]bool) (restated []filelist.GroupID) {
+// good, while one that is listed with the size 0 has no rows only until it is listed again. It reports whether any returns.
+func (c *namedCommit) letReturn(returning map[filelist.GroupID]bool) (restated bool) {
 	groups := slices.Collect(c.replacedGroups())
 	c.Replaced = nil
 	for _, id := range groups {
 		if returning[id] {
 			c.list(id, 0, 0)
-			restated = append(restated, id)
+			restated = true
 		} else {
 			c.replace(id)
 		}

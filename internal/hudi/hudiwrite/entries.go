@@ -42,7 +42,7 @@ func (p *publication) extend(ctx context.Context, generation int) (list filelist
 			return list, nil, err
 		}
 		// A twin may have restated the commit already, and a revert may undo that. So the run does the same either way.
-		changes := len(c.letReturn(later)) > 0
+		changes := c.letReturn(later)
 		for _, entry := range c.entries() {
 			if entry.Size == 0 && later[entry.GroupID] && !returned[entry.Instant][entry.GroupID] {
 				added = append(added, entry)

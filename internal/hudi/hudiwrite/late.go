@@ -154,7 +154,7 @@ func (t *Target) readEmptied(ctx context.Context, generation int, head string) (
 // conform restates a commit as far as a generation has, and reports whether that changes it.
 func (c *namedCommit) conform(generation filelist.Generation, emptied emptiedGroups) bool {
 	if instant := instantOf(c.Name); instant != generation.First {
-		return len(c.letReturn(emptied[instant])) > 0
+		return c.letReturn(emptied[instant])
 	}
 	changes := len(c.Replaced) > 0 || c.isRestated()
 	c.forgetRemovals()
